@@ -1,0 +1,75 @@
+"""Many rules on many clips."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pooling.clip import Clip
+from pooling.errors import DomainError, InputError, listing, require_choice
+from pooling.frames import as_frames
+from pooling.progress import track
+from pooling.rules.specification import Specification, specify_all
+
+Pooled = dict[str, float | str]  # a rule's value, or why it has none
+
+
+def pool(
+    frames: Any,
+    rules: Any = None,
+    *,
+    fps: Any = None,
+    higher_is_better: bool | None = None,
+    out_of_domain: str = "raise",
+) -> pd.DataFrame:
+    """Pool every clip by every rule, into a DataFrame of item by rule.
+
+    ``rules`` holds names, specifications such as ``"worst_window(window=2)"`` and functions, or
+    maps column names to those; the default is the 21 usual rules. ``attrs["rules"]`` spells out
+    each column's parameters. With ``out_of_domain="mark"``, a rule that is undefined for a clip
+    gives NaN there and its reason in ``attrs["problems"]``.
+
+    >>> scores = pool({"a": [90, 30, 50, 90]}, ["mean", "worst_window(window=2)"], fps=1)
+    >>> scores.loc["a"].to_dict()
+    {'mean': 65.0, 'worst_window(window=2)': 40.0}
+    """
+    require_choice("out_of_domain", out_of_domain, ["raise", "mark"])
+    chosen = specify_all(rules)
+    clips = as_frames(frames, fps, higher_is_better)
+    rows = {name: pool_clip(clips[name], chosen) for name in track(clips, "Pooling")}
+    return score_table(rows, chosen, clips.notes, out_of_domain)
+
+
+def pool_clip(clip: Clip, rules: Mapping[str, Specification]) -> Pooled:
+    if clip.fps is None and (timed := [name for name, spec in rules.items() if spec.needs_fps]):
+        raise InputError(
+            f"The frame rate is needed for {listing(timed)}, and is never guessed. Set `fps=`."
+        )
+    row: Pooled = {}
+    for name, spec in rules.items():
+        try:
+            row[name] = spec(clip)
+        except DomainError as error:
+            row[name] = str(error)
+    return row
+
+
+def score_table(
+    rows: Mapping[str, Pooled],
+    rules: Mapping[str, Specification],
+    notes: list[str],
+    out_of_domain: str,
+) -> pd.DataFrame:
+    problems: dict[str, str] = {}
+    for item, row in rows.items():
+        for rule, value in row.items():
+            if isinstance(value, str):
+                problems.setdefault(rule, f"{value.removesuffix('.')} (clip {item}).")
+    if problems and out_of_domain == "raise":
+        raise DomainError(next(iter(problems.values())))
+    values = [[np.nan if isinstance(v, str) else v for v in row.values()] for row in rows.values()]
+    scores = pd.DataFrame(values, index=pd.Index(list(rows), name="item"), columns=list(rules))
+    labels = {name: spec.label for name, spec in rules.items()}
+    scores.attrs = {"rules": labels, "problems": problems, "notes": notes}
+    return scores

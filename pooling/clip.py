@@ -1,0 +1,39 @@
+"""One clip's per-frame scores, with what is needed to read them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pooling.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Per-frame scores. Any rule accepts a clip, and takes the rate and direction from it.
+
+    ``fps`` is the video's frame rate and ``step`` the frames per sample, above 1 in a subsampled
+    log. Where infinite PSNR was capped, ``uncapped`` holds the scores as logged.
+
+    >>> import pooling
+    >>> pooling.worst_window(Clip(np.array([90.0, 30, 50, 90]), fps=10, step=5), window=1)
+    40.0
+    """
+
+    values: Floats
+    fps: float | None = None
+    step: int = 1
+    metric: str | None = None
+    higher_is_better: bool = True
+    uncapped: Floats | None = None
+    n_omitted: int = 0
+
+    @property
+    def n_capped(self) -> int:
+        return 0 if self.uncapped is None else int(np.isinf(self.uncapped).sum())
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype=dtype, copy=copy)

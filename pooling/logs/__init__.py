@@ -1,0 +1,1 @@
+"""Per-frame logs: one reader for each tool's format."""

@@ -1,0 +1,52 @@
+"""What is known about metrics by their names."""
+
+import re
+from collections.abc import Sequence
+
+from pooling.errors import InputError, listing
+
+_ALIASES = {
+    "psnr": ("psnravg",),
+    "ssim": ("ssimavg", "floatssim", "all"),
+    "msssim": ("floatmsssim",),
+    "xpsnr": ("xpsnry",),
+    "jod": ("cvvdp",),
+    "psnry": ("psnr",),  # libvmaf 1.x measures luma only
+}
+_LOWER_IS_BETTER = {
+    *("lpips", "dists", "niqe", "ilniqe", "brisque", "piqe", "mse", "rmse", "mae", "cambi"),
+    *("gmsd", "butteraugli", "dssim", "flip", "strred", "nlpd", "pieapp", "mcd", "fid"),
+}
+
+
+def canonical(metric: str) -> str:
+    """The same for ``vmaf``, ``VMAF`` and ``VMAF_score``."""
+    simple = re.sub(r"[\W_]+", "", metric.casefold())
+    return simple.removesuffix("scores").removesuffix("score") or simple
+
+
+def is_lower_better(metric: str) -> bool:
+    return not _LOWER_IS_BETTER.isdisjoint(re.split(r"[^a-z]+", metric.casefold()))
+
+
+def is_psnr(metric: str) -> bool:
+    return "psnr" in metric.casefold()
+
+
+def choose_metric(
+    wanted: str | None, present: Sequence[str], headline: str | None, source: str
+) -> str:
+    if not present:
+        raise InputError(f"{source}: the log has no per-frame scores.")
+    if wanted is None and len(present) == 1:
+        return present[0]
+    sought = headline if wanted is None else wanted
+    if sought is not None:
+        if sought in present:
+            return sought
+        for key in (canonical(sought), *_ALIASES.get(canonical(sought), ())):
+            found = [name for name in present if canonical(name) == key]
+            if len(found) == 1:
+                return found[0]
+    problem = "it holds several metrics" if wanted is None else f"no metric {wanted!r}"
+    raise InputError(f"{source}: {problem}. Set `metric=` to one of: {listing(present, 40)}.")

@@ -1,0 +1,105 @@
+"""Reading one log or many."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from pooling.clip import Clip
+from pooling.errors import InputError
+from pooling.files import PathLike
+from pooling.frames import Frames, as_frames
+from pooling.logs.cleaning import clean
+from pooling.logs.formats import parse_file
+from pooling.logs.paths import find_logs
+from pooling.logs.request import Parsed, Request
+from pooling.logs.summary import ClipFacts, summarise
+from pooling.logs.tabular import read_frame_table
+from pooling.progress import track
+from pooling.tables.sources import read_table
+
+T = TypeVar("T")
+
+
+def read_log(
+    path: PathLike,
+    metric: str | None = None,
+    *,
+    fps: float | None = None,
+    higher_is_better: bool | None = None,
+    omit_missing: bool = False,
+) -> Clip:
+    """Read one clip's per-frame scores. The format is recognised by content.
+
+    >>> from pathlib import Path
+    >>> _ = Path("a.csv").write_text("frame,vmaf\\n0,91.5\\n1,88.0\\n")
+    >>> read_log("a.csv").values.tolist()
+    [91.5, 88.0]
+    """
+    frames = read_logs(
+        path, metric, fps=fps, higher_is_better=higher_is_better, omit_missing=omit_missing
+    )
+    if len(frames) != 1 or not isinstance(frames, Frames):
+        raise InputError(f"{path} holds several clips or metrics. Use read_logs.")
+    return next(iter(frames.values()))
+
+
+def read_logs(
+    sources: Any,
+    metric: str | Sequence[str] | None = None,
+    *,
+    fps: Any = None,
+    higher_is_better: bool | None = None,
+    omit_missing: bool = False,
+    item: str | Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+) -> Any:
+    """Read a file, folder, glob, list of those, or a long DataFrame into :class:`Frames`.
+
+    A list of metrics is read in one pass, and gives a dict of Frames by metric. ``fps`` is the
+    video's frame rate, for all clips or by item. NaN and null frames stop the run unless
+    ``omit_missing``. In tables, ``item`` names the clip's column(s) and ``where`` picks rows.
+
+    >>> from pathlib import Path
+    >>> _ = Path("all.csv").write_text("clip,frame,vmaf\\na,0,91\\na,1,88\\nb,0,50\\n")
+    >>> read_logs("all.csv", fps=25)
+    <Frames: 2 clips> Read vmaf for 2 clip(s) of 1 to 2 samples.
+    """
+    metrics: list[str | None] = [metric] if isinstance(metric, str | None) else list(metric)
+    notes: list[str] = []
+    if isinstance(sources, pd.DataFrame):
+        request = Request("the DataFrame", metrics, item, where)
+        parsed = read_frame_table(read_table(sources), request)
+        files = [clips_by_name(parsed, "clip", request.source, omit_missing)]
+    else:
+        paths, notes = find_logs(sources)
+        requests = {name: Request(str(path), metrics, item, where) for name, path in paths.items()}
+        files = [
+            clips_by_name(parse_file(request), name, request.source, omit_missing)
+            for name, request in track(requests.items(), "Reading logs")
+        ]
+    notes += [f"Kept the rows with {key} = {value}." for key, value in (where or {}).items()]
+    by_metric = {}
+    for position, wanted in enumerate(metrics):
+        clips = as_frames(merge(file[position] for file in files), fps, higher_is_better)
+        summary = summarise([ClipFacts.of(clip) for clip in clips.values()], wanted)
+        by_metric[wanted] = Frames(clips, summary + notes)
+    return by_metric[metric] if isinstance(metric, str | None) else by_metric
+
+
+def clips_by_name(
+    parsed: Parsed, file_name: str, source: str, omit_missing: bool
+) -> list[dict[str, Clip]]:
+    return [
+        {series.item or file_name: clean(series, source, omit_missing) for series in metric}
+        for metric in parsed
+    ]
+
+
+def merge(files: Iterable[Mapping[str, T]]) -> dict[str, T]:
+    merged: dict[str, T] = {}
+    for clips in files:
+        if repeated := [name for name in clips if name in merged]:
+            raise InputError(f"Clip {repeated[0]!r} is in more than one log. Keep one of them.")
+        merged |= clips
+    return merged

@@ -1,0 +1,46 @@
+"""Saying how a set of logs was understood."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pooling.clip import Clip
+from pooling.errors import InputError, listing
+from pooling.logs.metrics import canonical
+
+
+class ClipFacts(NamedTuple):
+    metric: str
+    n_samples: int
+    step: int
+    higher_is_better: bool
+    n_capped: int
+    n_omitted: int
+
+    @classmethod
+    def of(cls, clip: Clip) -> "ClipFacts":
+        metric = clip.metric or "score"
+        return cls(
+            metric, len(clip), clip.step, clip.higher_is_better, clip.n_capped, clip.n_omitted
+        )
+
+
+def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
+    """Notes for the user. Logs that each offered a different metric are refused."""
+    metrics = list(dict.fromkeys(clip.metric for clip in clips))
+    if wanted is None and len(set(map(canonical, metrics))) > 1:
+        raise InputError(f"The logs hold different metrics: {listing(metrics)}. Set `metric=`.")
+    shortest, longest = (extreme(clip.n_samples for clip in clips) for extreme in (min, max))
+    length = str(longest) if shortest == longest else f"{shortest} to {longest}"
+    notes = [f"Read {listing(metrics)} for {len(clips)} clip(s) of {length} samples."]
+    if not clips[0].higher_is_better:
+        notes.append(f"For {metrics[0]} lower is better, so the worst frames are the highest.")
+    if steps := sorted({clip.step for clip in clips} - {1}):
+        notes.append(f"Logs have one sample per {listing(steps)} frames; durations allow for that.")
+    if capped := sum(clip.n_capped for clip in clips):
+        notes.append(
+            f"Capped {capped} infinite frame(s) at 60 dB, or the clip's highest finite value if "
+            "greater; ffmpeg's own averages use them uncapped."
+        )
+    if omitted := sum(clip.n_omitted for clip in clips):
+        notes.append(f"Omitted {omitted} frame(s) without a score.")
+    return notes

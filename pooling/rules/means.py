@@ -1,0 +1,80 @@
+"""Power means."""
+
+import numpy as np
+
+from pooling.arrays import Floats
+from pooling.errors import DomainError
+from pooling.rules.parameters import power, require_non_negative
+from pooling.rules.registry import rule
+
+POWERS = (-32, -16, -8, -4, -2, -1, -0.5, 0, 0.5, 1, 2, 4, 8, 16, 32)
+
+
+def power_mean(q: Floats, p: float, weights: Floats | None = None) -> float:
+    require_non_negative(q)
+    if weights is not None:
+        q, weights = q[weights > 0], weights[weights > 0]
+    # Relative to the dominant score every term is at most 1, so no power overflows.
+    pivot = q.max() if p > 0 else q.min()
+    if pivot == 0:
+        return 0.0
+    with np.errstate(divide="ignore", over="ignore"):
+        logs = np.log(q) - np.log(pivot)
+        if abs(p) < 1e-100:
+            return pivot * np.exp(np.average(logs, weights=weights))
+        excess = np.average(np.expm1(p * logs), weights=weights)
+        if excess > -0.5:  # keeps its digits as p nears 0
+            return pivot * np.exp(np.log1p(excess) / p)
+        return pivot * np.average(np.exp(p * logs), weights=weights) ** (1 / p)
+
+
+@rule(origin="common practice", order_free=True)
+def mean(q: Floats) -> float:
+    """The arithmetic mean, and the usual baseline.
+
+    >>> mean([95] * 9 + [30])
+    88.5
+    """
+    return q.mean()
+
+
+@rule(origin="common practice", order_free=True)
+def geometric_mean(q: Floats) -> float:
+    """The geometric mean; 0 if a frame is 0.
+
+    >>> round(geometric_mean([2, 8]), 6)
+    4.0
+    """
+    return power_mean(q, 0)
+
+
+@rule(origin="common practice", order_free=True)
+def harmonic_mean(q: Floats) -> float:
+    """The harmonic mean; 0 if a frame is 0.
+
+    >>> round(harmonic_mean([95] * 9 + [30]), 3)
+    78.082
+    """
+    return power_mean(q, -1)
+
+
+@rule(origin="libvmaf", order_free=True)
+def vmaf_harmonic_mean(q: Floats) -> float:
+    """The harmonic mean of ``q + 1``, minus 1: what libvmaf prints as ``harmonic_mean``.
+
+    >>> round(vmaf_harmonic_mean([95] * 9 + [30]), 2)
+    78.36
+    """
+    if q.min() <= -1:
+        raise DomainError(f"needs scores above -1, but one is {q.min():g}.")
+    return power_mean(q + 1, -1) - 1
+
+
+@rule(origin="Rimac-Drlje et al. 2009", order_free=True, p=power(POWERS))
+def minkowski(q: Floats, *, p: float = 2) -> float:
+    """The power mean. High scores dominate above ``p=1``, low scores below it.
+
+    >>> round(minkowski([1, 7]), 6)
+    5.0
+    """
+    return power_mean(q, p)

@@ -1,0 +1,140 @@
+"""A rule with its options chosen: parsed from text, or wrapped around a user's function."""
+
+import ast
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pooling.clip import Clip
+from pooling.errors import DomainError, InputError, require_choice
+from pooling.rules.registry import RULES, Rule, sample_rate
+
+DEFAULT_RULES = (
+    *("mean", "median", "minimum", "harmonic_mean", "vmaf_harmonic_mean", "perc5", "perc10"),
+    *("perc20", "percentile", "kth_percentile", "minkowski", "exp_weighted_minkowski"),
+    *("last_frames_mean", "worst_window", "hysteresis", "vqpooling_temporal"),
+    *("cumulative_quality", "early_dominance", "late_dominance", "increasing_weights"),
+    "decreasing_weights",
+)
+MAX_SPECIFICATION_LENGTH = 5000
+
+
+def format_options(options: Mapping[str, Any]) -> str:
+    """Options as text that ``parse`` reads back."""
+    return ", ".join(f"{key}={np.asarray(value).tolist()!r}" for key, value in options.items())
+
+
+@dataclass(frozen=True)
+class Specification:
+    name: str
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+
+    @property
+    def rule(self) -> Rule | None:
+        """The registered rule, or None for a user's function."""
+        found = RULES.get(self.name)
+        return found if found and found.function is self.function else None
+
+    @functools.cached_property
+    def _accepted(self) -> Mapping[str, inspect.Parameter]:
+        try:
+            return inspect.signature(self.function).parameters
+        except ValueError:  # built-ins such as min have no signature
+            return {}
+
+    @property
+    def needs_fps(self) -> bool:
+        return "fps" in self._accepted and "fps" not in self.options
+
+    @property
+    def all_options(self) -> dict[str, Any]:
+        return {**(self.rule.defaults if self.rule else {}), **self.options}
+
+    @property
+    def label(self) -> str:
+        """The rule with every parameter spelled out."""
+        return f"{self.name}({format_options(self.all_options)})" if self.all_options else self.name
+
+    def with_options(self, options: Mapping[str, Any]) -> "Specification":
+        changed = Specification(self.name, self.function, {**self.options, **options})
+        if self.rule:
+            self.rule.check({k: v for k, v in changed.options.items() if k != "higher_is_better"})
+        elif unknown := [key for key in options if key not in self._accepted]:
+            raise InputError(f"{self.name} has no option {unknown[0]!r}.")
+        return changed
+
+    def __call__(self, clip: Clip) -> float:
+        if self.rule:
+            value = self.function(clip, **self.options)
+        else:
+            given: dict[str, Any] = {}
+            if self.needs_fps:
+                given["fps"] = sample_rate(clip, None, self.name)
+            if "higher_is_better" in self._accepted:
+                given["higher_is_better"] = clip.higher_is_better
+            value = self.function(clip.values.copy(), **{**given, **self.options})
+        if np.ndim(value) or np.asarray(value).dtype.kind not in "iuf" or np.isnan(value):
+            raise DomainError(f"{self.name}: returned {value!r:.60}, not one number.")
+        return float(value)
+
+
+def parse(text: str) -> Specification:
+    """Read ``name`` or ``name(option=literal, ...)``. Nothing is evaluated."""
+    try:
+        if len(text) > MAX_SPECIFICATION_LENGTH:
+            raise ValueError
+        node = ast.parse(text.strip(), mode="eval").body
+        call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
+        if not isinstance(call.func, ast.Name) or call.args:
+            raise ValueError
+        options = {str(word.arg): _literal(word.value) for word in call.keywords}
+        if len(options) < len(call.keywords):
+            raise ValueError
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise InputError(
+            f"Cannot read the rule {text[:80]!r}. Write it like mean or worst_window(window=2)."
+        ) from None
+    require_choice("rule", call.func.id, RULES)
+    return Specification(call.func.id, RULES[call.func.id].function, {}).with_options(options)
+
+
+def _literal(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name):
+        return {"true": True, "false": False}.get(node.id, node.id)
+    return ast.literal_eval(node)
+
+
+def specify(rule: Any) -> Specification:
+    if isinstance(rule, Specification):
+        return rule
+    if isinstance(rule, str):
+        return parse(rule)
+    if isinstance(rule, functools.partial) and not rule.args:
+        inner = specify(rule.func)
+        return Specification(inner.name, inner.function, {**inner.options, **rule.keywords})
+    if not callable(rule):
+        raise InputError(f"A rule is a name or a function, not {rule!r}.")
+    return Specification(getattr(rule, "__name__", type(rule).__name__), rule, {})
+
+
+def specify_all(rules: Any) -> dict[str, Specification]:
+    """Rules by the name of their column: as written, or as the keys of a mapping."""
+    if isinstance(rules, Mapping):
+        chosen = {str(name): specify(rule) for name, rule in rules.items()}
+    else:
+        rules = DEFAULT_RULES if rules is None else rules
+        chosen = {}
+        for rule in rules if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]:
+            spec = specify(rule)
+            short = f"{spec.name}({format_options(spec.options)})" if spec.options else spec.name
+            name = rule.strip() if isinstance(rule, str) else short
+            if chosen.setdefault(name, spec).function is not spec.function:
+                raise InputError(f"Two rules are called {name!r}. Pass a dict of name to rule.")
+    if not chosen:
+        raise InputError("No rules were given.")
+    return chosen

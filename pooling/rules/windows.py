@@ -1,0 +1,58 @@
+"""Rules built on the means of sliding windows."""
+
+import numpy as np
+
+from pooling.arrays import Floats
+from pooling.rules.parameters import n_samples, seconds
+from pooling.rules.registry import rule
+
+
+def window_means(q: Floats, length: int) -> Floats:
+    """The mean of each run of ``length`` frames, or of the whole clip if that is shorter."""
+    if length >= len(q):
+        return np.array([q.mean()])
+    totals = np.concatenate([[0.0], np.cumsum(q - q[0])])
+    return q[0] + (totals[length:] - totals[:-length]) / length
+
+
+def worst_run(q: Floats, length: int) -> slice:
+    start = int(np.argmin(window_means(q, length)))
+    return slice(start, min(start + length, len(q)))
+
+
+@rule(origin="Rimac-Drlje et al. 2009", seeks_worst=True, window=seconds())
+def worst_window(q: Floats, *, fps: float, window: float = 4) -> float:
+    """The worst mean over consecutive frames.
+
+    >>> worst_window([90, 30, 50, 90], fps=1, window=2)
+    40.0
+    """
+    return q[worst_run(q, n_samples(window, fps))].mean()
+
+
+def cumulative_values(q: Floats, fps: float) -> Floats:
+    """Cumulative quality of the clip up to each frame."""
+    seen = np.arange(1, len(q) + 1)
+    so_far = np.cumsum(q) / seen
+    step = n_samples(1, fps)
+
+    def stepped(duration: float) -> tuple[Floats, np.ndarray, np.ndarray]:
+        length = n_samples(duration, fps)
+        return window_means(q, length)[::step], np.maximum(seen - length, 0) // step, seen < length
+
+    means, latest, too_early = stepped(50)
+    extremes = 0.28 * means + 0.28 * np.minimum.accumulate(means)
+    extremes += 0.014 * np.maximum.accumulate(means)
+    curve = np.where(too_early, 0.574 * so_far, extremes[latest])
+    means, latest, too_early = stepped(60)
+    return curve + 0.426 * np.where(too_early, so_far, np.cumsum(means)[latest] / (latest + 1))
+
+
+@rule(origin="Tran et al. 2021", seeks_worst=True)
+def cumulative_quality(q: Floats, *, fps: float) -> float:
+    """A blend of the last, average, worst and best windows; the mean on clips up to 50 s.
+
+    >>> round(cumulative_quality([4.0] * 60 + [2.0] * 60, fps=1), 3)
+    2.454
+    """
+    return q.mean() if len(q) <= n_samples(50, fps) else cumulative_values(q, fps)[-1]

@@ -1,0 +1,103 @@
+"""Spatial pooling: a quality map to one score per frame."""
+
+from typing import Any
+
+import numpy as np
+
+from pooling.arrays import Floats, as_floats
+from pooling.errors import InputError, listing
+from pooling.rules.means import power_mean
+from pooling.rules.registry import RULES, check_scores
+from pooling.rules.specification import Specification, specify
+
+_POWERS = {"geometric_mean": 0, "harmonic_mean": -1}
+_PERCENTS = {"median": 50, "perc1": 1, "perc5": 5, "perc10": 10, "perc20": 20}
+
+
+def spatial_pool(
+    maps: Any,
+    rule: Any = "mean",
+    *,
+    weights: Any = None,
+    border: int = 0,
+    higher_is_better: bool = True,
+) -> Any:
+    """Pool the last two axes (height, width) by an order-free rule.
+
+    A (frame, height, width) array gives per-frame scores, ready for any temporal rule.
+    ``border`` pixels are dropped from each side. ``weights`` are sensitivities that broadcast
+    against the maps; with them, percentiles are shares of the total weight.
+
+    >>> import pooling
+    >>> video = np.full((3, 10, 10), 0.99)
+    >>> video[1, 0, :5] = 0.70
+    >>> per_frame = spatial_pool(video, "percentile(p=5)")
+    >>> per_frame.round(2).tolist(), round(pooling.mean(per_frame), 3)
+    ([0.99, 0.7, 0.99], 0.893)
+    """
+    spec = specify(rule)
+    if spec.rule and not spec.rule.order_free:
+        usable = listing((name for name, each in RULES.items() if each.order_free), 30)
+        raise InputError(f"{spec.name} depends on frame order. For a map use one of: {usable}.")
+    if hasattr(maps, "dims") and maps.ndim >= 2:
+        plane = ("height", "width") if {"height", "width"} <= set(maps.dims) else maps.dims[-2:]
+        maps = maps.transpose(..., *plane)
+        if hasattr(weights, "dims"):
+            weights = weights.broadcast_like(maps).transpose(*maps.dims)
+        pooled = spatial_pool(
+            maps.values, spec, weights=weights, border=border, higher_is_better=higher_is_better
+        )
+        return maps.isel(dict.fromkeys(plane, 0), drop=True).copy(data=np.asarray(pooled))
+    maps = maps if isinstance(maps, np.ndarray) else as_floats(maps, "Maps")
+    if maps.ndim < 2 or border != int(border) or not 0 <= 2 * border < min(maps.shape[-2:]):
+        raise InputError(f"Maps of shape {maps.shape} have no pixels inside a border of {border}.")
+    inner = tuple(slice(int(border), size - int(border)) for size in maps.shape[-2:])
+    weights = None if weights is None else _broadcast_weights(weights, maps.shape)
+    if spec.rule:
+        spec = spec.with_options({"higher_is_better": higher_is_better, **spec.options})
+    scores = np.empty(maps.shape[:-2])
+    for frame in np.ndindex(scores.shape):
+        pixels = as_floats(maps[frame][inner], "Maps").ravel()
+        if not np.isfinite(pixels).all():
+            raise InputError(f"The map at {frame} has NaN or infinite pixels. Replace them.")
+        if weights is None:
+            scores[frame] = spec.function(pixels, **spec.options)
+        else:
+            scores[frame] = _weighted(spec, pixels, weights[frame][inner].ravel())
+    return scores if scores.ndim else float(scores)
+
+
+def _broadcast_weights(weights: Any, shape: tuple[int, ...]) -> Floats:
+    weights = as_floats(weights, "Weights")
+    if not np.all(np.isfinite(weights) & (weights >= 0)):
+        raise InputError("Weights must be finite and 0 or more.")
+    try:
+        return np.broadcast_to(weights, shape)
+    except ValueError:
+        raise InputError(f"Weights of shape {weights.shape} do not fit maps of {shape}.") from None
+
+
+def _weighted(spec: Specification, q: Floats, weights: Floats) -> float:
+    if not weights.any():
+        raise InputError("All weights inside a map's border are 0.")
+    q, weights = q[weights > 0], weights[weights > 0]
+    check_scores(q)
+    name, options = spec.name if spec.rule else "", spec.all_options
+    if np.ptp(weights) == 0 or name in ("minimum", "maximum"):
+        return spec.function(q, **spec.options)
+    if name == "mean":
+        return float(np.average(q, weights=weights))
+    if name in (*_POWERS, "minkowski"):
+        return power_mean(q, _POWERS.get(name, options.get("p", 0)), weights)
+    if name == "vmaf_harmonic_mean":
+        return power_mean(q + 1, -1, weights) - 1
+    if name not in (*_PERCENTS, "kth_percentile", "percentile"):
+        raise InputError(f"{spec.name} has no weighted form. Use a mean or a percentile.")
+    sign = 1 if options["higher_is_better"] or name == "kth_percentile" else -1
+    order = np.argsort(sign * q)
+    q, weights = q[order], weights[order]
+    before = np.cumsum(weights) - weights
+    share = _PERCENTS.get(name, options.get("k", options.get("p", 0))) / 100 * weights.sum()
+    if name == "percentile" and share > 0:
+        return float(np.average(q, weights=np.clip(share - before, 0, weights)))
+    return q[max(0, int(np.searchsorted(before, share)) - 1)]

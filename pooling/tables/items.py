@@ -1,0 +1,78 @@
+"""Which columns of a table name the item."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from pooling.errors import listing
+from pooling.tables.table import Table, simplify
+
+ITEM_NAMES = (
+    *("item", "itemid", "itemname", "videoname", "stimulus", "stimulusid", "stimulusname"),
+    *("sampleid", "pvsid", "pvs", "clip", "clipid", "clipname", "video", "videoid", "imagename"),
+    *("image", "imageid", "signal", "filepathdeg", "inputfiledist", "filename", "file"),
+    *("filepath", "path", "utterance", "utteranceid", "sample", "sequence", "name", "id"),
+)
+SOURCE_NAMES = ("src", "source", "scene", "content")
+# One clip under two of these is two items.
+CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
+
+
+def is_unnamed(column: str) -> bool:
+    return re.fullmatch(r"unnamed[0-9]+|index|level0|", simplify(column)) is not None
+
+
+def saved_index(table: Table) -> list[str]:
+    """Unnamed columns of rising integers, as pandas and R write their row numbers."""
+    found = []
+    for column in filter(is_unnamed, table.columns):
+        if table.text(column).str.fullmatch("0|[1-9][0-9]{0,15}").all():
+            values = table.numbers(column)
+            if column == table.columns[0] or np.all(np.diff(values) > 0):
+                found.append(column)
+    return found
+
+
+def named_columns(table: Table, names: str | Sequence[str]) -> list[str]:
+    return [table.column(name) for name in ([names] if isinstance(names, str) else names)]
+
+
+def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
+    """Columns that could name the item, likeliest first."""
+    free = [name for name in table.columns if name not in taken]
+    if usual := [name for name in table.find(ITEM_NAMES) if name in free]:
+        return usual
+    text = [name for name in free if not table.is_numeric(name) and (table.text(name) != "").any()]
+    return text or [name for name in free if is_unnamed(name)]
+
+
+def unique_key(
+    table: Table, item: str | Sequence[str] | None, taken: Sequence[str] = ()
+) -> list[str]:
+    """The key of a table that has one row per item."""
+    if item is not None:
+        options = [named_columns(table, item)]
+    else:
+        single = item_candidates(table, taken)
+        conditions = [name for name in table.find(CONDITION_NAMES) if name not in taken]
+        options = [[name] for name in single]
+        options += [[name, other] for name in single for other in conditions if other != name]
+    if not options:
+        raise table.error(
+            f"no column names the items. Set `item=` to one of: {listing(table.columns)}."
+        )
+    for key in options:
+        names = table.keys(key, "item")
+        if names.is_unique:
+            return key
+        if 2 * names.nunique() > len(names) and not table.find(CONDITION_NAMES):
+            break  # a few repeats are a mistake to report, not a sign of another key
+    names = table.keys(options[0], "item")
+    row = int(np.argmax(names.duplicated()))
+    first = table.cells.index[int(np.argmax(names == names.iloc[row]))]
+    raise table.error(
+        f"duplicate item {names.iloc[row]!r}, first on {table.row_word} {first}. Remove one, "
+        "set `item=` to all the columns that identify an item, or pick rows with `where=`.",
+        row,
+    )

@@ -1,0 +1,72 @@
+"""What happens inside a clip: the curves behind rules, and the worst stretch."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pooling.arrays import Floats
+from pooling.clip import Clip
+from pooling.errors import require_choice
+from pooling.frames import as_frames
+from pooling.rules.memory import hysteresis_values, soft_hysteresis_values
+from pooling.rules.parameters import n_samples
+from pooling.rules.registry import RULES, sample_rate
+from pooling.rules.specification import specify
+from pooling.rules.windows import cumulative_values, worst_run
+
+_CURVES: dict[str, Callable[..., Floats]] = {
+    "hysteresis": hysteresis_values,
+    "soft_hysteresis": lambda q, fps, **options: soft_hysteresis_values(q, **options),
+    "cumulative_quality": cumulative_values,
+}
+
+
+class Stretch(NamedTuple):
+    """Seconds from the clip's start, and the mean score between them."""
+
+    start: float
+    end: float
+    mean: float
+
+
+def one_clip(q: Any, fps: float | None, higher_is_better: bool | None) -> Clip:
+    return as_frames({"q": q}, fps, higher_is_better)["q"]
+
+
+def quality_curve(
+    q: Any,
+    rule: Any = "hysteresis",
+    *,
+    fps: float | None = None,
+    higher_is_better: bool | None = None,
+) -> pd.Series:
+    """The time-varying quality behind a rule, indexed by seconds.
+
+    A hysteresis rule is the mean of its curve; ``cumulative_quality`` is its last value.
+
+    >>> quality_curve([90, 30, 90, 90], "hysteresis(tau=1, alpha=0)", fps=1).tolist()
+    [90.0, 90.0, 30.0, 90.0]
+    """
+    spec, clip = specify(rule), one_clip(q, fps, higher_is_better)
+    require_choice("rule with a curve", spec.name, _CURVES)
+    rate, options = sample_rate(clip, None, spec.name), spec.all_options
+    sign = 1 if options.pop("higher_is_better", clip.higher_is_better) else -1
+    curve = sign * _CURVES[spec.name](sign * clip.values, rate, **options)
+    seconds = pd.Index(pd.RangeIndex(len(curve)) / rate, name="seconds")
+    return pd.Series(curve, index=seconds, name=spec.label)
+
+
+def worst_stretch(
+    q: Any, *, fps: float | None = None, window: float = 4, higher_is_better: bool | None = None
+) -> Stretch:
+    """When the window that ``worst_window`` reports occurs; the first, if several tie.
+
+    >>> worst_stretch([90, 30, 50, 90], fps=1, window=2)
+    Stretch(start=1.0, end=3.0, mean=40.0)
+    """
+    RULES["worst_window"].check({"window": window})
+    clip = one_clip(q, fps, higher_is_better)
+    rate = sample_rate(clip, None, "worst_stretch")
+    run = worst_run(clip.values if clip.higher_is_better else -clip.values, n_samples(window, rate))
+    return Stretch(run.start / rate, run.stop / rate, float(clip.values[run].mean()))
