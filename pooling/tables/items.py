@@ -55,6 +55,7 @@ def unique_key(
         options = [named_columns(table, item)]
     else:
         single = item_candidates(table, taken)
+        single[1:] = [name for name in single[1:] if (table.text(name) != "").all()]
         conditions = [name for name in table.find(CONDITION_NAMES) if name not in taken]
         options = [[name] for name in single]
         options += [[name, other] for name in single for other in conditions if other != name]

@@ -1,0 +1,1 @@
+"""Vote noise: scales, vote models, bounds and planning. Arrays in, arrays out."""

@@ -1,0 +1,122 @@
+"""Vote noise where raters are known: the item + rater layout, complete or not."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from mosbounds.noise.floors import fill_unknown_variances
+from pooling.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One entry per rated (item, rater) cell, so memory follows the number of votes."""
+
+    item: Ints
+    rater: Ints
+    mean: Floats
+    repeats: Floats
+    repeat_var: float  # between one rater's repeated votes on one item
+
+    @classmethod
+    def from_votes(cls, item: Ints, rater: Ints, vote: Floats) -> "Panel":
+        _, rater = np.unique(rater, return_inverse=True)
+        width = int(rater.max()) + 1
+        cells, cell = np.unique(item.astype(np.int64) * width + rater, return_inverse=True)
+        repeats = np.bincount(cell).astype(float)
+        mean = np.bincount(cell, vote) / repeats
+        repeat_var = ((vote - mean[cell]) ** 2).sum() / max(1, len(vote) - len(cells))
+        return cls(cells // width, cells % width, mean, repeats, repeat_var)
+
+    @cached_property
+    def raters_per_item(self) -> Floats:
+        return np.bincount(self.item).astype(float)
+
+    @cached_property
+    def n_raters(self) -> int:
+        return int(self.rater.max()) + 1
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.mean) == len(self.raters_per_item) * self.n_raters
+
+    def matrix(self, values: Floats) -> sparse.csr_array:
+        return sparse.csr_array((values, (self.item, self.rater)))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each cell's weight in its item's MOS."""
+        return self.repeats / np.bincount(self.item, self.repeats)[self.item]
+
+    def _centred(self, values: Floats) -> Floats:
+        return values - (np.bincount(self.item, values) / self.raters_per_item)[self.item]
+
+    @cached_property
+    def degrees_of_freedom(self) -> int:
+        """Of the residual, once item and rater effects are fitted."""
+        n_items, n_parts = len(self.raters_per_item), 1
+        if not self.is_complete:
+            from scipy.sparse.csgraph import connected_components
+
+            size = n_items + self.n_raters
+            links = sparse.coo_array((self.repeats, (self.item, n_items + self.rater)), (size, size))
+            n_parts = connected_components(links, directed=False)[0]
+        return len(self.mean) - n_items - self.n_raters + n_parts
+
+    @cached_property
+    def residuals(self) -> Floats:
+        centred = self._centred(self.mean)
+        totals, loads = np.bincount(self.rater, centred), np.bincount(self.rater)
+        bias = totals / loads
+        if not self.is_complete:
+            from scipy.sparse.linalg import LinearOperator, cg
+
+            def normal_equations(bias: Floats) -> Floats:
+                return np.bincount(self.rater, self._centred(bias[self.rater])) + 1e-9 * bias
+
+            operator = LinearOperator((self.n_raters,) * 2, normal_equations, dtype=float)
+            bias, _ = cg(operator, totals, rtol=1e-9, M=sparse.diags_array(1 / loads))
+        return centred - self._centred(bias[self.rater])
+
+    @cached_property
+    def _spare_votes(self) -> int:
+        return len(self.mean) - len(self.raters_per_item)
+
+    @cached_property
+    def bias_var(self) -> float:
+        """A variance component: the fitted effects themselves are too noisy on sparse tests."""
+        within_items = (self._centred(self.mean) ** 2).sum() / self._spare_votes
+        return max(0.0, within_items - (self.residuals**2).sum() / self.degrees_of_freedom)
+
+    @cached_property
+    def residual_noise(self) -> Floats:
+        """Each MOS's variance apart from rater bias."""
+        spare = np.where(self.raters_per_item > 1, self.raters_per_item - 1, np.nan)
+        cell_var = np.bincount(self.item, self.residuals**2) / spare
+        cell_var = fill_unknown_variances(cell_var * self._spare_votes / self.degrees_of_freedom)
+        by_repeats = self.repeat_var * (1 / self.repeats - np.mean(1 / self.repeats))
+        noise = np.bincount(self.item, self.shares**2 * (cell_var[self.item] + by_repeats))
+        return np.maximum(noise, 0)
+
+    def bias_noise(self, averaging: sparse.csr_array) -> Floats:
+        """The share of rater bias that differs between the rows that ``averaging`` forms."""
+        weights = averaging @ self.matrix(self.shares)
+        common, n_rows = weights.mean(axis=0), weights.shape[0]
+        distance = (weights * weights).sum(axis=1) - 2 * (weights @ common) + common @ common
+        return self.bias_var * np.maximum(distance, 0) * n_rows / (n_rows - 1)
+
+    def floor_variance(self, residual_floor: float, bias_floor: float) -> float:
+        """How much the floor varies between panels, beyond what sampling items explains."""
+        squares = self.residuals**2
+        excess = self._centred(squares)
+        between_raters = (np.bincount(self.rater, excess) ** 2).sum() - (excess**2).sum()
+        relative = max(between_raters, 0) / max(squares.sum() ** 2, 1e-200)
+        return residual_floor**2 * relative + bias_floor**2 * 2 / (self.n_raters - 1)
+
+    def influence(self) -> sparse.csr_array:
+        """How each rater moves each MOS. Random multiples of the columns redraw the panel."""
+        mos = np.bincount(self.item, self.shares * self.mean)
+        unexplained = np.maximum(1 - self.shares, 1e-12)  # a vote pulls its own MOS toward itself
+        return self.matrix(self.shares * (self.mean - mos[self.item]) / np.sqrt(unexplained))

@@ -1,0 +1,1 @@
+"""Subjective tests: reading them, their bounds, and models of their raters."""

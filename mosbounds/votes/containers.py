@@ -1,0 +1,95 @@
+"""Votes that arrive as arrays or as sureal's JSON, turned into a Table."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.votes.layouts.roles import USUAL_NAMES
+from pooling.arrays import as_floats
+from pooling.errors import InputError, listing
+from pooling.tables.items import ITEM_NAMES
+from pooling.tables.sources import read_table, table_from_frame, table_from_records
+from pooling.tables.table import Table, simplify
+
+
+def votes_table(source: Any, sheet: str | None, layout: str | None) -> Table:
+    if hasattr(source, "data_vars"):
+        return table_from_frame(source.to_dataframe(), "the Dataset")
+    if hasattr(source, "dims"):
+        return _from_data_array(source, layout)
+    if isinstance(source, np.ndarray | list):
+        return _from_array(as_floats(source, "Votes"), layout)
+    if isinstance(source, pd.Series):
+        source = source.rename("mos").rename_axis(source.index.name or "item").reset_index()
+    elif isinstance(source, pd.DataFrame) and source.index.names == [None]:
+        all_numbers = all(dtype.kind in "iuf" for dtype in source.dtypes)
+        if all_numbers and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
+            source = source.reset_index(names="Unnamed: rows")
+    return read_table(source, sheet, _from_json)
+
+
+def _from_array(array: np.ndarray, layout: str | None, names: Any = None) -> Table:
+    """MOS by item; item by rater (or by level); or item by rater by repetition."""
+    if not 1 <= array.ndim <= 3:
+        raise InputError(f"An array of votes has 1 to 3 dimensions, not {array.ndim}.")
+    if array.ndim == 3:
+        item, rater, _ = np.indices(array.shape).reshape(3, -1)
+        frame = pd.DataFrame({"item": item, "rater": rater + 1, "vote": array.ravel()})
+        return table_from_frame(frame, "the array", "vote")
+    prefix = "count" if layout == "histogram" else "rater"
+    columns = ["mos"] if array.ndim == 1 else [f"{prefix}{i + 1}" for i in range(array.shape[1])]
+    frame = pd.DataFrame(array, names, columns).reset_index(names="item")
+    return table_from_frame(frame, "the array")
+
+
+def _from_data_array(array: Any, layout: str | None) -> Table:
+    raters = [dim for dim in array.dims if simplify(dim) in USUAL_NAMES["rater"]]
+    items = [dim for dim in array.dims if simplify(dim) in ITEM_NAMES]
+    items = items or [dim for dim in array.dims if dim not in raters]
+    if array.ndim == 1 or layout == "histogram":
+        array = array.transpose(items[0], ...)
+        return _from_array(array.values, layout, array[items[0]].values)
+    if len(raters) != 1 or len(items) != 1:
+        raise InputError(f"Name the dimensions 'item' and 'rater'. They are: {listing(array.dims)}.")
+    others = [dim for dim in array.dims if dim not in (*items, *raters)]
+    frame = array.transpose(items[0], ...).to_dataframe("vote").reset_index()
+    frame = frame.rename(columns={items[0]: "item", raters[0]: "rater"})
+    if others and not array.coords.keys() & set(others):
+        frame = frame.drop(columns=others)
+    return table_from_frame(frame, "the DataArray", "vote")
+
+
+def _from_json(document: Any, source: str) -> Table:
+    if not isinstance(document, dict) or "dis_videos" not in document:
+        return table_from_records(document, source)
+    try:
+        rows = _sureal_rows(document)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{source}: a sureal dataset needs path, content_id and os for each video ({error!r})."
+        ) from None
+    return table_from_frame(pd.DataFrame(rows, dtype=object), source, "vote")
+
+
+def _sureal_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
+    references = {video["content_id"]: video for video in document.get("ref_videos", [])}
+    paths = [str(video["path"]) for video in document["dis_videos"]]
+    names = [PurePosixPath(path).name for path in paths]
+    if len(set(names)) < len(names):
+        names = paths
+    if len(set(names)) < len(names):
+        names = [f"{path}|{v['asset_id']}" for path, v in zip(paths, document["dis_videos"], strict=True)]
+    rows = []
+    for name, video in zip(names, document["dis_videos"], strict=True):
+        reference, scores = references.get(video["content_id"], {}), video["os"]
+        item = {
+            "item": name,
+            "source": reference.get("content_name", video["content_id"]),
+            "is_reference": reference.get("path") == video["path"],
+        }
+        for rater, votes in enumerate(scores, 1) if isinstance(scores, list) else scores.items():
+            repeats = votes if isinstance(votes, list) else [votes]
+            rows += [{**item, "rater": rater, "vote": vote} for vote in repeats]
+    return rows

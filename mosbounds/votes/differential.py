@@ -1,0 +1,71 @@
+"""Differential scores against hidden references."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.noise.scale import Scale
+from mosbounds.votes.noise import estimate_noise
+from mosbounds.votes.subjective_test import SubjectiveTest, require_test
+from pooling.errors import InputError, listing
+
+_TRUE, _FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
+
+
+def dmos(test: SubjectiveTest, reference: Any, *, source: Any = "src") -> SubjectiveTest:
+    """A test of the processed items, scored as vote - reference vote + the top of the scale.
+
+    ``reference`` is a list of the hidden references' names or a true/false column; ``source`` is
+    the column that ties each item to one of them. Differences are taken within each rater; where
+    a rater has not voted on the reference, its MOS stands in. Scores above the top are kept.
+
+    >>> import mosbounds
+    >>> table = pd.DataFrame({"item": ["ref", "a"], "src": "s", "r1": [4, 2], "r2": [5, 4]})
+    >>> dmos(mosbounds.read_votes(table), ["ref"]).items["mos"].to_dict()
+    {'a': 3.5}
+    """
+    require_test(test)
+    partner = _references(test, reference, source)
+    low, high, levels = test.scale
+    changes: dict[str, Any] = {
+        "scale": Scale(low, high + (high - low), 2 * levels - 1),
+        "is_differential": True,
+    }
+    note = f"DMOS of {len(partner)} items: the score minus the hidden reference's, plus {high:g}."
+    mos = test.items["mos"]
+    if test.votes is not None and test.has_raters:
+        votes = test.votes[test.votes["item"].isin(partner.index)]
+        own = test.votes.groupby(["item", "rater"])["vote"].mean()
+        references = votes["item"].map(partner)
+        anchor = own.reindex(pd.MultiIndex.from_arrays([references, votes["rater"]])).to_numpy()
+        if n_unpaired := int(np.isnan(anchor).sum()):
+            note += f" For {n_unpaired} vote(s) the reference's MOS stood in for the rater's own."
+        anchor = np.where(np.isnan(anchor), references.map(mos), anchor)
+        return test.with_votes(votes.assign(vote=votes["vote"] - anchor + high), note, **changes)
+    noise = pd.Series(estimate_noise(test).noise, test.items.index).clip(lower=0)
+    items = test.items.loc[partner.index].assign(
+        mos=mos - partner.map(mos) + high, mos_var=noise + partner.map(noise), vote_var=np.nan
+    )
+    return replace(test, items=items, votes=None, histogram=None, notes=[*test.notes, note], **changes)
+
+
+def _references(test: SubjectiveTest, reference: Any, source: Any) -> pd.Series:
+    """The reference's name for each processed item."""
+    names = test.items.index
+    if isinstance(reference, str | pd.Series):
+        flags = test.attribute(reference, "reference flag").astype(str).str.casefold()
+        if strange := set(flags) - _TRUE - _FALSE:
+            raise InputError(f"The reference flag must be true or false, not {listing(strange)}.")
+        is_reference = flags.isin(_TRUE).to_numpy()
+    elif unknown := set(reference) - set(names):
+        raise InputError(f"These references are not rated items: {listing(sorted(unknown))}.")
+    else:
+        is_reference = names.isin(reference)
+    sources = test.attribute(source, "source")
+    counts = pd.Series(is_reference, names).groupby(sources).sum()
+    if (counts != 1).any():
+        wrong = (f"{name} has {count}" for name, count in counts[counts != 1].items())
+        raise InputError(f"Each source needs exactly one hidden reference: {listing(wrong)}.")
+    return sources[~is_reference].map(pd.Series(names[is_reference], sources[is_reference]))

@@ -1,0 +1,74 @@
+"""What all layouts do last: attach the other columns and say how the file was understood."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
+from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
+from pooling.errors import listing
+from pooling.tables.items import saved_index, unique_key
+from pooling.tables.table import Table, simplify
+
+_FOOTERS = {"mean", "average", "total", "sum", "std", "stdev", "median", "mos", "overall"}
+
+
+class Reading(NamedTuple):
+    test: SubjectiveTest
+    key: list[str]
+
+
+def one_row_per_item(table: Table, roles: Roles, taken: Sequence[str]) -> tuple[list[str], pd.Series]:
+    key = unique_key(table, roles.item, taken)
+    names = table.keys(key, "item")
+    if roles.item is None and simplify(names.iloc[-1]) in _FOOTERS:
+        raise table.error(
+            f"{names.iloc[-1]!r} looks like a summary row. Remove it; if it is an item, set `item=`.",
+            len(names) - 1,
+        )
+    return key, names
+
+
+def collect_votes(
+    table: Table, roles: Roles, names: pd.Series, votes: pd.DataFrame
+) -> SubjectiveTest:
+    given = votes[votes["vote"].notna()]
+    unrated = ~names.isin(given["item"].unique()).to_numpy()
+    if unrated.any():
+        row = int(np.argmax(unrated))
+        raise table.error(f"item {names.iloc[row]!r} has no votes. Remove it.", row)
+    n_raters = f" by {given['rater'].nunique()} raters" if "rater" in given else ""
+    n_missing = len(votes) - len(given)
+    note = f"{len(given)} votes{n_raters}" + (f"; {n_missing} are missing." if n_missing else ".")
+    test = SubjectiveTest.from_votes(given, roles.scale, notes=[note])
+    return replace(test, items=test.items.loc[names.unique()].rename_axis("item"))
+
+
+def finish(
+    table: Table, test: SubjectiveTest, key: list[str], used: Sequence[str], layout: str
+) -> Reading:
+    names = table.keys(key, "item")
+    skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
+    extra = pd.DataFrame({name: table.attribute(name) for name in table.columns if name not in skip})
+    notes = [
+        f"{table.source}: {len(test.items)} items named by {' + '.join(key)}, on a scale from "
+        f"{test.scale}; {layout}.",
+        *table.notes,
+        *test.notes,
+    ]
+    items = test.items
+    if len(extra.columns):
+        by_item = extra.groupby(names.to_numpy(), sort=False)
+        varying = extra.columns[(by_item.nunique() > 1).any()]
+        if len(varying):
+            notes.append(f"Not used, since they vary within an item: {listing(varying)}.")
+        extra = by_item.first().drop(columns=varying)
+        for name in extra.columns.intersection(table.find(USUAL_NAMES["mos"])):
+            reported = pd.to_numeric(extra[name], errors="coerce")
+            if ((reported - items["mos"]).abs() > 0.015 * test.scale.span).any():
+                notes.append(f"Column {name!r} is not the mean of the votes; the votes were used.")
+        items = items.join(extra.rename(columns={name: f"reported_{name}" for name in STATISTICS}))
+    return Reading(replace(test, items=items, notes=notes), key)

@@ -1,0 +1,96 @@
+"""One row per item, with the count or share of votes at each level."""
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.votes.layouts.assembly import Reading, finish, one_row_per_item
+from mosbounds.votes.layouts.roles import RATER_WORDS, Roles
+from mosbounds.votes.layouts.summary import read_counts
+from mosbounds.votes.layouts.wide import RATER_PREFIXES, numbered_families
+from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.arrays import Floats
+from pooling.errors import listing
+from pooling.tables.items import named_columns
+from pooling.tables.table import Table
+
+_ACR_LABELS = ("bad", "poor", "fair", "good", "excellent")
+_COUNT_PREFIXES = {"c", "n", "h", "f", "count", "counts", "hist", "bin", "freq", "num", "nvotes"}
+
+
+def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
+    """Columns numbered exactly like the scale's levels, lowest first, and their prefix."""
+    if len(labelled := table.find(_ACR_LABELS)) == roles.scale.levels == 5:
+        return "count", labelled
+    levels = roles.scale.points.tolist() if roles.scale.levels % 1 == 0 else []
+    for prefix, members in numbered_families(table).items():
+        if [number for number, _ in sorted(members)] == levels and prefix not in RATER_WORDS:
+            return prefix, [name for _, name in sorted(members)]
+    return "", []
+
+
+def _cells(table: Table, roles: Roles, columns: list[str]) -> Floats:
+    return np.column_stack([table.numbers(name, roles.missing) for name in columns])
+
+
+def is_histogram(table: Table, roles: Roles) -> bool:
+    prefix, columns = _level_columns(table, roles)
+    if not columns or prefix in _COUNT_PREFIXES:
+        return bool(columns)
+    cells = _cells(table, roles, columns)
+    sums = np.nansum(np.clip(cells, -1e15, 1e15), axis=1)
+    if np.allclose(sums, 1, atol=0.03):
+        return True
+    total = roles.column(table, "n_votes")
+    if total and np.array_equal(sums, table.numbers(total)):
+        return True
+    if prefix in RATER_PREFIXES or np.any(cells != np.round(np.nan_to_num(cells)), where=cells > 0):
+        return False
+    if roles.scale.excludes(cells).mean() > 0.25:
+        return True
+    raise table.error(
+        f"{listing(columns)} could be raters, or counts of votes at each level. "
+        "Set `layout=` to wide or histogram."
+    )
+
+
+def read_histogram(table: Table, roles: Roles) -> Reading:
+    columns = named_columns(table, roles.columns or []) or _level_columns(table, roles)[1]
+    points = roles.scale.points
+    if len(columns) != len(points):
+        raise table.error(
+            f"a histogram needs a column for each of the {len(points)} levels. Name them, lowest "
+            "first, with `columns=`, or set `scale=` or `levels=`."
+        )
+    key, names = one_row_per_item(table, roles, columns)
+    cells = _cells(table, roles, columns)
+    cells = np.where(np.isnan(cells), 0, cells)
+    if (wrong := ((cells < 0) | (cells > 1e12)).any(axis=1) | ~cells.any(axis=1)).any():
+        raise table.error("counts must be 0 or more, and not all 0.", int(np.argmax(wrong)))
+    totals, used = read_counts(table, roles)
+    counts = _as_counts(table, cells, totals)
+    n_votes = counts.sum(axis=1).round()
+    mos = counts @ points / n_votes
+    squares = (counts * (points - mos[:, None]) ** 2).sum(axis=1)
+    variance = squares / np.where(n_votes > 1, n_votes - 1, np.nan)
+    index = pd.Index(names, name="item")
+    items = pd.DataFrame({"mos": mos, "vote_var": variance, "n_votes": n_votes.astype(int)}, index)
+    test = SubjectiveTest(items, roles.scale, histogram=pd.DataFrame(counts, index, points))
+    return finish(table, test, key, [*columns, *used], f"histograms in {listing(columns, 5)}")
+
+
+def _as_counts(table: Table, cells: Floats, totals: Floats) -> Floats:
+    sums = cells.sum(axis=1)
+    whole = np.all(cells == cells.round(), axis=1)
+    counted = whole & (np.isnan(totals) | (sums == totals))
+    shares = np.isclose(sums, 1, atol=0.03) | np.isclose(sums, 100, atol=3)
+    if counted.all():
+        return cells
+    if np.isnan(totals).any() and shares.all():
+        raise table.error("the histograms are fractions, so the totals are needed. Set `n_votes=`.")
+    if not shares.all():
+        row = int(np.argmin(shares if shares.sum() > counted.sum() else counted))
+        raise table.error("the histogram is neither counts nor fractions of its total.", row)
+    counts = cells / sums[:, None] * totals[:, None]
+    recovered = np.all(np.abs(counts - counts.round()) < 0.2, axis=1)
+    recovered &= counts.round().sum(axis=1) == totals
+    return np.where(recovered[:, None], counts.round(), counts)

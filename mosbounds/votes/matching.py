@@ -1,0 +1,66 @@
+"""Lining up a test's items with the names in another file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from mosbounds.votes.subjective_test import SubjectiveTest, require_test
+from pooling.errors import InputError, listing
+from pooling.names import describe_unmatched, match_names
+from pooling.tables.items import saved_index, unique_key
+from pooling.tables.sources import read_table
+
+
+def match_items(
+    test: SubjectiveTest, offered: Sequence[str], what: str, drop_unmatched: bool | None
+) -> tuple[SubjectiveTest, list[str]]:
+    """The test, and the offered name for each of its items. None: dropping is not on offer."""
+    require_test(test)
+    rated = list(test.items.index)
+    pairs = match_names(rated, offered, what)
+    used = set(pairs.values())
+    missing = [name for name in rated if name not in pairs]
+    unused = [name for name in offered if name not in used]
+    notes = list(test.notes)
+    if missing:
+        if not drop_unmatched or not pairs:
+            hint = "\nTo go on without them, set `drop_unmatched=`." if drop_unmatched is False else ""
+            raise InputError(describe_unmatched(missing, unused, what) + (hint if pairs else ""))
+        test = test.subset(list(pairs))
+        notes.append(f"Dropped {len(missing)} rated item(s) with no {what}: {listing(missing, 3)}.")
+    if unused:
+        notes.append(f"Not used, for lack of votes: {len(unused)} {what}(s): {listing(unused, 3)}.")
+    return replace(test, notes=notes), list(pairs.values())
+
+
+def join_items(
+    test: SubjectiveTest, source: Any, key: Sequence[str], drop_unmatched: bool
+) -> SubjectiveTest:
+    """Add the columns of a table of item attributes. ``key`` is the votes' own item key."""
+    table = read_table(source)
+    shared = [name for name in key if name in table.columns and not name.startswith("Unnamed")]
+    if len(key) > 1 and shared and len(shared) < len(key):  # one row serves several conditions
+        own_key = unique_key(table, shared)
+        wanted = test.items[shared].astype(str).agg("|".join, axis=1)
+        offered = list(table.keys(own_key, "item"))
+        pairs = match_names(list(wanted.unique()), offered, "row of attributes")
+        if missing := sorted(set(wanted) - set(pairs)):
+            unused = sorted(set(offered) - set(pairs.values()))
+            raise InputError(describe_unmatched(missing, unused, f"row in {table.source}"))
+        rows = list(wanted.map(pairs))
+    else:
+        own_key = unique_key(table, shared or None)
+        offered = list(table.keys(own_key, "item"))
+        test, rows = match_items(test, offered, f"row in {table.source}", drop_unmatched)
+    added = [name for name in table.columns if name not in (*own_key, *saved_index(table))]
+    extra = pd.DataFrame({name: table.attribute(name) for name in added}, index=offered)
+    extra = extra.loc[rows].set_axis(test.items.index)
+    for name in extra.columns.intersection(test.items.columns):
+        if name in ("mos", "vote_var", "n_votes"):
+            extra = extra.rename(columns={name: f"joined_{name}"})
+        elif not extra.pop(name).astype(str).equals(test.items[name].astype(str)):
+            raise table.error(f"column {name!r} differs from the votes' column. Rename one.")
+    notes = [*test.notes, f"Joined {listing(added) or 'no columns'} from {table.source}."]
+    return replace(test, items=test.items.join(extra), notes=notes)

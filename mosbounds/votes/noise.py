@@ -1,0 +1,139 @@
+"""A test's MOS values with their noise, by one method, at item or system level."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mosbounds.noise.floors import binovotes_noise, fill_unknown_variances
+from mosbounds.noise.panel import Panel
+from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
+from mosbounds.votes.subjective_test import SubjectiveTest, require_test
+from pooling.arrays import Floats, as_floats
+from pooling.errors import InputError, require_choice
+
+METHODS = ("raters", "data", "binovotes", "borrowed")  # best first
+MIN_ITEMS = 3
+_NEEDS = {
+    "raters": "votes with rater identities, and raters who share items",
+    "data": "votes, or each item's spread with its vote count (`n_votes=`)",
+    "binovotes": "plain MOS values and the number of votes per item (`n_votes=`)",
+    "borrowed": "plain MOS values and the number of votes per item (`n_votes=`)",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class NoisyScores:
+    """``averaging`` maps items to the rows that are judged: themselves, or systems."""
+
+    names: pd.Index
+    mos: Floats
+    noise: Floats
+    n_votes: Floats
+    method: str
+    averaging: sparse.csr_array
+    panel: Panel | None
+    independent_noise: Floats  # per item: what resampling the panel does not reach
+    panel_variance: float
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return self.panel.n_raters - 1 if self.panel else np.inf
+
+    def redraw(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        """MOS values from fresh panels, one row a panel."""
+        noisy = np.flatnonzero(self.independent_noise > 0)
+        shifts = np.zeros((len(self.independent_noise), n_draws))
+        shifts[noisy] = rng.standard_normal((len(noisy), n_draws))
+        shifts[noisy] *= np.sqrt(self.independent_noise[noisy, None])
+        if self.panel:
+            shifts += self.panel.influence() @ rng.standard_normal((self.panel.n_raters, n_draws))
+        return self.mos + (self.averaging @ shifts).T
+
+
+def applicable_methods(test: SubjectiveTest) -> list[str]:
+    counted = test.items["n_votes"].notna().all()
+    spread = "mos_var" in test.items or (counted and test.items["vote_var"].notna().any())
+    modelled = counted and not test.is_differential
+    usable = (test.panel is not None, spread, modelled, modelled)
+    return [method for method, is_usable in zip(METHODS, usable, strict=True) if is_usable]
+
+
+def estimate_noise(
+    test: SubjectiveTest, method: str = "auto", borrow: Any = None, system: Any = None
+) -> NoisyScores:
+    require_test(test)
+    method = _choose_method(test, method, borrow)
+    names, averaging = _averaging(test, system)
+    if len(names) < MIN_ITEMS:
+        kind = "items" if system is None else "systems"
+        raise InputError(f"A bound needs at least {MIN_ITEMS} {kind}, and there are {len(names)}.")
+    squared = averaging * averaging
+    panel = test.panel if method == "raters" else None
+    if panel:
+        residual, bias = squared @ panel.residual_noise, panel.bias_noise(averaging)
+        noise, panel_variance = residual + bias, panel.floor_variance(residual.mean(), bias.mean())
+        independent = (panel.residual_noise + panel.bias_var) * (panel.raters_per_item == 1)
+    else:
+        independent = _item_noise(test, method, borrow)
+        noise, panel_variance = squared @ independent, 0.0
+    # Rounding restores the ties that summing in another order breaks.
+    mos = np.round(averaging @ test.values("mos"), 12 - int(np.log10(test.scale.span)))
+    n_votes = 1 / (squared @ (1 / test.values("n_votes")))
+    return NoisyScores(
+        names, mos, noise, n_votes, method, averaging, panel, independent, panel_variance
+    )
+
+
+def _choose_method(test: SubjectiveTest, method: str, borrow: Any) -> str:
+    require_choice("method", method, ["auto", *METHODS])
+    if borrow is not None and method not in ("auto", "borrowed"):
+        raise InputError(f"`borrow=` belongs to the borrowed method, not to {method}.")
+    usable = applicable_methods(test)
+    if method == "auto":
+        method = "borrowed" if borrow is not None else usable[0] if usable else "binovotes"
+    if method not in usable:
+        raise InputError(f"The {method} method needs {_NEEDS[method]}.")
+    return method
+
+
+def _averaging(test: SubjectiveTest, system: Any) -> tuple[pd.Index, sparse.csr_array]:
+    labels = test.items.index if system is None else test.attribute(system, "system")
+    codes, names = pd.factorize(labels)
+    weights = 1 / np.bincount(codes)[codes]
+    return pd.Index(names), sparse.csr_array((weights, (codes, np.arange(len(codes)))))
+
+
+def _item_noise(test: SubjectiveTest, method: str, borrow: Any) -> Floats:
+    mos, n_votes = test.values("mos"), test.values("n_votes")
+    if method == "binovotes":
+        return binovotes_noise(mos, n_votes, test.scale)
+    if method == "borrowed":
+        return _borrowed_variance(test, borrow) / n_votes
+    if "mos_var" in test.items:
+        return fill_unknown_variances(test.values("mos_var"))
+    return fill_unknown_variances(test.values("vote_var")) / n_votes
+
+
+def _borrowed_variance(test: SubjectiveTest, borrow: Any) -> Floats:
+    mos = test.values("mos")
+    if borrow is None:
+        return LAB_CURVE(mos, test.scale)
+    if isinstance(borrow, SubjectiveTest):
+        return VarianceCurve.fit(*variance_points(borrow))(mos, test.scale)
+    variance = as_floats(borrow(mos) if callable(borrow) else borrow, "`borrow=`")
+    if variance.shape not in ((), mos.shape) or not np.all(np.isfinite(variance) & (variance >= 0)):
+        raise InputError("`borrow=` must be a vote variance, a function of MOS, or another test.")
+    return np.broadcast_to(variance, mos.shape)
+
+
+def variance_points(test: SubjectiveTest) -> tuple[Floats, Floats, Floats]:
+    """MOS and vote variance on a scale from 0 to 1, and weights that sum to 1."""
+    known = test.items[test.items["vote_var"].notna()]
+    if len(known) < MIN_ITEMS:
+        raise InputError(f"This needs the votes, or their spread, for {MIN_ITEMS} or more items.")
+    weights = (known["n_votes"].fillna(2) - 1).to_numpy(dtype=float)
+    share = (known["mos"].to_numpy() - test.scale.low) / test.scale.span
+    return share, known["vote_var"].to_numpy() / test.scale.span**2, weights / weights.sum()

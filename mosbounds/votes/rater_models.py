@@ -1,0 +1,91 @@
+"""The rater models of ITU-R BT.500 and ITU-T P.913 and P.910, on one entry per vote."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pooling.arrays import Floats, Ints, Mask
+
+_PRIOR_VOTES = 2  # weight of the panel's inconsistency in each rater's, and each item's
+_MAX_ITERATIONS = 20_000
+
+
+class Fit(NamedTuple):
+    score: Floats
+    stderr: Floats
+    bias: Floats
+    inconsistency: Floats
+    rejected: Mask
+    converged: bool = True
+
+
+def _mean(codes: Ints, values: Floats, kept: Mask | None = None) -> Floats:
+    """NaN where nothing is kept."""
+    weights = np.ones(len(values)) if kept is None else kept
+    counts = np.bincount(codes, weights)
+    return np.bincount(codes, values * weights) / np.where(counts > 0, counts, np.nan)
+
+
+def _outlying_raters(item: Ints, rater: Ints, vote: Floats) -> Mask:
+    deviation = vote - _mean(item, vote)[item]
+    variance = _mean(item, deviation**2)
+    # In a unanimous item every vote is "0 sd or more" from the mean, yet none is an outlier.
+    varies = variance > (1e-9 * np.ptp(vote)) ** 2
+    kurtosis = _mean(item, deviation**4) / np.where(varies, variance, 1) ** 2
+    k = np.where((kurtosis >= 2 - 1e-9) & (kurtosis <= 4 + 1e-9), 2, np.sqrt(20))
+    limit = np.where(varies, k * np.sqrt(variance) * (1 - 1e-12), np.inf)[item]
+    above, below = np.bincount(rater, deviation >= limit), np.bincount(rater, deviation <= -limit)
+    often = (above + below) / np.bincount(rater) > 0.05
+    return often & (np.abs(above - below) / np.maximum(above + below, 1) < 0.3)
+
+
+def _screened(item: Ints, rater: Ints, vote: Floats, remove_bias: bool) -> Fit:
+    difference = vote - _mean(item, vote)[item]
+    bias = _mean(rater, difference)
+    inconsistency = np.sqrt(_mean(rater, (difference - bias[rater]) ** 2))
+    vote = vote - bias[rater] if remove_bias else vote
+    rejected = _outlying_raters(item, rater, vote)
+    kept = ~rejected[rater]
+    score, counts = _mean(item, vote, kept), np.bincount(item, kept)
+    variance = _mean(item, (vote - score[item]) ** 2, kept)
+    stderr = np.sqrt(variance / np.where(counts > 1, counts - 1, np.nan))
+    return Fit(score, stderr, bias, inconsistency, rejected)
+
+
+def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
+    """Alternating projection, with the shrinkage that sparse tests need.
+
+    A rater's inconsistency includes the uncertainty of the scores it is measured against, so that
+    no rater can gain weight by dragging the scores along. Biases shrink toward 0.
+    """
+    loads, unit = np.bincount(rater), max(float(np.ptp(vote)), 1e-9)
+    least = (1e-6 * unit) ** 2
+    variance = np.full(len(loads), unit**2 / 16)
+    bias, bias_var, score = np.zeros(len(loads)), unit**2 / 16, _mean(item, vote)
+    for iteration in range(_MAX_ITERATIONS):
+        weight = 1 / variance[rater]
+        precision = np.bincount(item, weight)
+        previous, score = score, np.bincount(item, weight * (vote - bias[rater])) / precision
+        converged = iteration > 0 and np.abs(score - previous).max() < 1e-8 * unit
+        if converged:
+            break
+        bias_uncertainty = 1 / (loads / variance + 1 / bias_var)
+        bias = np.bincount(rater, vote - score[item]) / variance * bias_uncertainty
+        bias -= bias.mean()
+        bias_var = (np.sum(bias**2 + bias_uncertainty) + unit**2 / 256) / (len(loads) + 1)
+        residual = vote - score[item] - bias[rater]
+        squares = np.bincount(rater, residual**2 + 1 / precision[item]) + loads * bias_uncertainty
+        prior = _PRIOR_VOTES * squares.sum() / len(vote)
+        variance = np.maximum((squares + prior) / (loads + _PRIOR_VOTES), least)
+    misfit = np.bincount(item, weight * (vote - score[item] - bias[rater]) ** 2)
+    spread = (misfit + _PRIOR_VOTES) / (np.bincount(item) - 1 + _PRIOR_VOTES)
+    nobody = np.zeros(len(loads), dtype=bool)
+    return Fit(score, np.sqrt(spread / precision), bias, np.sqrt(variance), nobody, bool(converged))
+
+
+MODELS: dict[str, Callable[[Ints, Ints, Floats], Fit]] = {
+    "bt500": lambda item, rater, vote: _screened(item, rater, vote, remove_bias=False),
+    "p913": lambda item, rater, vote: _screened(item, rater, vote, remove_bias=True),
+    "p910": _p910,
+}

@@ -1,0 +1,71 @@
+"""Simulated subjective tests with known true quality."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.noise.planning import check_quality_distribution
+from mosbounds.noise.scale import as_scale, vote_counts
+from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.errors import InputError
+
+
+def simulate_test(
+    quality: Any = None,
+    *,
+    n_items: int = 100,
+    n_votes: Any = 24,
+    n_raters: int | None = None,
+    scale: Any = (1, 5),
+    levels: float | None = None,
+    rater_bias: float = 0.0,
+    missing: float = 0.0,
+    rng: Any = 0,
+) -> SubjectiveTest:
+    """Draw BinoVotes for items whose true quality is kept in ``items["quality"]``.
+
+    ``quality`` is an array, a Series by item, or a SciPy distribution (default: uniform) from which
+    ``n_items`` are drawn. Each item gets ``n_votes`` (one count, or one per item) of ``n_raters``
+    raters. ``rater_bias`` is the standard deviation of a rater's offset at mid-scale; offsets fade
+    toward the ends, so votes stay on the scale and unbiased. Each vote but one per item goes
+    missing with probability ``missing``.
+
+    >>> test = simulate_test([1.5, 3.0, 4.5], n_votes=4, n_raters=10, rater_bias=0.3)
+    >>> test.items["n_votes"].tolist()
+    [4, 4, 4]
+    """
+    scale, rng = as_scale(scale, levels), np.random.default_rng(rng)
+    if quality is None:
+        quality = rng.uniform(scale.low, scale.high, n_items)
+    elif hasattr(quality, "rvs"):
+        check_quality_distribution(quality, scale)
+        quality = np.clip(quality.rvs(size=n_items, random_state=rng), scale.low, scale.high)
+    truth, counts = scale.checked(quality, "Quality"), vote_counts(n_votes).astype(int)
+    n_raters = int(counts.max()) if n_raters is None else n_raters
+    if truth.ndim != 1 or counts.shape not in ((), truth.shape) or counts.max() > n_raters:
+        raise InputError("Give a list of qualities, and for each at most `n_raters=` votes.")
+    if not (0 <= missing < 1 and 0 <= rater_bias <= scale.span / 4):
+        raise InputError(f"Keep `missing=` in [0, 1) and `rater_bias=` in [0, {scale.span / 4:g}].")
+    counts = 1 + rng.binomial(np.broadcast_to(counts, truth.shape) - 1, 1 - missing)
+    item = np.repeat(np.arange(len(truth)), counts)
+    if np.all(counts == n_raters):
+        rater = np.tile(np.arange(n_raters), len(truth))
+    else:
+        rater = np.concatenate([rng.choice(n_raters, count, replace=False) for count in counts])
+    share = ((truth - scale.low) / scale.span)[item]
+    offset = np.clip(rng.normal(0, rater_bias / scale.span, n_raters), -0.5, 0.5)[rater]
+    share = np.clip(share + 2 * offset * np.minimum(share, 1 - share), 0, 1)
+    points = scale.points
+    names = quality.index if isinstance(quality, pd.Series) else range(len(truth))
+    votes = pd.DataFrame(
+        {
+            "item": np.array([str(name) for name in names], dtype=object)[item],
+            "rater": np.array([f"rater{i + 1}" for i in range(n_raters)], dtype=object)[rater],
+            "vote": points[rng.binomial(len(points) - 1, share)],
+        }
+    )
+    note = f"Simulated votes: {len(votes)} BinoVotes by {n_raters} raters on {len(truth)} items."
+    test = SubjectiveTest.from_votes(votes, scale, notes=[note])
+    test.items["quality"] = truth
+    return test

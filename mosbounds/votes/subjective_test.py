@@ -1,0 +1,135 @@
+"""A subjective test, whatever form it was published in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from mosbounds.noise.panel import Panel
+from mosbounds.noise.scale import Scale
+from pooling.arrays import Floats, Ints
+from pooling.errors import InputError, listing
+from pooling.tables.table import simplify
+
+STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SubjectiveTest:
+    """Items with their MOS and, where they were published, the votes behind it.
+
+    ``items`` has ``mos``, ``vote_var`` and ``n_votes`` (NaN where unknown) and the file's other
+    columns; a file with only confidence intervals adds ``mos_var``. ``votes`` has one row per vote:
+    ``item``, ``vote`` and, if known, ``rater``. ``notes`` says how the file was understood.
+
+    >>> import mosbounds, numpy as np
+    >>> test = mosbounds.read_votes(np.array([[1, 2, 3], [4, 4, 5]]))
+    >>> test.items["mos"].round(2).tolist(), len(test.votes)
+    ([2.0, 4.33], 6)
+    """
+
+    items: pd.DataFrame
+    scale: Scale
+    votes: pd.DataFrame | None = None
+    histogram: pd.DataFrame | None = None
+    notes: list[str] = field(default_factory=list)
+    is_differential: bool = False
+    inputs: tuple[str, ...] = ()  # files that a report must not overwrite
+
+    @classmethod
+    def from_votes(cls, votes: pd.DataFrame, scale: Scale, **more: Any) -> "SubjectiveTest":
+        by_item = votes.groupby("item", sort=False)["vote"]
+        # A plain sum over the count keeps equal vote totals exactly tied, whatever their order.
+        items = pd.DataFrame(
+            {
+                "mos": by_item.sum() / by_item.size(),
+                "vote_var": by_item.var(),
+                "n_votes": by_item.size(),
+            }
+        )
+        return cls(items, scale, votes.reset_index(drop=True), **more)
+
+    def values(self, column: str) -> Floats:
+        return self.items[column].to_numpy(dtype=float)
+
+    @property
+    def has_raters(self) -> bool:
+        return self.votes is not None and "rater" in self.votes
+
+    def coded_votes(self) -> tuple[Ints, Ints, Floats, pd.Index]:
+        """Each vote's item number, rater number and value, and the raters' names."""
+        if self.votes is None or not self.has_raters:
+            raise InputError("This needs each vote with its rater, and the table has no raters.")
+        item = self.items.index.get_indexer(self.votes["item"])
+        if (item < 0).any():
+            raise InputError("Some votes have no row in test.items. Select with test.subset().")
+        rater, names = pd.factorize(self.votes["rater"])
+        return item, rater, self.votes["vote"].to_numpy(dtype=float), pd.Index(names, name="rater")
+
+    @cached_property
+    def panel(self) -> Panel | None:
+        """The item + rater layout, if it leaves anything to estimate noise from."""
+        panel = Panel.from_votes(*self.coded_votes()[:3]) if self.has_raters else None
+        return panel if panel and panel.degrees_of_freedom > 0 else None
+
+    def attribute(self, column: Any, what: str) -> pd.Series:
+        """A value for every item, from a column's name or from a Series or mapping by item."""
+        if isinstance(column, str):
+            names = [name for name in self.items if simplify(name) == simplify(column)]
+            if not names:
+                known = listing((name for name in self.items if name not in STATISTICS), 20)
+                raise InputError(
+                    f"The items have no column {column!r} for the {what}. They have: "
+                    f"{known or 'none'}. Join a table of item attributes with `items=`."
+                )
+            values = self.items[column if column in names else names[0]]
+        elif isinstance(column, pd.Series | dict):
+            values = pd.Series(column).rename(index=str)
+            if not values.index.is_unique:
+                raise InputError(f"The Series for the {what} names an item twice.")
+            values = values.reindex(self.items.index)
+        else:
+            raise InputError(f"The {what} must be a column's name, or a Series by item.")
+        if values.isna().any():
+            raise InputError(f"These items have no {what}: {listing(values.index[values.isna()])}.")
+        return values
+
+    def subset(self, items: Any) -> "SubjectiveTest":
+        """The test with only some items, given by name or as a boolean mask."""
+        table = self.items.loc[items]
+        votes = None if self.votes is None else self.votes[self.votes["item"].isin(table.index)]
+        histogram = None if self.histogram is None else self.histogram.loc[table.index]
+        return replace(self, items=table, votes=votes, histogram=histogram)
+
+    def with_votes(self, votes: pd.DataFrame, note: str, **changes: Any) -> "SubjectiveTest":
+        """The same items and attributes, with statistics from other votes."""
+        fresh = SubjectiveTest.from_votes(votes, self.scale)
+        items = self.items[self.items.index.isin(fresh.items.index)].assign(**fresh.items)
+        return replace(self, items=items, votes=fresh.votes, notes=[*self.notes, note], **changes)
+
+    def without_raters(self, raters: Iterable[str]) -> "SubjectiveTest":
+        """The test without these raters' votes."""
+        raters = list(raters)
+        if unknown := set(raters) - set(self.coded_votes()[3]):
+            raise InputError(f"No such raters: {listing(sorted(unknown))}.")
+        assert self.votes is not None
+        votes = self.votes[~self.votes["rater"].isin(raters)]
+        if len(bare := self.items.index.difference(votes["item"].unique())):
+            raise InputError(f"Without {listing(raters)}, no votes are left for: {listing(bare)}.")
+        return self.with_votes(votes, f"Raters screened out: {listing(raters) or 'none'}.")
+
+    def __repr__(self) -> str:
+        title = f"<SubjectiveTest: {len(self.items)} items on a scale from {self.scale}>"
+        return "\n".join([title, *self.notes])
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f"<pre>{escape(repr(self))}</pre>{self.items.to_html(max_rows=8, max_cols=10)}"
+
+
+def require_test(test: object) -> None:
+    if not isinstance(test, SubjectiveTest):
+        raise InputError(f"Expected the result of read_votes, not {type(test).__name__}.")
