@@ -1,7 +1,6 @@
 """Matching item names between files: by spelling rules, never by similarity."""
 
 import difflib
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -56,8 +55,9 @@ def match_names(wanted: Sequence[str], offered: Sequence[str], what: str) -> dic
 
 
 def _shared_suffixes(names: Sequence[str]) -> list[str]:
-    shared = os.path.commonprefix([name[::-1] for name in names])[::-1]
-    return ["", *(shared[cut.start() :] for cut in reversed(list(_SEPARATOR.finditer(shared))))]
+    first = names[0] if names else ""
+    endings = [first[cut.start() :] for cut in _SEPARATOR.finditer(first)][:-9:-1]
+    return ["", *(end for end in endings if all(name.endswith(end) for name in names))]
 
 
 def _pair(

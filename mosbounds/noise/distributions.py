@@ -55,7 +55,7 @@ class BinoMOS:
         else:
             nodes, weights = roots_legendre(1024)
             points = quality.ppf((nodes + 1) / 2)
-        counts = np.arange(self._trials + 1)
+        counts = np.arange(int(self._trials) + 1)
         masses: Any = sum(
             weight * stats.binom.pmf(counts, self._trials, share)
             for share, weight in zip(self._share(points), weights, strict=True)

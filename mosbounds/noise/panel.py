@@ -61,7 +61,9 @@ class Panel:
             from scipy.sparse.csgraph import connected_components
 
             size = n_items + self.n_raters
-            links = sparse.coo_array((self.repeats, (self.item, n_items + self.rater)), (size, size))
+            links = sparse.coo_array(
+                (self.repeats, (self.item, n_items + self.rater)), (size, size)
+            )
             n_parts = connected_components(links, directed=False)[0]
         return len(self.mean) - n_items - self.n_raters + n_parts
 

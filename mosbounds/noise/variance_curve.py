@@ -30,4 +30,4 @@ class VarianceCurve:
 
 # Fitted by tests/calibration/variance_curve.py to the five-point lab tests published by Rao,
 # Göring, Fremerey, Keller, Robitza, Feiten and Raake (TU Ilmenau), and by Netflix.
-LAB_CURVE = VarianceCurve(linear=0.0, quadratic=0.0)
+LAB_CURVE = VarianceCurve(linear=0.2577, quadratic=-0.3174)

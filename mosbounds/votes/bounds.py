@@ -147,7 +147,9 @@ def bounds_table(
 
     def rows(part: SubjectiveTest, methods: list[str]) -> pd.DataFrame:
         found = [
-            noise_bounds(part, name, borrow=borrow if name in ("borrowed", "auto") else None, **options)
+            noise_bounds(
+                part, name, borrow=borrow if name in ("borrowed", "auto") else None, **options
+            )
             for name in methods
         ]
         return pd.concat([each.table.assign(note="" if each.pcc else NO_SPREAD) for each in found])

@@ -52,7 +52,9 @@ def _from_data_array(array: Any, layout: str | None) -> Table:
         array = array.transpose(items[0], ...)
         return _from_array(array.values, layout, array[items[0]].values)
     if len(raters) != 1 or len(items) != 1:
-        raise InputError(f"Name the dimensions 'item' and 'rater'. They are: {listing(array.dims)}.")
+        raise InputError(
+            f"Name the dimensions 'item' and 'rater'. They are: {listing(array.dims)}."
+        )
     others = [dim for dim in array.dims if dim not in (*items, *raters)]
     frame = array.transpose(items[0], ...).to_dataframe("vote").reset_index()
     frame = frame.rename(columns={items[0]: "item", raters[0]: "rater"})
@@ -80,7 +82,9 @@ def _sureal_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
     if len(set(names)) < len(names):
         names = paths
     if len(set(names)) < len(names):
-        names = [f"{path}|{v['asset_id']}" for path, v in zip(paths, document["dis_videos"], strict=True)]
+        names = [
+            f"{path}|{v['asset_id']}" for path, v in zip(paths, document["dis_videos"], strict=True)
+        ]
     rows = []
     for name, video in zip(names, document["dis_videos"], strict=True):
         reference, scores = references.get(video["content_id"], {}), video["os"]

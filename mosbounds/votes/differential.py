@@ -14,12 +14,13 @@ from pooling.errors import InputError, listing
 _TRUE, _FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 
-def dmos(test: SubjectiveTest, reference: Any, *, source: Any = "src") -> SubjectiveTest:
+def dmos(test: SubjectiveTest, reference: Any, *, source: Any = None) -> SubjectiveTest:
     """A test of the processed items, scored as vote - reference vote + the top of the scale.
 
     ``reference`` is a list of the hidden references' names or a true/false column; ``source`` is
-    the column that ties each item to one of them. Differences are taken within each rater; where
-    a rater has not voted on the reference, its MOS stands in. Scores above the top are kept.
+    the column that ties each item to one of them (default: src, source, scene or content).
+    Differences are taken within each rater; where a rater has not voted on the reference, its
+    MOS stands in. Scores above the top are kept.
 
     >>> import mosbounds
     >>> table = pd.DataFrame({"item": ["ref", "a"], "src": "s", "r1": [4, 2], "r2": [5, 4]})
@@ -48,7 +49,9 @@ def dmos(test: SubjectiveTest, reference: Any, *, source: Any = "src") -> Subjec
     items = test.items.loc[partner.index].assign(
         mos=mos - partner.map(mos) + high, mos_var=noise + partner.map(noise), vote_var=np.nan
     )
-    return replace(test, items=items, votes=None, histogram=None, notes=[*test.notes, note], **changes)
+    return replace(
+        test, items=items, votes=None, histogram=None, notes=[*test.notes, note], **changes
+    )
 
 
 def _references(test: SubjectiveTest, reference: Any, source: Any) -> pd.Series:
@@ -63,7 +66,7 @@ def _references(test: SubjectiveTest, reference: Any, source: Any) -> pd.Series:
         raise InputError(f"These references are not rated items: {listing(sorted(unknown))}.")
     else:
         is_reference = names.isin(reference)
-    sources = test.attribute(source, "source")
+    sources = test.attribute(test.source_column or "src" if source is None else source, "source")
     counts = pd.Series(is_reference, names).groupby(sources).sum()
     if (counts != 1).any():
         wrong = (f"{name} has {count}" for name, count in counts[counts != 1].items())

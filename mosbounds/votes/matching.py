@@ -26,7 +26,9 @@ def match_items(
     notes = list(test.notes)
     if missing:
         if not drop_unmatched or not pairs:
-            hint = "\nTo go on without them, set `drop_unmatched=`." if drop_unmatched is False else ""
+            hint = (
+                "\nTo go on without them, set `drop_unmatched=`." if drop_unmatched is False else ""
+            )
             raise InputError(describe_unmatched(missing, unused, what) + (hint if pairs else ""))
         test = test.subset(list(pairs))
         notes.append(f"Dropped {len(missing)} rated item(s) with no {what}: {listing(missing, 3)}.")

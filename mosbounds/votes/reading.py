@@ -58,9 +58,16 @@ def read_votes(
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     scale = as_scale(scale, levels)
     table = votes_table(source, sheet, layout).where(where)
-    if layout == "histogram" and columns is None and hasattr(source, "ndim") and not hasattr(source, "columns"):
+    if (
+        layout == "histogram"
+        and columns is None
+        and hasattr(source, "ndim")
+        and not hasattr(source, "columns")
+    ):
         columns = table.columns[1:]
-    roles = Roles(scale, item, rater, vote, columns, mos, n_votes, sd, variance, ci, ci_type, missing)
+    roles = Roles(
+        scale, item, rater, vote, columns, mos, n_votes, sd, variance, ci, ci_type, missing
+    )
     test, key = READERS[layout or recognise(table, roles)](table, roles)
     if not isinstance(n_votes, str | None) and np.any(test.values("n_votes") != n_votes):
         raise table.error("`n_votes=` contradicts the number of votes here. Leave it out.")

@@ -51,7 +51,9 @@ def recover(test: SubjectiveTest, model: str = "p910") -> Recovery:
     raters = pd.DataFrame({**columns, "n_votes": np.bincount(rater)}, index=names)
     notes = [] if fit.converged else ["The fit did not converge: treat the scores as rough."]
     if len(lost := items.index[items["score"].isna()]):
-        notes.append(f"Only rejected raters voted on these, so they have no score: {listing(lost)}.")
+        notes.append(
+            f"Only rejected raters voted on these, so they have no score: {listing(lost)}."
+        )
     if n_single := int((items["stderr"].isna() & items["score"].notna()).sum()):
         notes.append(f"{n_single} item(s) rest on one vote and have no standard error.")
     return Recovery(test, model, items, raters, fit.converged, notes)

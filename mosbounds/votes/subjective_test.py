@@ -11,6 +11,7 @@ from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
 from pooling.arrays import Floats, Ints
 from pooling.errors import InputError, listing
+from pooling.tables.items import SOURCE_NAMES
 from pooling.tables.table import simplify
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
@@ -57,6 +58,12 @@ class SubjectiveTest:
     @property
     def has_raters(self) -> bool:
         return self.votes is not None and "rater" in self.votes
+
+    @property
+    def source_column(self) -> str | None:
+        """The column whose name says that it holds the source clip."""
+        found = (name for key in SOURCE_NAMES for name in self.items if simplify(name) == key)
+        return next(found, None)
 
     def coded_votes(self) -> tuple[Ints, Ints, Floats, pd.Index]:
         """Each vote's item number, rater number and value, and the raters' names."""

@@ -28,7 +28,9 @@ def read_features(data: bytes, request: Request) -> Parsed:
         features = features[:, :, 0]
     complete = features.ndim == 3 and n_channels * len(bands) == len(keys) and n_channels >= 3
     if not complete or features.shape[2] != document.get("N_frames") or np.any(features < 0):
-        raise InputError(f"{request.source}: expected one clip's features for every band and frame.")
+        raise InputError(
+            f"{request.source}: expected one clip's features for every band and frame."
+        )
     features = features * CHANNEL_WEIGHTS[:n_channels, None, None]
     features[:, -1] *= LAST_BAND_WEIGHTS[:n_channels, None]
     with np.errstate(over="ignore"):

@@ -60,6 +60,11 @@ class Specification:
         """The rule with every parameter spelled out."""
         return f"{self.name}({format_options(self.all_options)})" if self.all_options else self.name
 
+    def default_of(self, name: str, otherwise: Any) -> Any:
+        declared = self._accepted.get(name)
+        has_default = declared is not None and declared.default is not declared.empty
+        return self.options.get(name, declared.default if declared and has_default else otherwise)
+
     def with_options(self, options: Mapping[str, Any]) -> "Specification":
         changed = Specification(self.name, self.function, {**self.options, **options})
         if self.rule:
@@ -84,6 +89,12 @@ class Specification:
 
 
 def parse(text: str) -> Specification:
+    name, options = parse_call(text)
+    require_choice("rule", name, RULES)
+    return Specification(name, RULES[name].function, {}).with_options(options)
+
+
+def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     """Read ``name`` or ``name(option=literal, ...)``. Nothing is evaluated."""
     try:
         if len(text) > MAX_SPECIFICATION_LENGTH:
@@ -99,8 +110,7 @@ def parse(text: str) -> Specification:
         raise InputError(
             f"Cannot read the rule {text[:80]!r}. Write it like mean or worst_window(window=2)."
         ) from None
-    require_choice("rule", call.func.id, RULES)
-    return Specification(call.func.id, RULES[call.func.id].function, {}).with_options(options)
+    return call.func.id, options
 
 
 def _literal(node: ast.expr) -> Any:
@@ -129,7 +139,9 @@ def specify_all(rules: Any) -> dict[str, Specification]:
     else:
         rules = DEFAULT_RULES if rules is None else rules
         chosen = {}
-        for rule in rules if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]:
+        for rule in (
+            rules if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
+        ):
             spec = specify(rule)
             short = f"{spec.name}({format_options(spec.options)})" if spec.options else spec.name
             name = rule.strip() if isinstance(rule, str) else short

@@ -21,12 +21,14 @@ class Reading(NamedTuple):
     key: list[str]
 
 
-def one_row_per_item(table: Table, roles: Roles, taken: Sequence[str]) -> tuple[list[str], pd.Series]:
+def one_row_per_item(
+    table: Table, roles: Roles, taken: Sequence[str]
+) -> tuple[list[str], pd.Series]:
     key = unique_key(table, roles.item, taken)
     names = table.keys(key, "item")
     if roles.item is None and simplify(names.iloc[-1]) in _FOOTERS:
         raise table.error(
-            f"{names.iloc[-1]!r} looks like a summary row. Remove it; if it is an item, set `item=`.",
+            f"{names.iloc[-1]!r} looks like a summary row. Remove it, or set `item=`.",
             len(names) - 1,
         )
     return key, names
@@ -52,7 +54,9 @@ def finish(
 ) -> Reading:
     names = table.keys(key, "item")
     skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
-    extra = pd.DataFrame({name: table.attribute(name) for name in table.columns if name not in skip})
+    extra = pd.DataFrame(
+        {name: table.attribute(name) for name in table.columns if name not in skip}
+    )
     notes = [
         f"{table.source}: {len(test.items)} items named by {' + '.join(key)}, on a scale from "
         f"{test.scale}; {layout}.",

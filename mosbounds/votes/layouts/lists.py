@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.assembly import Reading, finish, one_row_per_item, collect_votes
+from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, one_row_per_item
 from mosbounds.votes.layouts.roles import RATER_WORDS, USUAL_NAMES, Roles
 from pooling.errors import listing
 from pooling.tables.table import BLANKS, Table, is_number, simplify

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mosbounds.votes.layouts.assembly import Reading, finish, collect_votes
+from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish
 from mosbounds.votes.layouts.roles import Roles
 from pooling.errors import listing
 from pooling.tables.items import CONDITION_NAMES, item_candidates, named_columns, saved_index
@@ -21,7 +21,10 @@ def rater_columns(table: Table, roles: Roles) -> list[str]:
 
 
 def read_long(table: Table, roles: Roles) -> Reading:
-    vote, raters = roles.column(table, "vote") or roles.column(table, "mos"), rater_columns(table, roles)
+    vote, raters = (
+        roles.column(table, "vote") or roles.column(table, "mos"),
+        rater_columns(table, roles),
+    )
     if vote is None:
         raise table.error(f"no column of votes. Set `vote=` to one of: {listing(table.columns)}.")
     key = _item_key(table, roles, vote, raters)

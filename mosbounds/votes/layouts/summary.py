@@ -25,7 +25,12 @@ def read_counts(table: Table, roles: Roles) -> tuple[Floats, list[str]]:
     if column is None:
         return np.full(n_rows, np.nan if given is None else given), []
     counts = table.numbers(column)
-    _refuse(table, ~((counts >= 1) & (counts == counts.round())) | (counts > 1e12), column, "is not a number of votes.")
+    _refuse(
+        table,
+        ~((counts >= 1) & (counts == counts.round())) | (counts > 1e12),
+        column,
+        "is not a number of votes.",
+    )
     if given is not None:
         _refuse(table, counts != given, column, "contradicts `n_votes=`. Leave the option out.")
     return counts, [column]

@@ -1,0 +1,1 @@
+"""The command line: argument handling only. Heavy imports wait until a command runs."""

@@ -1,0 +1,47 @@
+"""The commands that need no votes: pool and rules."""
+
+from typing import Annotated
+
+import typer
+
+from mosbounds.cli.inputs import LogOptions, log_files
+from mosbounds.cli.judging import Logs, Rules
+from mosbounds.cli.outputs import Output
+from mosbounds.cli.wiring import say
+
+
+def pool(
+    logs: Logs,
+    log_options: LogOptions,
+    out: Output,
+    rules: Rules = None,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHECK", help='Such as "perc5>=60"; exits 1 if a clip fails. Repeat it.'
+        ),
+    ] = None,
+) -> None:
+    """Pool per-frame logs into numbers per clip, and optionally gate on them."""
+    from mosbounds.report.views.pooled import pooled_view
+    from pooling.gate import Requirement
+
+    out.protect(*log_files(logs))
+    required = [Requirement.parse(text) for text in require or []]
+    view, failures = pooled_view(
+        log_options.read_all(logs, log_options.rate), rules or [], required
+    )
+    out.show(view)
+    if failures:
+        say("\n".join(failures))
+        raise typer.Exit(1)
+
+
+def rules(out: Output) -> None:
+    """List the pooling rules with their parameters, units and origins."""
+    from mosbounds.report.view import plain_view
+    from pooling.rules.catalogue import list_rules
+
+    out.protect()
+    hidden = ("default_set", "summary")
+    out.show(plain_view("The pooling rules.", list_rules(), not_in_terminal=hidden))

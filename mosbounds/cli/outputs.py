@@ -1,0 +1,73 @@
+"""The options that say where a result goes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from mosbounds.cli.wiring import say
+from pooling.errors import InputError
+
+if TYPE_CHECKING:
+    from mosbounds.report.view import View
+
+
+def _output(help: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Output")
+
+
+@dataclass
+class Output:
+    format: Annotated[
+        Literal["table", "csv", "json", "markdown", "latex"], _output("How to print the result.")
+    ] = "table"
+    output: Annotated[Path | None, _output("Write it here, not to standard output.", "FILE")] = None
+
+    def protect(self, *inputs: Path | None) -> None:
+        """Refuse a bad destination before the long work starts."""
+        from mosbounds.report.output import check_destination
+
+        for path in self._destinations():
+            check_destination(path, filter(None, inputs))
+
+    def _destinations(self) -> list[Path]:
+        return [self.output] if self.output else []
+
+    def show(self, view: "View") -> None:
+        from mosbounds.report.output import write_whole
+        from mosbounds.report.text import render
+
+        shown = view.context if self.format in ("table", "markdown") else []
+        remarks = view.remarks if self.format == "csv" else []
+        for note in (*view.notes, *remarks):
+            if note not in shown:
+                say(note)
+        if self.output:
+            write_whole(self.output, render(view, self.format) + "\n")
+        else:
+            typer.echo(render(view, self.format))
+
+
+@dataclass
+class OutputWithReport(Output):
+    report: Annotated[Path | None, _output("Also write a page with plots.", "FILE.html")] = None
+
+    def _destinations(self) -> list[Path]:
+        if self.report is None:
+            return super()._destinations()
+        from mosbounds.report.dispatch import check_report_name
+
+        check_report_name(self.report)
+        if self.output and self.output.resolve() == self.report.resolve():
+            raise InputError("`output=` and `report=` must be different files.")
+        return [*super()._destinations(), self.report]
+
+    def show(self, view: "View") -> None:
+        if self.report:
+            from mosbounds.report.output import write_whole
+            from mosbounds.report.page import render_page
+
+            write_whole(self.report, render_page(view))
+            say(f"Wrote the report to {self.report}.")
+        super().show(view)

@@ -1,0 +1,120 @@
+"""The commands about the votes alone: bounds, raters and plan."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import mosbounds
+from mosbounds.cli.inputs import VoteOptions
+from mosbounds.cli.judging import Votes
+from mosbounds.cli.outputs import Output, OutputWithReport
+from mosbounds.cli.wiring import number_or_text
+from pooling.errors import InputError
+
+OptionalVotes = Annotated[
+    Path | None, typer.Argument(metavar="[VOTES]", help="A table of votes or MOS.")
+]
+
+
+def bounds(
+    vote_options: VoteOptions,
+    out: OutputWithReport,
+    votes: OptionalVotes = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="raters, data, binovotes, borrowed, or all of them.")
+    ] = "auto",
+    borrow: Annotated[
+        str | None, typer.Option(metavar="VARIANCE|VOTES", help="A vote variance, or another test.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Bounds for each subset.")
+    ] = None,
+    system: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Average items by this.")
+    ] = None,
+    check_model: Annotated[
+        bool, typer.Option("--check-model", help="Compare the votes' variance with BinoVotes.")
+    ] = False,
+    confidence_level: Annotated[
+        float, typer.Option(metavar="LEVEL", help="Of the intervals.")
+    ] = 0.95,
+) -> None:
+    """How well any predictor could do: for a test's votes, or for --n-votes alone."""
+    from mosbounds.noise.scale import as_scale
+    from mosbounds.report.views.bounds import bounds_view, model_check_view, planning_view
+
+    borrowed: Any = number_or_text(borrow)
+    out.protect(votes, vote_options.items, Path(borrowed) if isinstance(borrowed, str) else None)
+    if votes is None:
+        n_votes = number_or_text(vote_options.n_votes)
+        needs_votes = by or system or check_model or method != "auto" or isinstance(borrowed, str)
+        if not isinstance(n_votes, float) or needs_votes:
+            raise InputError("Give a table of votes; or, to plan, only `n_votes=` and `scale=`.")
+        out.show(
+            planning_view(n_votes, as_scale(vote_options.scale, vote_options.levels), borrowed)
+        )
+        return
+    test = vote_options.read(votes)
+    if check_model:
+        out.show(model_check_view(mosbounds.check_vote_model(test)))
+        return
+    if isinstance(borrowed, str):
+        borrowed = mosbounds.read_votes(borrowed, test.scale)
+    options = {"borrow": borrowed, "system": system, "confidence_level": confidence_level}
+    main = mosbounds.noise_bounds(test, "auto" if method == "all" else method, **options)
+    chosen = None if method == "all" else method
+    table = (
+        mosbounds.bounds_table(test, by=by, method=chosen, **options) if by or not chosen else None
+    )
+    out.show(bounds_view(main, table))
+
+
+def raters(
+    votes: Votes,
+    vote_options: VoteOptions,
+    out: OutputWithReport,
+    model: Annotated[str, typer.Option(metavar="NAME", help="bt500, p913 or p910.")] = "p910",
+    show: Annotated[Literal["raters", "items"], typer.Option(help="Which table.")] = "raters",
+) -> None:
+    """Estimate each rater's bias and inconsistency, and the items' scores."""
+    from mosbounds.report.views.raters import recovery_view
+
+    out.protect(votes, vote_options.items)
+    out.show(recovery_view(mosbounds.recover(vote_options.read(votes), model), show))
+
+
+def plan(
+    vote_options: VoteOptions,
+    out: Output,
+    votes: OptionalVotes = None,
+    pcc: Annotated[float | None, typer.Option(help="The ceiling to reach.")] = None,
+    mse: Annotated[float | None, typer.Option(help="The MSE floor to reach.")] = None,
+    rmse: Annotated[float | None, typer.Option(help="The RMSE floor to reach.")] = None,
+    vote_var: Annotated[float | None, typer.Option(help="A vote's variance, if known.")] = None,
+    pilot: Annotated[
+        Path | None,
+        typer.Option(metavar="RESULT.json", help="The JSON output of evaluate or compare."),
+    ] = None,
+    power: Annotated[float, typer.Option(help="The chance of settling a real gain.")] = 0.8,
+) -> None:
+    """Votes per item for a target; or, from a pilot's result, the source clips needed."""
+    from mosbounds.noise.scale import as_scale
+    from mosbounds.report.views.planning import sources_view, votes_view
+
+    out.protect(votes, vote_options.items, pilot)
+    targets = {
+        name: x for name, x in {"pcc": pcc, "mse": mse, "rmse": rmse}.items() if x is not None
+    }
+    if bool(pilot) == bool(targets) or (pilot and votes) or (votes and vote_var is not None):
+        raise InputError(
+            "Set a target (`pcc=`, `mse=` or `rmse=`), with a pilot's votes or `vote_var=` if you "
+            "have them; or set only `pilot=`."
+        )
+    if pilot:
+        out.show(sources_view(mosbounds.plan(pilot, power=power), power))
+        return
+    measured = mosbounds.noise_bounds(vote_options.read(votes)) if votes else None
+    out.show(
+        votes_view(targets, as_scale(vote_options.scale, vote_options.levels), vote_var, measured)
+    )

@@ -1,0 +1,1 @@
+"""Judging predictors against MOS: mapping, statistics, resampling, comparison, tuning."""

@@ -1,0 +1,228 @@
+"""``compare`` and ``evaluate``: is a predictor's gain over the baseline real?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.evaluation.comparison import Comparison
+from mosbounds.evaluation.groups import group_notes, resolve_groups
+from mosbounds.evaluation.intervals import INTERVALS
+from mosbounds.evaluation.mappings.curve import MAPPINGS
+from mosbounds.evaluation.noise_floor import against_fresh_panels
+from mosbounds.evaluation.resampling import Resamples, check_n_resamples
+from mosbounds.evaluation.scores import as_scores, why_unusable
+from mosbounds.evaluation.statistics import STATISTICS, Predictors
+from mosbounds.evaluation.verdicts import Evidence, first_twins
+from mosbounds.votes.bounds import noise_bounds
+from mosbounds.votes.matching import match_items
+from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.batch import pool
+from pooling.errors import InputError, listing, require_choice
+from pooling.frames import Frames, as_frames
+from pooling.rules.specification import specify_all
+from pooling.tables.items import SOURCE_NAMES
+from pooling.tables.table import as_text, simplify
+
+MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
+
+
+def compare(
+    scores: Any,
+    test: SubjectiveTest,
+    *,
+    groups: Any = None,
+    baseline: str | None = None,
+    predictors: Sequence[str] | None = None,
+    statistic: str = "plcc",
+    mapping: str = "logistic4",
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    rng: Any = 0,
+    interval: str = "calibrated",
+    method: str = "auto",
+    borrow: Any = None,
+    system: Any = None,
+    drop_unmatched: bool = False,
+) -> Comparison:
+    """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
+
+    ``groups`` names the unit that new data would bring: a column of ``test.items``, a Series by
+    item, or ``"none"``; by default a column called src, source, scene or content. ``baseline``
+    defaults to ``mean`` or, failing that, the first column; ``predictors`` picks columns.
+    ``mapping`` is logistic4, linear, cubic or logistic5. ``interval="clip_percentile"`` reproduces
+    the usual, overconfident bootstrap. ``method``, ``borrow`` and ``system`` are as in
+    :func:`noise_bounds`.
+
+    >>> import mosbounds, pooling
+    >>> study = mosbounds.simulate_study()
+    >>> scores = pooling.pool(study.frames, ["mean", "worst_window", "late_dominance"])
+    >>> compare(scores, study.test, groups="src").table["verdict"].to_dict()
+    {'worst_window': 'better', 'mean': 'baseline', 'late_dominance': 'worse'}
+    """
+    require_choice("statistic", statistic, STATISTICS)
+    require_choice("mapping", mapping, MAPPINGS)
+    require_choice("interval", interval, INTERVALS)
+    check_n_resamples(n_resamples)
+    scores = as_scores(scores)
+    attrs, scores = scores.attrs, pd.DataFrame(scores)
+    test, rows = match_items(test, list(scores.index), "score", drop_unmatched)
+    scores, test = _split_attributes(
+        scores.loc[rows].set_axis(test.items.index), test, groups, system
+    )
+    if predictors is not None:
+        wanted = list(dict.fromkeys([*predictors, *([baseline] if baseline else [])]))
+        for name in wanted:
+            require_choice("predictor", name, scores.columns)
+        scores = scores[wanted]
+    if n_resamples * scores.shape[1] > MAX_RESAMPLED_VALUES:
+        raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
+    over_clips = interval == "clip_percentile"
+    labels = resolve_groups(test, "none" if over_clips else groups, system)
+    seed, generator = seeded(rng)
+    bounds = noise_bounds(
+        test, method, borrow=borrow, system=system, confidence_level=confidence_level, rng=seed
+    )
+    mos = bounds.scores.mos
+    require_spread(mos, mapping)
+    values = bounds.scores.averaging @ scores.to_numpy(dtype=float, na_value=np.nan)
+    reasons = {
+        name: why_unusable(x, bounds.scores.names) for name, x in zip(scores, values.T, strict=True)
+    }
+    problems = {
+        name: attrs.get("problems", {}).get(name, why) for name, why in reasons.items() if why
+    }
+    names = [name for name in scores if name not in problems]
+    baseline = _choose_baseline(baseline, list(scores), problems)
+    scored = Predictors.fit(values[:, ~scores.columns.isin(list(problems))], mos, mapping)
+    resamples = Resamples.bootstrap(pd.factorize(labels)[0], n_resamples, generator, not over_clips)
+    resampled = scored.measure(resamples)
+    predicted = scored.oriented if statistic in ("srcc", "krcc") else scored.fitted
+    evidence = Evidence(
+        statistic,
+        resampled[statistic],
+        INTERVALS[interval](resamples, confidence_level),
+        against_fresh_panels(statistic, predicted, bounds.scores, generator),
+        bounds.scores.degrees_of_freedom,
+        first_twins(scored.scores),
+    )
+    settings = {
+        "baseline": baseline,
+        "statistic": statistic,
+        "mapping": mapping,
+        "groups": str(labels.name),
+        "n_groups": resamples.n_groups,
+        "n_items": len(mos),
+        "interval": interval,
+        "n_resamples": len(resamples) - 1 - resamples.n_left_out,
+        "confidence_level": confidence_level,
+        "rng": seed,
+        "method": bounds.method,
+    }
+    notes = [*test.notes, *attrs.get("notes", []), *bounds.notes, *group_notes(labels)]
+    if over_clips:
+        notes.append(
+            "A percentile bootstrap over clips ignores shared sources: it is overconfident."
+        )
+    rules = {name: label for name, label in attrs.get("rules", {}).items() if name in reasons}
+    return Comparison(
+        names, scored, labels, resampled, evidence, bounds, problems, rules, settings, notes
+    )
+
+
+def evaluate(
+    frames: Any,
+    test: SubjectiveTest,
+    rules: Any = None,
+    *,
+    fps: Any = None,
+    higher_is_better: bool | None = None,
+    baseline: str = "mean",
+    drop_unmatched: bool = False,
+    **options: Any,
+) -> Comparison:
+    """Pool the frames by each rule (default: the 21 usual ones), then :func:`compare` the rules.
+
+    ``options`` go to :func:`compare`. The baseline is added to the rules if it is not among them.
+
+    >>> import mosbounds
+    >>> study = mosbounds.simulate_study(rule="worst_window")
+    >>> best = evaluate(study.frames, study.test, groups="src").table.iloc[0]
+    >>> best.name, best["verdict"]
+    ('worst_window', 'better')
+    """
+    chosen = specify_all(rules)
+    if baseline not in chosen:
+        chosen = specify_all(baseline) | chosen
+    frames, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
+    if options.get("interval") != "clip_percentile":  # ask before the long work
+        resolve_groups(test, options.get("groups"), options.get("system"))
+    return compare(pool(frames, chosen, out_of_domain="mark"), test, baseline=baseline, **options)
+
+
+def rated_frames(
+    frames: Any, test: SubjectiveTest, fps: Any, higher_is_better: bool | None, drop_unmatched: bool
+) -> tuple[Frames, SubjectiveTest]:
+    """The clips of the rated items, under those items' names. ``fps`` may name a column."""
+    frames = as_frames(frames, None, higher_is_better)
+    test, names = match_items(test, list(frames), "log", drop_unmatched)
+    clips = Frames(
+        dict(zip(test.items.index, map(frames.__getitem__, names), strict=True)), frames.notes
+    )
+    clips = as_frames(clips, test.attribute(fps, "frame rate") if isinstance(fps, str) else fps)
+    if rates := sorted({clip.fps for clip in clips.values() if clip.fps}):
+        clips.notes.append(f"Frame rate: {listing(f'{rate:g}' for rate in rates)} a second.")
+    return clips, test
+
+
+def seeded(rng: Any) -> tuple[int, np.random.Generator]:
+    """A seed that can be recorded, and its generator."""
+    seed = rng if isinstance(rng, int | np.integer) else np.random.default_rng(rng).integers(2**53)
+    if seed < 0:
+        raise InputError("`rng=` must be a seed of 0 or more.")
+    return int(seed), np.random.default_rng(seed)
+
+
+def require_spread(mos: np.ndarray, mapping: str) -> None:
+    if np.ptp(mos) == 0:
+        raise InputError("Every item has the same MOS, so there is nothing to predict.")
+    if len(mos) <= MAPPINGS[mapping].n_parameters + 1:
+        raise InputError(f"{len(mos)} items are too few to fit and judge the {mapping} mapping.")
+
+
+def _split_attributes(
+    scores: pd.DataFrame, test: SubjectiveTest, *roles: Any
+) -> tuple[pd.DataFrame, SubjectiveTest]:
+    """Columns that describe items rather than predict MOS move to the test."""
+    reserved = {*SOURCE_NAMES, *(simplify(role) for role in roles if isinstance(role, str))}
+    moved = [
+        name
+        for name in scores
+        if scores[name].dtype.kind not in "iuf" or simplify(name) in reserved
+    ]
+    if not moved:
+        return scores, test
+    added = {
+        name: scores[name].map(as_text, na_action="ignore")
+        for name in moved
+        if name not in test.items
+    }
+    note = f"Not predictors, but attributes of the items: {listing(moved)}."
+    items = test.items.assign(**added)
+    return scores.drop(columns=moved), replace(test, items=items, notes=[*test.notes, note])
+
+
+def _choose_baseline(baseline: str | None, names: list[str], problems: dict[str, str]) -> str:
+    if not names:
+        raise InputError("The scores have no numeric column to compare.")
+    if baseline is None:
+        baseline = "mean" if "mean" in names else names[0]
+    require_choice("baseline", baseline, names)
+    if baseline in problems:
+        raise InputError(
+            f"The baseline {baseline!r} cannot be scored. {problems[baseline]} Mend it, or set "
+            "`baseline=` to another predictor."
+        )
+    return baseline

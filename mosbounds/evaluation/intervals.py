@@ -1,0 +1,147 @@
+"""Intervals and p-values from resampled statistics. ``tests/calibration`` measures them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from mosbounds.evaluation.resampling import Resamples
+from mosbounds.evaluation.statistics import from_z, merit, to_z
+from pooling.arrays import Floats
+
+# A few groups usually miss the rare hard one, and then look both better and steadier than new
+# content is. This standard error, in z, allows for it. It falls as groups^(-1/3), the rate at
+# which a mean of heavy-tailed squared errors settles.
+UNSEEN_GROUP_ERROR = 0.28
+
+
+class Spread(NamedTuple):
+    """Standard errors by column, and how many groups really carry the jackknife's."""
+
+    bootstrap: Floats
+    larger: Floats  # of the bootstrap's and the jackknife's
+    effective_groups: Floats
+
+
+class Gain(NamedTuple):
+    """``effect`` is the difference in z, on which the test is made."""
+
+    gain_low: Floats
+    gain_high: Floats
+    p_value: Floats
+    effect: Floats
+    effect_stderr: Floats
+    degrees_of_freedom: Floats
+
+
+def deviations(values: Floats, probabilities: Floats | None) -> tuple[Floats, Floats]:
+    """Centred values and their weights. A resample in which a value is undefined has none."""
+    weights = np.isfinite(values) * (1.0 if probabilities is None else probabilities[:, None])
+    weights /= np.maximum(weights.sum(axis=0), 1e-300)
+    values = np.where(weights > 0, values, 0)
+    return (values - (weights * values).sum(axis=0)) * (weights > 0), weights
+
+
+def spread(z: Floats, resamples: Resamples) -> Spread:
+    n = resamples.n_groups
+    centred, weights = deviations(z[resamples.drawn], resamples.probabilities)
+    bootstrap = np.sqrt((weights * centred**2).sum(axis=0) * n / (n - 1))
+    squares = deviations(z[resamples.left_out], None)[0] ** 2
+    total = squares.sum(axis=0)
+    effective = np.where(total > 1e-24, total**2 / np.maximum((squares**2).sum(axis=0), 1e-300), n)
+    return Spread(bootstrap, np.maximum(bootstrap, np.sqrt(total * (n - 1) / n)), effective)
+
+
+def two_sided_p(effect: Floats, stderr: Floats, degrees_of_freedom: Floats) -> Floats:
+    ratio = np.where(np.abs(effect) > 1e-10, np.abs(effect) / np.maximum(stderr, 1e-100), 0)
+    return 2 * stdtr(degrees_of_freedom, -ratio)
+
+
+def gain_at(statistic: str, middle: Floats, effect: Floats) -> Floats:
+    """The gain between two predictors that lie ``effect`` apart in z, around ``middle``."""
+    return merit(
+        statistic, from_z(statistic, middle + effect / 2) - from_z(statistic, middle - effect / 2)
+    )
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """Student intervals in z from resampling whole groups, built for few of them."""
+
+    resamples: Resamples
+    level: float
+
+    def multiplier(self, degrees_of_freedom: Floats | float) -> Floats:
+        return stdtrit(degrees_of_freedom, (1 + self.level) / 2)
+
+    @property
+    def _unseen(self) -> float:
+        n_groups, n_items = self.resamples.n_groups, len(self.resamples.group)
+        return UNSEEN_GROUP_ERROR / n_groups ** (1 / 3) * np.sqrt(1 - n_groups / n_items)
+
+    def interval(self, statistic: str, values: Floats) -> tuple[Floats, Floats]:
+        z = self._z(statistic, values)
+        errors, k = spread(z, self.resamples), self.multiplier(self.resamples.n_groups - 1)
+        worse = from_z(statistic, z[0] - k * np.hypot(errors.bootstrap, self._unseen))
+        better = from_z(statistic, z[0] + k * errors.bootstrap)
+        low, high = (better, worse) if statistic == "rmse" else (worse, better)
+        return np.minimum(low, values[0]), np.maximum(high, values[0])
+
+    def gain(self, statistic: str, first: Floats, second: Floats) -> Gain:
+        """The interval excludes 0 exactly when the p-value is below 1 - level."""
+        z_first, z_second = self._z(statistic, first), self._z(statistic, second)
+        effect, middle, n = (
+            z_first[0] - z_second[0],
+            (z_first[0] + z_second[0]) / 2,
+            self.resamples.n_groups,
+        )
+        errors = spread(z_first - z_second, self.resamples)
+        stderr = np.sqrt((errors.bootstrap**2 + errors.larger**2) / 2)
+        # Fewer degrees of freedom when a few groups carry the variance.
+        freedom = np.clip(2 * errors.effective_groups * (n - 1) / (n + 1), min(5, n - 1), n - 1)
+        reach, size = (
+            self.multiplier(freedom) * stderr,
+            np.abs(merit(statistic, first[0] - second[0])),
+        )
+        near, far = (gain_at(statistic, middle, np.abs(effect) + step) for step in (-reach, reach))
+        # An unseen hard group would also stretch the gap between the two.
+        stretch = size * np.expm1(np.minimum(2 * self.multiplier(n - 1) * self._unseen, 3))
+        far = size + np.hypot(far - size, stretch)
+        far = far if statistic == "rmse" else np.minimum(far, 2)
+        near = np.minimum(near, size)
+        low, high = np.where(effect >= 0, near, -far), np.where(effect >= 0, far, -near)
+        return Gain(low, high, two_sided_p(effect, stderr, freedom), effect, stderr, freedom)
+
+    @staticmethod
+    def _z(statistic: str, values: Floats) -> Floats:
+        """A resample of two or three items can agree perfectly; its z must not swamp the rest."""
+        z = to_z(statistic, values)
+        return np.clip(z, z[0] - 3, z[0] + 3)
+
+
+@dataclass(frozen=True)
+class Percentile(Calibrated):
+    """The usual percentile bootstrap. Over clips it is overconfident; it reproduces papers."""
+
+    def interval(self, statistic: str, values: Floats) -> tuple[Floats, Floats]:
+        drawn = values[self.resamples.drawn]
+        tails = [(1 - self.level) / 2, (1 + self.level) / 2]
+        weights = deviations(drawn, self.resamples.probabilities)[1]
+        drawn = np.where(weights > 0, drawn, values[0])
+        low, high = np.quantile(drawn, tails, axis=0, weights=weights, method="inverted_cdf")
+        return low, high
+
+    def gain(self, statistic: str, first: Floats, second: Floats) -> Gain:
+        gains = merit(statistic, first - second)
+        drawn = gains[self.resamples.drawn]
+        weights = deviations(drawn, self.resamples.probabilities)[1]
+        tail = np.minimum(
+            (weights * (drawn <= 0)).sum(axis=0), (weights * (drawn >= 0)).sum(axis=0)
+        )
+        low, high = self.interval(statistic, gains)
+        student = super().gain(statistic, first, second)
+        return student._replace(gain_low=low, gain_high=high, p_value=np.minimum(2 * tail, 1))
+
+
+INTERVALS = {"calibrated": Calibrated, "clip_percentile": Percentile}

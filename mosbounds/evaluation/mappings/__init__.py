@@ -1,0 +1,1 @@
+"""Monotone mappings from score to MOS, fitted to many resamples at once."""

@@ -1,0 +1,75 @@
+"""What a pilot could detect, and how many more sources would settle its open gains."""
+
+import os
+from bisect import bisect_left
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.evaluation.comparison import Comparison
+from mosbounds.evaluation.statistics import from_z, merit, to_z
+from pooling.errors import InputError
+from pooling.files import MAX_TABLE_BYTES, decode, decode_json, read_bytes
+
+MOST_GROUPS = 1_000_000
+
+
+def plan(pilot: Comparison | str | os.PathLike[str], *, power: float = 0.8) -> pd.DataFrame:
+    """From a comparison, or its saved JSON: what the test could detect, and what would settle it.
+
+    ``detectable_gain`` is the smallest true gain that a test like this would call ``better`` with
+    probability ``power``. ``groups_needed`` is the number of sources at which an ``unresolved``
+    gain would be settled that often, were it really as large as observed. Both allow for the number
+    of predictors tried.
+
+    >>> import mosbounds
+    >>> study = mosbounds.simulate_study(n_sources=4)
+    >>> result = mosbounds.evaluate(study.frames, study.test)
+    >>> unresolved = plan(result).query("verdict == 'unresolved'")
+    >>> bool(unresolved["groups_needed"].min() > 4)
+    True
+    """
+    if not 0.5 <= power < 1:
+        raise InputError(f"`power=` must be from 0.5 to below 1, not {power!r}.")
+    if isinstance(pilot, Comparison):
+        return _plan(pilot.table.join(pilot.effects), pilot.settings, power)
+    saved = decode_json(decode(read_bytes(pilot, MAX_TABLE_BYTES), pilot).encode(), pilot)
+    try:
+        table, effects = (
+            pd.DataFrame(saved[key]).set_index("predictor") for key in ("table", "effects")
+        )
+        return _plan(table.join(effects), saved["settings"], power)
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{pilot}: expected the JSON output of evaluate or compare.") from None
+
+
+def _plan(table: pd.DataFrame, settings: dict[str, Any], power: float) -> pd.DataFrame:
+    from statsmodels.stats.power import TTestPower
+
+    statistic, n_groups = settings["statistic"], settings["n_groups"]
+    baseline = float(table.loc[settings["baseline"], statistic])
+    table = table[table["verdict"].isin(["within noise", "unresolved", "better", "worse"])]
+    # One tail of the first of Holm's steps, which a lone real gain has to pass.
+    alpha = (1 - settings["confidence_level"]) / 2 / max(1, table["effect"].nunique())
+
+    def is_enough(pilot_freedom: float, effect_size: float, groups: int) -> bool:
+        freedom = pilot_freedom * (groups - 1) / (n_groups - 1)
+        chance = TTestPower().power(effect_size, groups, alpha, df=freedom, alternative="larger")
+        return not chance < power  # far in the tail the power comes back as NaN
+
+    sizes, counts = np.geomspace(1e-3, 1e4, 10_000), range(n_groups + 1, MOST_GROUPS)
+    detectable, needed = [], []
+    for row in table.itertuples():
+        per_group = max(row.effect_stderr * np.sqrt(n_groups), 1e-100)
+        enough = partial(is_enough, row.degrees_of_freedom)
+        least = sizes[bisect_left(sizes[:-1], True, key=partial(enough, groups=n_groups))]
+        reached = from_z(statistic, to_z(statistic, baseline) + least * per_group)
+        detectable.append(max(float(merit(statistic, reached - baseline)), row.noise_floor))
+        settles = partial(enough, abs(row.effect) / per_group)
+        is_open = row.verdict == "unresolved"
+        needed.append(counts.start + bisect_left(counts, True, key=settles) if is_open else None)
+    return table[["gain", "noise_floor", "verdict"]].assign(
+        detectable_gain=detectable, groups_needed=pd.array(needed, dtype="Int64")
+    )

@@ -1,0 +1,62 @@
+"""What a result's ``plot``, ``to_html`` and printing call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mosbounds.evaluation.comparison import Comparison
+from mosbounds.evaluation.tuning.result import Tuning
+from mosbounds.report.output import write_whole
+from mosbounds.report.text import render
+from mosbounds.report.view import View
+from mosbounds.report.views.bounds import bounds_view, model_check_view
+from mosbounds.report.views.comparison import comparison_view
+from mosbounds.report.views.raters import recovery_view
+from mosbounds.report.views.tuning import tuning_view
+from mosbounds.votes.bounds import NoiseBounds
+from mosbounds.votes.model_check import VoteModelCheck
+from mosbounds.votes.recovery import Recovery
+from pooling.errors import InputError
+from pooling.files import PathLike
+
+_VIEWS: dict[type, Callable[[Any], View]] = {
+    Comparison: comparison_view,
+    Tuning: tuning_view,
+    NoiseBounds: bounds_view,
+    VoteModelCheck: model_check_view,
+    Recovery: recovery_view,
+}
+
+
+def view_of(result: Any) -> View:
+    return _VIEWS[type(result)](result)
+
+
+def plot(result: Any, ax: Any) -> Any:
+    return view_of(result).figures[0].draw(ax)
+
+
+def to_text(result: Any, format: str) -> str:
+    return render(view_of(result), format)
+
+
+def to_notebook(result: Any) -> str:
+    from mosbounds.report.page import render_fragment
+
+    return render_fragment(view_of(result))
+
+
+def to_html(result: Any, path: PathLike | None) -> str | None:
+    from mosbounds.report.page import render_page
+
+    view = view_of(result)
+    if path is None:
+        return render_page(view)
+    check_report_name(path)
+    write_whole(path, render_page(view), view.inputs)
+    return None
+
+
+def check_report_name(path: PathLike) -> None:
+    """A slip of the hand must not turn a log or a table into a page."""
+    if not str(path).lower().endswith((".html", ".htm")):
+        raise InputError(f"{path}: a report's name must end in .html, so no input is overwritten.")

@@ -1,0 +1,45 @@
+"""A view as a self-contained page, or as a table in a notebook."""
+
+import base64
+import io
+import warnings
+from functools import cache
+
+import jinja2
+
+from mosbounds.report.text import numeric_columns
+from mosbounds.report.view import Figure, View
+from mosbounds.version import __version__
+from pooling.progress import track
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("mosbounds.report")
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+
+
+def _image(figure: Figure) -> str:
+    import matplotlib
+
+    from mosbounds.report.plots.canvas import detached_axes
+
+    drawn, out = figure.draw(detached_axes()).figure, io.BytesIO()
+    # A fixed salt and no date make the same result give the same page.
+    with matplotlib.rc_context({"svg.hashsalt": "mosbounds"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        drawn.savefig(out, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(out.getvalue()).decode()
+
+
+def render_fragment(view: View) -> str:
+    template = _templates().get_template("notebook.html")
+    return template.render(view=view, numeric=numeric_columns(view.cells))
+
+
+def render_page(view: View) -> str:
+    images = [(each.caption, _image(each)) for each in track(view.figures, "Drawing")]
+    template = _templates().get_template("report.html")
+    return template.render(
+        view=view, numeric=numeric_columns(view.cells), images=images, version=__version__
+    )

@@ -1,0 +1,21 @@
+"""Plots sized for a paper's column. Each takes ``ax=`` and returns it. No global style is set."""
+
+from mosbounds.report.plots.clip import timeline
+from mosbounds.report.plots.comparison import gains, pairwise, ranking, scatter
+from mosbounds.report.plots.tuning import overfitting, tuning_curve
+from mosbounds.report.plots.votes import binomos, ceiling_by_votes, ceilings, raters, vote_variance
+
+__all__ = [
+    "binomos",
+    "ceiling_by_votes",
+    "ceilings",
+    "gains",
+    "overfitting",
+    "pairwise",
+    "ranking",
+    "raters",
+    "scatter",
+    "timeline",
+    "tuning_curve",
+    "vote_variance",
+]

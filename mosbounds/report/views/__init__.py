@@ -1,0 +1,1 @@
+"""For each kind of result: its table, its finding in words, and its figures."""

@@ -1,0 +1,38 @@
+"""The view of a rater model."""
+
+from mosbounds.report.text import records
+from mosbounds.report.view import View, plain_view
+from mosbounds.report.views.figures import figure
+from mosbounds.version import __version__
+from mosbounds.votes.recovery import Recovery
+
+_METHODS = {
+    "bt500": "Raters were screened by the kurtosis rule of ITU-R BT.500.",
+    "p913": "Each rater's bias was removed as in ITU-T P.913, then raters were screened by BT.500.",
+    "p910": "Scores, rater biases and inconsistencies were estimated jointly as in ITU-T P.910, "
+    "with shrinkage for raters who gave few votes.",
+}
+
+
+def recovery_view(result: Recovery, part: str = "raters") -> View:
+    raters = result.raters
+    rejected = ", ".join(raters.index[raters["rejected"]])
+    if result.model == "p910":
+        finding = (
+            f"Biases run from {raters['bias'].min():+.2f} to {raters['bias'].max():+.2f}. "
+            f"Nobody is rejected; {raters['inconsistency'].idxmax()} is the least consistent."
+        )
+    else:
+        finding = f"Rejected: {rejected}." if rejected else "No rater is rejected."
+    return plain_view(
+        f"{len(raters)} raters and {len(result.items)} items under the {result.model} model.",
+        getattr(result, part),
+        finding=finding,
+        remarks=result.notes,
+        notes=result.test.notes,
+        settings={"model": result.model, "converged": result.converged},
+        details=lambda: {"raters": records(raters), "items": records(result.items)},
+        methods=f"{_METHODS[result.model]} Computed with mosbounds {__version__}.",
+        figures=[figure("Each rater's bias and inconsistency.", "raters", result)],
+        inputs=result.test.inputs,
+    )

@@ -1,0 +1,37 @@
+"""Run the calibration studies: ``python -m tests.calibration [NAME ...]``.
+
+Each prints the Markdown table that the docs quote. ``test_small.py`` runs seeded, small versions.
+"""
+
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from tests import real_data
+from tests.calibration import ceilings, split_panel, tuning, verdicts
+from tests.markdown import markdown
+
+STUDIES = {
+    "false_verdicts": verdicts.false_verdicts,
+    "power": verdicts.power,
+    "coverage": verdicts.coverage,
+    "noise_floor": verdicts.noise_floor,
+    "ceilings": ceilings.accuracy,
+    "tuning": tuning.null_and_recovery,
+}
+ON_REAL_DATA = {
+    "real_scenes": verdicts.real_scenes,
+    "split_panel": split_panel.errors,
+    "real_ceilings": split_panel.all_methods,
+}
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as executor:
+        for name in sys.argv[1:] or [*STUDIES, *ON_REAL_DATA]:
+            if name in ON_REAL_DATA and not real_data.DATA.is_dir():
+                print(f"{name}: skipped, the public data is not in ../shared\n")
+                continue
+            table = (STUDIES | ON_REAL_DATA)[name](run=executor.map)
+            print(f"{name}\n\n{markdown(table)}\n", flush=True)

@@ -1,0 +1,68 @@
+"""The public data sets, read in place from ``../shared``. Tests skip where they are absent."""
+
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import mosbounds
+import pooling
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
+EXPECTED = ROOT.parent / "shared" / "expected"
+TEST_1 = DATA / "avt_uhd1" / "test_1"
+
+needs_data = pytest.mark.skipif(
+    not (DATA.is_dir() and EXPECTED.is_dir()), reason="the public data is not in ../shared"
+)
+
+# The options each vote table needs; all others load with none.
+OPTIONS = {
+    "codec_mushra.csv": {"scale": (0, 100)},
+    "waterloo_sqoe4.csv": {"scale": (0, 100)},
+    "live_yt_hfr.csv": {"scale": (0, 39), "missing": -1},
+}
+
+
+def votes(path):
+    return mosbounds.read_votes(DATA / path, **OPTIONS.get(Path(path).name, {}))
+
+
+def wide_lab_tables():
+    return sorted([*DATA.glob("avt_votes/*.csv"), *DATA.glob("avt_uhd1/*/votes.csv")])
+
+
+@cache
+def avt_frames(number=1):
+    folder = DATA / "avt_uhd1" / f"test_{number}"
+    source = folder / ("vmaf_reports" if number == 1 else "frames.csv.gz")
+    return pooling.read_logs(source, metric="vmaf", fps=60)
+
+
+@cache
+def avt_test():
+    return mosbounds.read_votes(TEST_1 / "votes.csv", items=TEST_1 / "metadata.csv")
+
+
+@cache
+def avt_scenes():
+    """Pooled VMAF, MOS and a scene label for all 564 encodes of the 20 scenes."""
+    parts = []
+    for number in (1, 2, 4):
+        items = votes(f"avt_uhd1/test_{number}/mos_ci.csv").items
+        scores = pooling.pool(avt_frames(number)).loc[items.index.str.rpartition(".").levels[0]]
+        items.index = items.index.str.rpartition(".").get_level_values(0)
+        parts.append(scores.assign(mos=items["mos"], scene=f"{number} " + items["src"]))
+        parts[-1].attrs = {}
+    return pd.concat(parts, ignore_index=True)
+
+
+@cache
+def p1203():
+    """Mode 3 on a PC. Each session has its own source; an HRC is a pattern of quality changes."""
+    frames = pooling.read_logs(DATA / "p1203" / "O22.csv", where={"mode": 3}, fps=1)
+    test = mosbounds.read_votes(DATA / "p1203" / "ratings.csv", where={"context": "pc"})
+    test.items["hrc"] = test.items.index.str.replace(r"_SRC\d+", "", regex=True)
+    return frames, test
