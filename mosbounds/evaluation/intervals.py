@@ -97,14 +97,12 @@ class Calibrated:
             self.resamples.n_groups,
         )
         errors = spread(z_first - z_second, self.resamples)
-        stderr = np.sqrt((errors.bootstrap**2 + errors.larger**2) / 2)
+        stderr = errors.bootstrap
         # Fewer degrees of freedom when a few groups carry the variance.
-        freedom = np.clip(2 * errors.effective_groups * (n - 1) / (n + 1), min(5, n - 1), n - 1)
-        reach, size = (
-            self.multiplier(freedom) * stderr,
-            np.abs(merit(statistic, first[0] - second[0])),
-        )
-        near, far = (gain_at(statistic, middle, np.abs(effect) + step) for step in (-reach, reach))
+        freedom = np.clip(1.7 * errors.effective_groups * (n - 1) / (n + 1), min(7, n - 1), n - 1)
+        k, size = self.multiplier(freedom), np.abs(merit(statistic, first[0] - second[0]))
+        near = gain_at(statistic, middle, np.abs(effect) - k * stderr)
+        far = gain_at(statistic, middle, np.abs(effect) + k * errors.larger)
         # An unseen hard group would also stretch the gap between the two.
         stretch = size * np.expm1(np.minimum(2 * self.multiplier(n - 1) * self._unseen, 3))
         far = size + np.hypot(far - size, stretch)

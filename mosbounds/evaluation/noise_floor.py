@@ -18,7 +18,10 @@ def _unit_columns(values: Floats) -> Floats:
 def against_fresh_panels(
     statistic: str, predicted: Floats, scores: NoisyScores, rng: np.random.Generator
 ) -> Floats:
-    """Panel by predictor. Mappings stay fixed: at an optimum, refitting is of second order."""
+    """Panel by predictor, up to a constant for each predictor.
+
+    Mappings stay fixed: at an optimum, refitting is of second order.
+    """
     columns = _unit_columns(mid_ranks(predicted) if statistic == "srcc" else predicted)
 
     def measure(panels: Floats) -> Floats:
@@ -32,7 +35,11 @@ def against_fresh_panels(
         return _unit_columns(mid_ranks(panels.T) if statistic == "srcc" else panels.T).T @ columns
 
     parts = track(chunks(N_PANELS, scores.averaging.shape[1], 1 << 18), "Redrawing votes")
-    return np.vstack([measure(scores.redraw(rows.stop - rows.start, rng)) for rows in parts])
+    # The observed MOS is noisy already, and a second dose would damp the statistic's response.
+    # Smooth statistics are therefore nudged only slightly, and their response scaled back up.
+    dose = 1.0 if statistic in ("srcc", "krcc") else 0.01
+    shifts = (scores.panel_shifts(rows.stop - rows.start, rng) for rows in parts)
+    return np.vstack([measure(scores.mos + dose * each) for each in shifts]) / dose
 
 
 def _kendall(panels: Floats, predicted: Floats) -> Floats:

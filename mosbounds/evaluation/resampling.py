@@ -88,7 +88,8 @@ class Resamples:
 
     def means(self, values: Floats) -> Floats:
         """Resample by column, from item by column."""
-        return self.weigh(self.membership @ values) / self.sizes[:, None]
+        by_group = self.membership @ values if self.n_groups > 1 else values.sum(axis=0)[None]
+        return self.weigh(by_group) / self.sizes[:, None]
 
     def item_weights(self, rows: Any) -> Floats:
         return self.counts[rows].take(self.group, axis=1).astype(float)

@@ -10,6 +10,7 @@ import pandas as pd
 from mosbounds.noise import ceilings
 from mosbounds.noise.ceilings import Estimate
 from mosbounds.noise.floors import NO_SPREAD
+from mosbounds.noise.rank_ceilings import rank_estimates
 from mosbounds.noise.scale import check_confidence
 from mosbounds.votes.noise import MIN_ITEMS, NoisyScores, applicable_methods, estimate_noise
 from mosbounds.votes.presentable import Presentable
@@ -95,13 +96,13 @@ class NoiseBounds(Presentable):
     def _errors(self) -> ceilings.Uncertainty:
         scores = self.scores
         return ceilings.uncertainty(
-            scores.mos, scores.noise, scores.panel_variance, self.confidence_level
+            scores.mos, scores.noise_by_origin, scores.panel_variance, self.confidence_level
         )
 
     @cached_property
     def _ranks(self) -> dict[str, Estimate]:
         counts, pcc = np.nan_to_num(self.scores.n_votes, nan=1), self.estimate("pcc")
-        return ceilings.rank_estimates(
+        return rank_estimates(
             self.scores.mos, counts, self.test.scale, pcc, self._errors.multiplier, self.seed
         )
 

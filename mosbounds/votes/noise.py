@@ -39,18 +39,27 @@ class NoisyScores:
     panel_variance: float
 
     @property
+    def noise_by_origin(self) -> Floats:
+        """The same total, with one-vote items' uncertainty moved to the items they borrow from."""
+        lone = self.n_votes == 1
+        if self.method not in ("raters", "data") or lone.all() or not lone.any():
+            return self.noise
+        per_vote = self.noise * self.n_votes
+        return self.noise + ~lone * (per_vote - per_vote[~lone].mean()) * lone.sum() / (~lone).sum()
+
+    @property
     def degrees_of_freedom(self) -> float:
         return self.panel.n_raters - 1 if self.panel else np.inf
 
-    def redraw(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        """MOS values from fresh panels, one row a panel."""
+    def panel_shifts(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        """How fresh panels would move each MOS, one row a panel."""
         noisy = np.flatnonzero(self.independent_noise > 0)
         shifts = np.zeros((len(self.independent_noise), n_draws))
         shifts[noisy] = rng.standard_normal((len(noisy), n_draws))
         shifts[noisy] *= np.sqrt(self.independent_noise[noisy, None])
         if self.panel:
             shifts += self.panel.influence() @ rng.standard_normal((self.panel.n_raters, n_draws))
-        return self.mos + (self.averaging @ shifts).T
+        return (self.averaging @ shifts).T
 
 
 def applicable_methods(test: SubjectiveTest) -> list[str]:

@@ -9,11 +9,13 @@ from scipy import stats
 import mosbounds
 
 BELL, SKEWED = stats.beta(3, 3, 1, 4), stats.beta(2, 0.8, 1, 4)
+CLUSTERED = stats.rv_histogram(([50, 40, 3], [1.2, 4.15, 4.65, 4.9]), density=False)()
 UNEQUAL = np.resize([1, 2, 3, 5, 8, 12], 600)
 CASES = {
     "complete, 150 x 24": {"n_items": 150, "n_votes": 24, "rater_bias": 0.3},
     "complete, 60 x 8": {"n_items": 60, "n_votes": 8, "rater_bias": 0.3},
     "complete, skewed quality": {"quality": SKEWED, "n_items": 200, "n_votes": 15},
+    "complete, 40% in a cluster": {"quality": CLUSTERED, "n_items": 180, "n_votes": 24},
     "sparse, 2,000 x 4 of 100": {"n_items": 2000, "n_votes": 4, "n_raters": 100, "rater_bias": 0.3},
     "sparse, bell-shaped quality": {
         "quality": BELL,

@@ -38,20 +38,19 @@ def _table(study, designs, n_studies, run):
 
 
 def _row(study, n_studies, design):
+    """The clip bootstrap, which is slow and far off, runs on a quarter of the studies."""
     outcomes = [
-        study(design, np.random.default_rng([seed, design.groups])) for seed in range(n_studies)
+        study(design, np.random.default_rng([seed, design.groups]), with_clips=seed % 4 == 0)
+        for seed in range(n_studies)
     ]
     return design.describe() | pd.DataFrame(outcomes).astype(float).mean().to_dict()
 
 
-def _any_verdict(design, rng):
+def _any_verdict(design, rng, with_clips):
     scores, test = design.draw((1,) * 10, rng)
-    return {
-        name: design.compare(scores, test, rng, **options)["verdict"]
-        .isin(["better", "worse"])
-        .any()
-        for name, options in (("ours %", {}), ("clip bootstrap %", CLIPS))
-    }
+    methods = [("ours %", {}), ("clip bootstrap %", CLIPS)][: 1 + with_clips]
+    tables = {name: design.compare(scores, test, rng, **options) for name, options in methods}
+    return {name: x["verdict"].isin(["better", "worse"]).any() for name, x in tables.items()}
 
 
 def false_verdicts(designs=DESIGNS + EXTREME_DESIGNS[:2], n_studies=1000, run=map):
@@ -59,7 +58,7 @@ def false_verdicts(designs=DESIGNS + EXTREME_DESIGNS[:2], n_studies=1000, run=ma
     return _table(_any_verdict, designs, n_studies, run)
 
 
-def _found(design, rng):
+def _found(design, rng, with_clips):
     scores, test = design.draw((1, 0.5, *(1,) * 8), rng)
     return {
         name: design.compare(scores.iloc[:, :width], test, rng)["verdict"]["1"] == "better"
@@ -85,11 +84,11 @@ def _covers(table, statistic, truth):
     return inside(statistic, truth).mean(), inside("gain", truth - truth[0]).iloc[1:].mean()
 
 
-def _covered(design, rng):
+def _covered(design, rng, with_clips):
     errors = (1, 0.5, 0.8, 1.5)
     scores, test = design.draw(errors, rng)
     outcome = {}
-    for name, options in (("", {}), (", clips", CLIPS)):
+    for name, options in [("", {}), (", clips", CLIPS)][: 1 + with_clips]:
         table = design.compare(scores, test, rng, **options)
         shares = _covers(table, design.statistic, design.truth(errors))
         outcome |= dict(zip((f"correlation{name} %", f"gain{name} %"), shares, strict=True))

@@ -24,7 +24,7 @@ from mosbounds.version import __version__
 MOST_IN_MATRIX = 30
 PAIRED_METHOD = (
     "Gains were tested as paired differences in Fisher z (log for RMSE) by Student's t, with "
-    "standard errors from a bootstrap and a jackknife over whole groups, and adjusted by Holm's "
+    "standard errors from a bootstrap over whole groups, and adjusted by Holm's "
     "method. A gain counts only if it also passes the noise floor: the half-width of the range "
     "over which fresh panels of raters move it."
 )
@@ -85,8 +85,9 @@ def _methods(result: Comparison) -> str:
     else:
         intervals = (
             f"come from {settings['n_resamples']} bootstrap resamples of the "
-            f"{settings['n_groups']} groups ({settings['groups']}), with the mapping refitted in "
-            f"each, a small-sample correction, and an allowance for groups not seen. {PAIRED_METHOD}"
+            f"{settings['n_groups']} groups ({settings['groups']}), with the mapping "
+            f"refitted in each, a small-sample correction, and an allowance for groups not seen. "
+            f"{PAIRED_METHOD}"
         )
     return (
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "

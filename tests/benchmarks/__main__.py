@@ -1,0 +1,25 @@
+"""Run the benchmarks: ``python -m tests.benchmarks [NAME ...]``.
+
+Each is a ratio measured in this one run. They need the ``bench`` extra and the public data.
+"""
+
+import sys
+
+import pandas as pd
+
+from tests.benchmarks import rivals, scaling
+from tests.markdown import markdown
+
+BENCHMARKS = {
+    function.__name__: function
+    for function in (
+        *(rivals.clip_bootstrap, rivals.logistic_refits, rivals.log_reading, rivals.hysteresis),
+        *(rivals.main_job, scaling.items, scaling.frames, scaling.start_up, scaling.long_log),
+        scaling.sparse_raters,
+    )
+}
+
+if __name__ == "__main__":
+    rows = [row for name in sys.argv[1:] or BENCHMARKS for row in BENCHMARKS[name]()]
+    print(markdown(pd.DataFrame(rows, columns=["work", "measured", "target", "met"])))
+    sys.exit(not all(row[-1] for row in rows))

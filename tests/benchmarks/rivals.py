@@ -1,0 +1,121 @@
+"""Ours against other ways of doing the same work, once both are shown to agree."""
+
+import time
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+import mosbounds
+import pooling
+from mosbounds.evaluation.mappings.curve import fit_curve
+from mosbounds.evaluation.resampling import Resamples
+from tests import real_data
+from tests.benchmarks import plain_script
+
+
+def timed(work, repeats=5):
+    """The quickest of several runs, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def _row(work, theirs, ours, target):
+    measured = f"{theirs / ours:.1f}x faster ({ours:.3g} s against {theirs:.3g} s)"
+    return [(work, measured, f"{target}x", theirs / ours >= target)]
+
+
+def _test_1():
+    test = real_data.avt_test()
+    scores = pooling.pool(real_data.avt_frames()).drop(
+        columns=["cumulative_quality", "kth_percentile"]
+    )
+    return scores.loc[[name.rpartition(".")[0] for name in test.items.index]].set_axis(
+        test.items.index
+    ), test
+
+
+def clip_bootstrap():
+    import correlation_with_confidence as cwc
+
+    scores, test = _test_1()
+    options = {"mapping": "linear", "interval": "clip_percentile", "n_resamples": 2000}
+    ours, table = timed(lambda: mosbounds.compare(scores, test, **options).table)
+    # One vote per clip, its MOS, and one inner draw: the rival then resamples only clips, as we do.
+    votes = {name: [mos] for name, mos in test.items["mos"].items()}
+    objective = scores.reset_index(names="name")
+    theirs, result = timed(
+        lambda: cwc.analyze(votes, objective, n_bootstrap=2000, inner_bootstrap=1, seed=0)
+    )
+    for name in scores:
+        for column, coefficient in (("plcc", "pearson"), ("srcc", "spearman"), ("krcc", "kendall")):
+            if column == "krcc" and not scores[name].is_unique:
+                continue  # the rival's tau is not corrected for ties
+            ends = np.percentile(result.distributions[coefficient][name], [2.5, 97.5])
+            assert_allclose(
+                table.loc[name, [f"{column}_low", f"{column}_high"]].astype(float), ends, atol=0.025
+            )
+    return _row(
+        "`compare`, 2,000 clip resamples, against correlation-with-confidence", theirs, ours, 4
+    )
+
+
+def logistic_refits():
+    scores, test = _test_1()
+    mos, columns = (
+        test.values("mos"),
+        scores[["mean", "median", "perc5", "hysteresis"]].to_numpy().T,
+    )
+    resamples = Resamples.bootstrap(np.arange(len(mos)), 2000, np.random.default_rng(0), False)
+    picks = [np.repeat(np.arange(len(mos)), counts) for counts in resamples.counts]
+    ours, fits = timed(
+        lambda: [fit_curve("logistic4", x, mos).refit(x, mos, resamples) for x in columns]
+    )
+    theirs, loop = timed(
+        lambda: [[plain_script.mapped_plcc(x[i], mos[i]) for i in picks] for x in columns], 1
+    )
+    differences = np.array(fits) - loop
+    # curve_fit often stops short of an optimum at infinity, so ours may be higher, but not lower.
+    assert differences.min() > -2e-3 and np.mean(np.abs(differences) < 1e-4) > 1 / 3
+    return _row(
+        "The logistic refitted in 2,000 resamples, against a `curve_fit` loop", theirs, ours, 50
+    )
+
+
+def log_reading():
+    folder = real_data.TEST_1 / "vmaf_reports"
+    ours, frames = timed(lambda: pooling.read_logs(folder, metric="vmaf"))
+    theirs, logs = timed(lambda: plain_script.read_logs(folder))
+    assert all(np.array_equal(frames[name].values, values) for name, values in logs.items())
+    return _row("Reading test 1's logs, against `json.load`", theirs, ours, 5)
+
+
+def hysteresis():
+    q = np.random.default_rng(0).uniform(20, 100, 600)
+    ours, value = timed(lambda: pooling.hysteresis(q, fps=60), 200)
+    theirs, expected = timed(lambda: plain_script.hysteresis(q), 50)
+    assert_allclose(value, expected, rtol=1e-12)
+    return _row("`hysteresis`, 600 frames, against its literal NumPy loop", theirs, ours, 10)
+
+
+def main_job():
+    folder = real_data.TEST_1
+
+    def job():
+        test = mosbounds.read_votes(folder / "votes.csv", items=folder / "metadata.csv")
+        return mosbounds.evaluate(
+            pooling.read_logs(folder / "vmaf_reports", "vmaf", fps=60), test
+        ).table
+
+    ours, table = timed(job, 3)
+    theirs, (expected, _) = timed(
+        lambda: plain_script.main_job(folder, lambda logs: pooling.pool(logs, fps=60)), 1
+    )
+    pd.testing.assert_frame_equal(
+        table.loc[expected.index, expected.columns], expected, atol=0.003, check_names=False
+    )
+    return _row("The main job on test 1, against a json + SciPy script", theirs, ours, 20)

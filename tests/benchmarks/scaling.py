@@ -1,0 +1,114 @@
+"""Growth of time and memory. Each size runs in a process of its own, which reports both."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+from tests.benchmarks.rivals import timed
+
+REPORT = """
+import time
+start = time.perf_counter()
+{work}
+seconds = time.perf_counter() - start
+peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(seconds, peak / 1024)
+"""
+
+
+def _measure(setup, work):
+    """Seconds and peak megabytes (on Linux)."""
+    code = "import numpy as np, pandas as pd, mosbounds, pooling\n" + textwrap.dedent(setup)
+    output = subprocess.check_output([sys.executable, "-c", code + REPORT.format(work=work)])
+    return tuple(map(float, output.split()))
+
+
+def _tenfold(name, setup, work, size):
+    (small, _), (large, peak) = (_measure(setup.format(n=n), work) for n in (size, 10 * size))
+    measured = f"{large / small:.1f}x the time ({large:.3g} s), {peak:.0f} MB"
+    return name, measured, "15x, 1 GB", large / small <= 15 and peak < 1000
+
+
+def items():
+    setup = """
+        rng = np.random.default_rng(0)
+        test = mosbounds.simulate_test(n_items={n}, n_votes=8)
+        test.items["src"] = np.arange({n}) // SIZE
+        errors = rng.normal(0, 0.6, ({n}, 5))
+        scores = pd.DataFrame(test.items[["quality"]].to_numpy() + errors, test.items.index)
+        mosbounds.compare
+    """
+    work = "mosbounds.compare(scores, test).table"
+    return [
+        _tenfold(
+            f"`compare`, 1,500 to 15,000 items, {name}", setup.replace("SIZE", size), work, 1500
+        )
+        for name, size in (
+            ("30 groups", "({n} // 30)"),
+            ("10 a group", "10"),
+            ("all independent", "1"),
+        )
+    ]
+
+
+def frames():
+    setup = """
+        q = np.random.default_rng(0).uniform(20, 100, {n})
+        pooling.pool(dict(warm=q[:9]), fps=60)
+    """
+    return [
+        _tenfold(
+            "21 rules, 43,200 to 432,000 frames", setup, "pooling.pool(dict(a=q), fps=60)", 43_200
+        )
+    ]
+
+
+def start_up():
+    def run(code):
+        return timed(lambda: subprocess.check_call([sys.executable, "-c", code]), 15)[0]
+
+    ratio = run("import mosbounds; mosbounds.pcc_bound(15)") / run("import numpy")
+    return [
+        (
+            "`import mosbounds` and one `pcc_bound`, against `import numpy`",
+            f"{ratio:.2f}x the time",
+            "2x",
+            ratio <= 2,
+        )
+    ]
+
+
+def long_log():
+    metrics = json.dumps(
+        {f"integer_feature_{i}": 0.987654 for i in range(25)} | {"vmaf": 87.5}, indent=8
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "long.json")
+        with open(path, "w") as file:
+            file.write('{"frames": [')
+            for i in range(432_000):
+                file.write(f'{"," * (i > 0)}{{"frameNum": {i}, "metrics": {metrics}}}')
+            file.write("]}")
+        size = path.stat().st_size / 1e6
+        _, peak = _measure("", f"assert len(pooling.read_log({str(path)!r})) == 432_000")
+    return [
+        (f"A two-hour 60 fps libvmaf log of {size:.0f} MB", f"{peak:.0f} MB", "1 GB", peak < 1000)
+    ]
+
+
+def sparse_raters():
+    setup = (
+        "test = mosbounds.simulate_test(n_items=20_000, n_raters=270, n_votes=4, rater_bias=0.4)"
+    )
+    seconds, peak = _measure(setup, "assert mosbounds.recover(test, 'p910').converged")
+    return [
+        (
+            "`p910`, 20,000 items, 270 raters, 4 votes each",
+            f"{seconds:.2g} s, {peak:.0f} MB",
+            "500 MB",
+            peak < 500,
+        )
+    ]
