@@ -26,7 +26,7 @@ def votes_table(source: Any, sheet: str | None, layout: str | None) -> Table:
     elif isinstance(source, pd.DataFrame) and source.index.names == [None]:
         all_numbers = all(dtype.kind in "iuf" for dtype in source.dtypes)
         if all_numbers and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
-            source = source.reset_index(names="Unnamed: rows")
+            source = source.reset_index()
     return read_table(source, sheet, _from_json)
 
 

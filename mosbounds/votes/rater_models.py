@@ -8,6 +8,7 @@ import numpy as np
 from pooling.arrays import Floats, Ints, Mask
 
 _PRIOR_VOTES = 2  # weight of the panel's inconsistency in each rater's, and each item's
+_SPARSE_VOTES = 6  # per item; up to here, shrinkage applies in full
 _MAX_ITERATIONS = 20_000
 
 
@@ -53,13 +54,26 @@ def _screened(item: Ints, rater: Ints, vote: Floats, remove_bias: bool) -> Fit:
     return Fit(score, stderr, bias, inconsistency, rejected)
 
 
+def _votes_worth_of_panel(item: Ints, rater: Ints, vote: Floats) -> float:
+    """The variance of one squared residual over the true variance between raters' means of them."""
+    difference = vote - _mean(item, vote)[item]
+    squares = (difference - _mean(rater, difference)[rater]) ** 2
+    loads, within = np.bincount(rater), squares.var()
+    observed = np.average((_mean(rater, squares) - squares.mean()) ** 2, weights=loads)
+    between = observed - within * (len(loads) - 1) / len(vote)
+    return within / between if between > within / 1000 else 1000
+
+
 def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
     """Alternating projection, with the shrinkage that sparse tests need.
 
     A rater's inconsistency includes the uncertainty of the scores it is measured against, so that
-    no rater can gain weight by dragging the scores along. Biases shrink toward 0.
+    no rater can gain weight by dragging the scores along. Biases and inconsistencies shrink toward
+    the panel's by empirical Bayes; on dense tests that fades, and the standard's result remains.
     """
     loads, unit = np.bincount(rater), max(float(np.ptp(vote)), 1e-9)
+    sparseness = np.clip((_SPARSE_VOTES * (item.max() + 1) / len(vote)) ** 3, 0.02, 1)
+    prior_votes = max(sparseness * _votes_worth_of_panel(item, rater, vote), _PRIOR_VOTES)
     least = (1e-6 * unit) ** 2
     variance = np.full(len(loads), unit**2 / 16)
     bias, bias_var, score = np.zeros(len(loads)), unit**2 / 16, _mean(item, vote)
@@ -70,14 +84,14 @@ def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
         converged = iteration > 0 and np.abs(score - previous).max() < 1e-8 * unit
         if converged:
             break
-        bias_uncertainty = 1 / (loads / variance + 1 / bias_var)
+        bias_uncertainty = 1 / (loads / variance + sparseness / bias_var)
         bias = np.bincount(rater, vote - score[item]) / variance * bias_uncertainty
         bias -= bias.mean()
         bias_var = (np.sum(bias**2 + bias_uncertainty) + unit**2 / 256) / (len(loads) + 1)
         residual = vote - score[item] - bias[rater]
         squares = np.bincount(rater, residual**2 + 1 / precision[item]) + loads * bias_uncertainty
-        prior = _PRIOR_VOTES * squares.sum() / len(vote)
-        variance = np.maximum((squares + prior) / (loads + _PRIOR_VOTES), least)
+        prior = prior_votes * squares.sum() / len(vote)
+        variance = np.maximum((squares + prior) / (loads + prior_votes), least)
     misfit = np.bincount(item, weight * (vote - score[item] - bias[rater]) ** 2)
     spread = (misfit + _PRIOR_VOTES) / (np.bincount(item) - 1 + _PRIOR_VOTES)
     nobody = np.zeros(len(loads), dtype=bool)

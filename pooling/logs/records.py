@@ -42,14 +42,18 @@ def truncated(source: str, place: str) -> InputError:
     return InputError(f"{source}, {place}: the log is cut short or damaged. Run the tool again.")
 
 
+def _shape(line: bytes) -> bytes:
+    """The line without spaces, signs and whole numbers, but with its counts of decimals."""
+    decimals_as_dots = re.sub(rb"\.[0-9]*", lambda found: b"." * len(found[0]), line)
+    return re.sub(rb"[0-9\s-]", b"", decimals_as_dots)
+
+
 def numbered_lines(data: bytes, source: str) -> Iterator[tuple[str, str]]:
-    """Non-empty lines. A last line without a line end must end as the line before it does."""
+    """Non-empty lines. A last line without a line end must end as its likes before it do."""
     lines = data.splitlines()
-    if len(lines) > 1 and not data[-1:].isspace():
-        endings = [re.search(rb"(\.[0-9]*)?[^0-9.]*$", line.rstrip()[-40:]) for line in lines[-2:]]
-        shapes = [re.sub(rb"[0-9]", b"0", found[0]) for found in endings if found]
-        same_kind = lines[-1][:1] == lines[-2][:1]
-        if same_kind and shapes[0] != shapes[1] and b"inf" not in b"".join(shapes):
+    if not data[-1:].isspace():
+        *earlier, last = (_shape(line) for line in lines[-60:])
+        if last not in earlier and any(shape.startswith(last) for shape in earlier):
             raise truncated(source, f"line {len(lines)}")
     for number, line in enumerate(lines, start=1):
         if line.strip():

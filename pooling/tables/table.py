@@ -16,6 +16,7 @@ from pooling.errors import InputError, listing
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_PADDED_ID = re.compile(r"0[0-9]+$")
 _MINUS_SIGN = "\N{MINUS SIGN}"
 
 
@@ -80,7 +81,8 @@ class Table:
         if cells.dtype != object:
             return bool(cells.notna().any())
         filled = [cell for cell in cells[cells != ""].iloc[:2000] if cell.casefold() not in BLANKS]
-        return 2 * sum(map(is_number, filled)) >= len(filled) > 0
+        numbers = [cell for cell in filled if is_number(cell) and not _PADDED_ID.match(cell)]
+        return 2 * len(numbers) >= len(filled) > 0
 
     def numbers(self, column: str, missing: object = None) -> Floats:
         """A column as floats, with NaN for blanks and for the ``missing`` marker."""
@@ -160,7 +162,7 @@ class Table:
             values = self.numbers(column)
         except InputError:
             values = None
-        is_id = cells.str.match(r"0[0-9]").any()
+        is_id = cells.str.match(_PADDED_ID).any()
         if values is None or is_id or len(set(values[~np.isnan(values)])) != len(set(cells) - {""}):
             return cells.mask(cells == "", None).to_numpy()
         whole = np.all((np.abs(values) < 2**53) & (values == np.round(values)))

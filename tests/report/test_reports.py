@@ -1,0 +1,146 @@
+import io
+import itertools
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.text import Text
+
+import mosbounds
+import pooling
+from mosbounds import plots
+from mosbounds.report.output import write_whole
+from tests.cli.test_commands import run
+
+HOSTILE = [
+    "<script>document.title='ran'</script>",
+    "=1+1",
+    r"$\frac{$ 50% a_b & |x|",
+    "_hidden [red]\x1b[2J",
+]
+
+
+@pytest.fixture(scope="module")
+def study():
+    return mosbounds.simulate_study(n_sources=6, fps=4)
+
+
+@pytest.fixture(scope="module")
+def hostile(study):
+    scores = pooling.pool(study.frames, ["mean", "perc5", "median", "minimum"]).set_axis(
+        HOSTILE, axis=1
+    )
+    groups = study.test.items["src"].replace(
+        {f"source0{i}": name for i, name in enumerate(HOSTILE, 1)}
+    )
+    return mosbounds.compare(scores, study.test, groups=groups)
+
+
+@pytest.fixture(scope="module")
+def drawings(study, hostile):
+    scores = pooling.pool(study.frames)
+    long = scores.rename(columns=lambda name: f"{name}_of_a_metric_with_a_very_long_name_{name}")
+    results = [mosbounds.compare(each, study.test, n_resamples=50) for each in (scores, long)]
+    tuning = mosbounds.tune(
+        study.frames, study.test, ["segment_weighted", "exp_weighted_minkowski"]
+    )
+    return {
+        **{name: [*results, hostile] for name in ("ranking", "scatter", "pairwise")},
+        "gains": [*results, hostile, tuning],
+        "tuning_curve": [tuning],
+        "overfitting": [tuning],
+        "ceiling_by_votes": [hostile.bounds, None],
+        "ceilings": [hostile.bounds],
+        "vote_variance": [study.test, None],
+        "binomos": [study.test, None, mosbounds.BinoVotes(2)],
+        "raters": [mosbounds.recover(study.test)],
+        "timeline": [study.frames["source01_encode01"]],
+    }
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_labels_are_whole_and_apart_and_global_style_is_untouched(drawings, name):
+    style = dict(matplotlib.rcParams)
+    for subject in drawings[name]:
+        ax = getattr(plots, name)(subject)
+        ax.figure.canvas.draw()
+        ticks = [tick.label1 for axis in (ax.xaxis, ax.yaxis) for tick in axis._update_ticks()]
+        texts = [*ticks, ax.xaxis.label, ax.yaxis.label, *ax.get_legend().findobj(Text)]
+        boxes = [text.get_window_extent().padded(-1) for text in texts if text.get_text()]
+        assert all(ax.figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+        assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    _, given = pyplot.subplots(figsize=(6, 5))
+    assert getattr(plots, name)(subject, ax=given) is given and given.figure.get_figwidth() == 6
+    assert dict(matplotlib.rcParams) == style
+
+
+def test_names_stay_text_in_every_format(hostile):
+    assert "'=1+1" in pd.read_csv(io.StringIO(hostile.to_text("csv")))["predictor"].tolist()
+    assert r"\$\textbackslash{}frac\{\$ 50\% a\_b \& \textbar{}x\textbar{}" in hostile.to_text(
+        "latex"
+    )
+    assert r"a\_b &amp; \|x\|" in hostile.to_text("markdown") and "<script" not in hostile.to_text(
+        "markdown"
+    )
+    assert "[red]" in repr(hostile) and "\x1b" not in repr(hostile)
+    assert "<script" not in hostile._repr_html_() and "&lt;script" in hostile._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "demo",
+        "compare s/scores.csv s/votes.csv --items s/items.csv",
+        "tune s/logs s/votes.csv --items s/items.csv --rule minkowski",
+        "bounds s/votes.csv",
+        "bounds --n-votes 15",
+    ],
+)
+def test_reports_are_self_contained(study, line):
+    study.write("s")
+    run(f"{line} --report r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert page.count('<img src="data:') >= 3 and not re.search(r'(src|href)="(?!data:)', page)
+    parts = ["<h1>", "<table>", "<img", "How the inputs were understood", "<h2>Methods"]
+    assert sorted(parts, key=page.index) == parts
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_report_in_a_browser(hostile):
+    hostile.to_html("r.html")
+    # A frame on a page of our own, whose script can look at what the browser made of the report.
+    Path("probe.html").write_text(
+        """<iframe src="r.html" width="1200" onload="const d = this.contentDocument;
+        document.body.textContent = JSON.stringify([d.scripts.length,
+          [...d.images].filter(image => image.naturalWidth > 0).length,
+          d.documentElement.scrollWidth <= 1200, d.body.innerText.includes('<script>')])"></iframe>"""
+    )
+    flags = [
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update"),
+        *("--allow-file-access-from-files", f"--user-data-dir={Path('profile').absolute()}"),
+        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    ]
+    command = ["chromium", *flags, "--dump-dom", Path("probe.html").absolute().as_uri()]
+    assert (
+        "[0,5,true,true]"
+        in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    )
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(monkeypatch):
+    def full_disk(path, text, **options):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    Path("out.csv").write_text("old")
+    monkeypatch.setattr(Path, "write_text", full_disk)
+    with pytest.raises(pooling.InputError, match="No space"):
+        write_whole("out.csv", "new")
+    assert os.listdir() == ["out.csv"] and Path("out.csv").read_text() == "old"
