@@ -14,7 +14,7 @@ from pooling.logs.request import Parsed, Request, Series
 from pooling.logs.tabular import FRAME_NAMES, TIME_NAMES, read_frame_table
 from pooling.tables.items import ITEM_NAMES
 from pooling.tables.sources import table_from_records
-from pooling.tables.table import simplify
+from pooling.tables.table import is_number, simplify
 
 
 def read_lists(data: bytes, request: Request) -> Parsed:
@@ -52,7 +52,7 @@ def _record_columns(records: list[dict[str, Any]]) -> dict[str, tuple[list[Any],
     return {
         key: ([record.get(key) for record in records], numbers)
         for key, value in records[0].items()
-        if key != counter and (isinstance(value, int | float | None) or value in ("inf", "-inf"))
+        if key != counter and (isinstance(value, int | float | None) or is_number(str(value)))
     }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pooling.logs.records import truncated
 from pooling.logs.request import Parsed, Request, Series
 from pooling.tables.header import LONE_COLUMN
-from pooling.tables.items import ITEM_NAMES, named_columns, saved_index
+from pooling.tables.items import ITEM_NAMES, named_columns, refuse_summary_row, saved_index
 from pooling.tables.sources import table_from_bytes
 from pooling.tables.table import Table
 
@@ -46,6 +46,8 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     else:
         metrics = labels = request.choose(present, "vmaf" if is_libvmaf else None)
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
+    if request.item is None:
+        refuse_summary_row(table, names)
     rows_by_clip = names.groupby(names, sort=False).indices
     position = table.numbers((counter or clock)[0]) if counter or clock else None
     if position is not None:

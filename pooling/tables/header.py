@@ -7,9 +7,11 @@ import pandas as pd
 
 from pooling.errors import InputError, listing
 from pooling.tables.delimited import Row
-from pooling.tables.table import Table, is_number
+from pooling.tables.items import ITEM_NAMES
+from pooling.tables.table import BLANKS, Table, is_number, simplify
 
 LONE_COLUMN = "value"
+_HEADER_WORDS = {*ITEM_NAMES, "frame", "mos"}
 
 
 def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str = "") -> Table:
@@ -62,27 +64,25 @@ def _extent(cells: list[str]) -> int:
 
 
 def _header_position(rows: list[Row]) -> int:
-    """The first row that spans the table; titles above it are narrower."""
+    """The first row that spans the table, unless a row beside it has a header's usual words."""
     sample = [cells for _, cells in rows[:200]]
     extent = statistics.median_high(map(_extent, sample))
     filled = statistics.median_high(sum(map(bool, cells)) for cells in sample)
-
-    def spans(cells: list[str]) -> bool:
-        return _extent(cells) >= extent and sum(map(bool, cells)) >= filled - 1
-
-    for position, cells in enumerate(sample):
-        below = sample[position + 1 : position + 2] or [[]]
-        is_title = cells[0].startswith("#") and len(cells) != len(below[0])
-        # Of several all-text rows that span the table, the last heads the numbers.
-        heads_text = below[0] and spans(below[0]) and not any(map(_has_number, below[0]))
-        has_numbers_later = any(map(is_number, sample[-1]))
-        if spans(cells) and not is_title and not (heads_text and has_numbers_later and extent < 4):
+    spanning = (
+        position
+        for position, cells in enumerate(sample)
+        if _extent(cells) >= extent and sum(map(bool, cells)) >= filled - 1
+    )
+    first = next(spanning, 0)
+    for position in (first, first - 1, first + 1, first + 2):
+        cells = sample[position] if 0 <= position < len(sample) else []
+        is_wide_enough = sum(map(bool, cells)) >= max(filled - 1, min(filled, 2))
+        is_text = position == first or not any(
+            is_number(x) or x.casefold() in BLANKS - {""} for x in cells
+        )
+        if is_wide_enough and is_text and not _HEADER_WORDS.isdisjoint(map(simplify, cells)):
             return position
-    return 0
-
-
-def _has_number(cell: str) -> bool:
-    return is_number(cell) or cell.startswith("[") or cell == ""
+    return first
 
 
 def _looks_like_data(header: list[str], first: list[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from pooling.errors import listing
 from pooling.tables.table import Table, simplify
@@ -17,6 +18,7 @@ ITEM_NAMES = (
 SOURCE_NAMES = ("src", "source", "scene", "content")
 # One clip under two of these is two items.
 CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
+_FOOTERS = {"mean", "average", "total", "sum", "std", "stdev", "median", "mos", "overall"}
 
 
 def is_unnamed(column: str) -> bool:
@@ -47,6 +49,12 @@ def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
     return text or [name for name in free if is_unnamed(name)]
 
 
+def refuse_summary_row(table: Table, names: pd.Series) -> None:
+    if simplify(names.iloc[-1]) in _FOOTERS:
+        problem = f"{names.iloc[-1]!r} looks like a summary row. Remove it, or set `item=`."
+        raise table.error(problem, len(names) - 1)
+
+
 def unique_key(
     table: Table, item: str | Sequence[str] | None, taken: Sequence[str] = ()
 ) -> list[str]:
@@ -66,6 +74,8 @@ def unique_key(
     for key in options:
         names = table.keys(key, "item")
         if names.is_unique:
+            if item is None:
+                refuse_summary_row(table, names)
             return key
         if 2 * names.nunique() > len(names) and not table.find(CONDITION_NAMES):
             break  # a few repeats are a mistake to report, not a sign of another key

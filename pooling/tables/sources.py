@@ -14,7 +14,7 @@ from pooling.errors import InputError, listing
 from pooling.files import MAX_TABLE_BYTES, decode, decode_json, read_bytes, require_size
 from pooling.tables.delimited import split_rows
 from pooling.tables.header import checked, table_from_rows
-from pooling.tables.table import Table, as_text
+from pooling.tables.table import Table, as_text, is_number
 
 JsonReader = Callable[[Any, str], Table]
 
@@ -91,6 +91,11 @@ def _table_from_workbook(data: bytes, source: str, sheet: str | None) -> Table:
     filled = [title for title, rows in sheets.items() if rows]
     if sheet is None and len(filled) <= 1:
         return table_from_rows(sheets[filled[0]] if filled else [], source, "row")
+    # A sheet of remarks beside the data makes no second reading.
+    tables = [
+        name for name in filled if sum(any(map(is_number, row)) for _, row in sheets[name]) > 1
+    ]
+    sheet = tables[0] if sheet is None and len(tables) == 1 else sheet
     if sheet not in filled:
         raise InputError(f"{source}: set `sheet=` to one of its sheets: {listing(filled)}.")
     return table_from_rows(sheets[sheet], f"{source}, sheet {sheet!r}", "row")

@@ -144,7 +144,8 @@ def test_bad_input_is_one_message_and_status_2(study, line, message):
 
 
 def test_progress_shows_on_a_terminal_and_not_when_piped():
-    code = "import time, pooling.progress as p; [time.sleep(0.1) for _ in p.track(range(9), 'Working')]"
+    code = """import time, pooling.progress
+for _ in pooling.progress.track(range(9), "Working"): time.sleep(0.1)"""
     command, environment = [sys.executable, "-c", code], {**os.environ, "TERM": "xterm"}
     assert subprocess.run(command, capture_output=True, check=True).stderr == b""
     ours, theirs = pty.openpty()
@@ -155,7 +156,8 @@ def test_progress_shows_on_a_terminal_and_not_when_piped():
 @real_data.needs_data
 def test_the_main_job_on_the_real_study():
     t = real_data.TEST_1
-    line = f"evaluate {t}/vmaf_reports {t}/votes.csv --metric vmaf --fps 60 --items {t}/metadata.csv --group src"
+    line = f"evaluate {t}/vmaf_reports {t}/votes.csv --metric vmaf --fps 60"
+    line += f" --items {t}/metadata.csv --group src"
     lines = run(line).stdout.splitlines()
     assert (
         max(map(len, lines)) <= 100

@@ -170,15 +170,17 @@ def test_real_logs_give_what_their_tools_printed(row):
         return
     average = pooling.xpsnr_average if "xpsnr" in metric else pooling.psnr_of_mean_mse
     measures = {
-        **{"mean": np.mean, "min": np.min, "max": np.max, "median": np.median, "stdev": np.std},
+        "mean": np.mean,
+        "min": np.min,
+        "max": np.max,
+        "median": np.median,
+        "stdev": np.std,
         "harmonic_mean": lambda q: (
             1 / np.mean(1 / (q + 1)) - 1 if clip.n_capped else pooling.vmaf_harmonic_mean(q)
         ),
-        **{
-            "ffmpeg_average": lambda _: average(clip),
-            "perc5": pooling.perc5,
-            "jod": pooling.combined_jod,
-        },
+        "ffmpeg_average": lambda _: average(clip),
+        "perc5": pooling.perc5,
+        "jod": pooling.combined_jod,
     }
     # The frames are printed less precisely than their summary: half a unit of each may be lost.
     decimals = max(len(f"{x:.6f}".rstrip("0").partition(".")[2]) for x in clip.values)

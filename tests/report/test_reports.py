@@ -119,7 +119,8 @@ def test_report_in_a_browser(hostile):
         """<iframe src="r.html" width="1200" onload="const d = this.contentDocument;
         document.body.textContent = JSON.stringify([d.scripts.length,
           [...d.images].filter(image => image.naturalWidth > 0).length,
-          d.documentElement.scrollWidth <= 1200, d.body.innerText.includes('<script>')])"></iframe>"""
+          d.documentElement.scrollWidth <= 1200,
+          d.body.innerText.includes('<script>')])"></iframe>"""
     )
     flags = [
         *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),

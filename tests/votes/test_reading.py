@@ -145,6 +145,26 @@ def test_refusals_name_the_place_or_the_option(content, message):
         mosbounds.read_votes(write("a.csv", content))
 
 
+def test_a_first_vote_that_is_missing_does_not_become_the_header():
+    test = mosbounds.read_votes(
+        write("a.csv", "Test 3, lab, 2026\nclip,rater,vote\na,p,n/a\na,q,4\n")
+    )
+    assert test.items["mos"].to_dict() == {"a": 4}
+
+
+def test_a_workbook_with_several_sheets():
+    frame = pd.read_csv(write("a.csv", LAYOUTS["wide"]), dtype=str, na_filter=False)
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"About": ["Simulated votes"]}).to_excel(book, sheet_name="notes")
+        frame.to_excel(book, sheet_name="lab")
+    assert_is_the_test(mosbounds.read_votes("a.xlsx"))
+    with pd.ExcelWriter("a.xlsx", mode="a") as book:
+        frame.to_excel(book, sheet_name="crowd")
+    with pytest.raises(InputError, match="sheet="):
+        mosbounds.read_votes("a.xlsx")
+    assert_is_the_test(mosbounds.read_votes("a.xlsx", sheet="crowd"))
+
+
 def test_a_thousands_separator_is_not_guessed():
     with pytest.raises(InputError, match="thousands"):
         mosbounds.read_scores(write("a.csv", 'item,bitrate\na,"1,250"\nb,900\n'))

@@ -11,9 +11,7 @@ from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.errors import listing
 from pooling.tables.items import saved_index, unique_key
-from pooling.tables.table import Table, simplify
-
-_FOOTERS = {"mean", "average", "total", "sum", "std", "stdev", "median", "mos", "overall"}
+from pooling.tables.table import Table
 
 
 class Reading(NamedTuple):
@@ -25,13 +23,7 @@ def one_row_per_item(
     table: Table, roles: Roles, taken: Sequence[str]
 ) -> tuple[list[str], pd.Series]:
     key = unique_key(table, roles.item, taken)
-    names = table.keys(key, "item")
-    if roles.item is None and simplify(names.iloc[-1]) in _FOOTERS:
-        raise table.error(
-            f"{names.iloc[-1]!r} looks like a summary row. Remove it, or set `item=`.",
-            len(names) - 1,
-        )
-    return key, names
+    return key, table.keys(key, "item")
 
 
 def collect_votes(

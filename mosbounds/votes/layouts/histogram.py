@@ -63,6 +63,8 @@ def read_histogram(table: Table, roles: Roles) -> Reading:
         )
     key, names = one_row_per_item(table, roles, columns)
     cells = _cells(table, roles, columns)
+    if n_empty := int(np.isnan(cells).sum()):
+        table.notes.append(f"{n_empty} empty histogram cell(s) count as no votes.")
     cells = np.where(np.isnan(cells), 0, cells)
     if (wrong := ((cells < 0) | (cells > 1e12)).any(axis=1) | ~cells.any(axis=1)).any():
         raise table.error("counts must be 0 or more, and not all 0.", int(np.argmax(wrong)))
