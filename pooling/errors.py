@@ -37,6 +37,11 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(name[:120] for name in names[:most]) + more
 
 
+def require_result(value: object, kind: type | tuple[type, ...], maker: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"Expected the result of {maker}, not {type(value).__name__}.")
+
+
 def require_choice(kind: str, name: object, choices: Iterable[str]) -> None:
     choices = list(choices)
     if name not in choices:

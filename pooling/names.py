@@ -15,6 +15,10 @@ _MEDIA_EXTENSION = re.compile(
 _SEPARATOR = re.compile(r"[_.\- ]")
 
 
+def is_media_name(name: str) -> bool:
+    return _MEDIA_EXTENSION.search(name) is not None
+
+
 def _without_extension(name: str) -> str:
     return _MEDIA_EXTENSION.sub("", name.strip().replace("\\", "/"))
 

@@ -11,7 +11,7 @@ from mosbounds.cli.inputs import LogOptions, VoteOptions, log_files
 from mosbounds.cli.outputs import OutputWithReport
 from mosbounds.cli.wiring import filters, options_of, say
 
-Logs = Annotated[list[Path], typer.Argument(metavar="LOGS...", help="Files, folders or globs.")]
+Logs = Annotated[list[Path], typer.Argument(metavar="LOGS", help="Files, folders or globs.")]
 Votes = Annotated[Path, typer.Argument(metavar="VOTES", help="A table of votes or MOS.")]
 Rules = Annotated[
     list[str] | None,

@@ -174,6 +174,14 @@ def rated_frames(
     clips = as_frames(clips, test.attribute(fps, "frame rate") if isinstance(fps, str) else fps)
     if rates := sorted({clip.fps for clip in clips.values() if clip.fps}):
         clips.notes.append(f"Frame rate: {listing(f'{rate:g}' for rate in rates)} a second.")
+    means = pd.Series([clip.values.mean() for clip in clips.values()])
+    assumed = higher_is_better is None and all(clip.higher_is_better for clip in clips.values())
+    if assumed and np.cov(means.rank(), test.items["mos"].rank(), ddof=0)[0, 1] < 0:
+        clips.notes.append(
+            "Caution: scores fall as MOS rises, yet the rules took low scores as the worst frames. "
+            "That is right for a lower-is-better DMOS. If the metric is lower-is-better, "
+            "run again with higher_is_better=False (--lower-is-better)."
+        )
     return clips, test
 
 

@@ -44,8 +44,8 @@ def read_scores(
 
 def as_scores(scores: Any) -> pd.DataFrame:
     """A DataFrame with text labels, from a path, a DataFrame or a Series."""
-    if isinstance(scores, pd.Series):
-        scores = scores.to_frame()
+    if isinstance(scores, pd.Series | dict):
+        scores = pd.DataFrame(scores)
     if not isinstance(scores, pd.DataFrame):
         return read_scores(scores)
     if isinstance(scores.index, pd.RangeIndex) and set(map(simplify, scores)) & set(ITEM_NAMES):

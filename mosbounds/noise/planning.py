@@ -81,6 +81,8 @@ def votes_needed(
         raise InputError("The target must be above 0, and a correlation below 1.")
     if pilot is None:
         noise, quality_var = _assumed(as_scale(scale, levels), quality, vote_var)
+    elif not hasattr(pilot, "quality_var"):
+        raise InputError("`pilot=` takes the result of noise_bounds(test).")
     elif np.isnan(pilot.n_votes):
         raise InputError("The pilot's number of votes is unknown. Set `n_votes=`.")
     else:

@@ -22,7 +22,7 @@ def rank_estimates(
 
     n_items, simulated = len(mos), {"srcc": 0.0, "krcc": 0.0}
     shape_error = 0.0
-    if pcc.value == 1:
+    if pcc.value == 1 or pcc.high == 0:
         return dict.fromkeys(simulated, pcc)
     if pcc.value > 0:
         spaced = np.linspace(0, n_items - 1, min(n_items, _MOST_ITEMS)).round().astype(int)

@@ -21,12 +21,11 @@ def votes_table(source: Any, sheet: str | None, layout: str | None) -> Table:
         return _from_data_array(source, layout)
     if isinstance(source, np.ndarray | list):
         return _from_array(as_floats(source, "Votes"), layout)
-    if isinstance(source, pd.Series):
+    if isinstance(source, pd.Series) and source.index.nlevels == 1:
         source = source.rename("mos").rename_axis(source.index.name or "item").reset_index()
-    elif isinstance(source, pd.DataFrame) and source.index.names == [None]:
-        all_numbers = all(dtype.kind in "iuf" for dtype in source.dtypes)
-        if all_numbers and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
-            source = source.reset_index()
+    is_unlabelled = isinstance(source, pd.DataFrame) and source.index.names == [None]
+    if is_unlabelled and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
+        source = source.reset_index()
     return read_table(source, sheet, _from_json)
 
 

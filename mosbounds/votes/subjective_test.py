@@ -10,7 +10,7 @@ import pandas as pd
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
 from pooling.arrays import Floats, Ints
-from pooling.errors import InputError, listing
+from pooling.errors import InputError, listing, require_result
 from pooling.tables.items import SOURCE_NAMES
 from pooling.tables.table import simplify
 
@@ -138,5 +138,4 @@ class SubjectiveTest:
 
 
 def require_test(test: object) -> None:
-    if not isinstance(test, SubjectiveTest):
-        raise InputError(f"Expected the result of read_votes, not {type(test).__name__}.")
+    require_result(test, SubjectiveTest, "read_votes")

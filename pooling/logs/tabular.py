@@ -48,6 +48,10 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
     if request.item is None:
         refuse_summary_row(table, names)
+    if not (counter or clock):
+        _require_one_series(
+            table, names, [c for c in table.columns if c not in (*taken, *metrics)], request
+        )
     rows_by_clip = names.groupby(names, sort=False).indices
     position = table.numbers((counter or clock)[0]) if counter or clock else None
     if position is not None:
@@ -78,6 +82,28 @@ def _item_key(table: Table, request: Request) -> list[str]:
             raise table.error("several columns could name the clip. Set `item=`.")
     # A column that differs on every row labels frames, not clips.
     return [name for name in usual if len(table.cells) < 2 or not table.text(name).is_unique][:1]
+
+
+def _require_one_series(
+    table: Table, names: pd.Series, others: list[str], request: Request
+) -> None:
+    """Without frame numbers, rows count in the file's order, unless a column speaks against it."""
+    for name in others:
+        cells = table.text(name).set_axis(names.index)
+        counts = cells.groupby(names).nunique()
+        if table.is_numeric(name):
+            is_counter = cells.str.isdecimal().all() and counts.sum() == len(names)
+            values = pd.Series(table.numbers(name) if is_counter else 0.0, names.index).groupby(
+                names
+            )
+            is_counter = is_counter and (values.max() - values.min() + 1).sum() == len(names)
+            if is_counter and not values.is_monotonic_increasing.all():
+                raise table.error(f"{name!r} looks like frame numbers out of order. Call it frame.")
+        elif request.item is None and counts.max() > 1 and counts.sum() < len(names):
+            raise table.error(
+                f"{name!r} varies within a clip, so its rows may be several series. Pick one with "
+                "`where=`, or set `item=` to the column(s) that name a clip."
+            )
 
 
 def _require_distinct(table: Table, names: pd.Series, position: np.ndarray, column: str) -> None:

@@ -90,6 +90,7 @@ def _looks_like_data(header: list[str], first: list[str]) -> bool:
     names = [name for name, _ in pairs]
     if not names or not all(map(is_number, names)):
         return False
-    # Raters or levels may be numbered in the header, but then as distinct, rising integers.
+    # Raters or levels may be numbered in the header, but then as distinct integers in order.
     numbered = len(names) > 1 and all(name.isdecimal() and len(name) < 10 for name in names)
-    return not (numbered and [int(name) for name in names] == sorted({int(n) for n in names}))
+    numbers = [int(name) for name in names] if numbered else []
+    return not (numbered and sorted(set(numbers)) in (numbers, numbers[::-1]))

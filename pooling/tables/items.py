@@ -9,16 +9,30 @@ import pandas as pd
 from pooling.errors import listing
 from pooling.tables.table import Table, simplify
 
+VAGUE_NAMES = ("name", "id")  # of an item, but as often of a row or a rater
 ITEM_NAMES = (
     *("item", "itemid", "itemname", "videoname", "stimulus", "stimulusid", "stimulusname"),
     *("sampleid", "pvsid", "pvs", "clip", "clipid", "clipname", "video", "videoid", "imagename"),
     *("image", "imageid", "signal", "filepathdeg", "inputfiledist", "filename", "file"),
-    *("filepath", "path", "utterance", "utteranceid", "sample", "sequence", "name", "id"),
+    *("filepath", "path", "utterance", "utteranceid", "sample", "sequence", "wav", "audio"),
+    *VAGUE_NAMES,
 )
 SOURCE_NAMES = ("src", "source", "scene", "content")
 # One clip under two of these is two items.
 CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
-_FOOTERS = {"mean", "average", "total", "sum", "std", "stdev", "median", "mos", "overall"}
+_FOOTERS = {
+    "mean",
+    "average",
+    "total",
+    "sum",
+    "std",
+    "stdev",
+    "median",
+    "mos",
+    "overall",
+    "all",
+    "grandtotal",
+}
 
 
 def is_unnamed(column: str) -> bool:
@@ -43,10 +57,17 @@ def named_columns(table: Table, names: str | Sequence[str]) -> list[str]:
 def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
     """Columns that could name the item, likeliest first."""
     free = [name for name in table.columns if name not in taken]
-    if usual := [name for name in table.find(ITEM_NAMES) if name in free]:
+    usual = [name for name in table.find(ITEM_NAMES) if name in free]
+    if set(usual) - set(table.find(VAGUE_NAMES)):
         return usual
     text = [name for name in free if not table.is_numeric(name) and (table.text(name) != "").any()]
-    return text or [name for name in free if is_unnamed(name)]
+    shared = table.find((*SOURCE_NAMES, *CONDITION_NAMES))
+    specific = [name for name in text if name not in (*usual, *shared)]
+    if usual or specific:
+        return [*usual, *specific]
+    # Source and condition may identify an item together; failing that, the row labels do.
+    unnamed = [name for name in free if is_unnamed(name)]
+    return text if text and not (unnamed and table.cells[text].duplicated().any()) else unnamed
 
 
 def refuse_summary_row(table: Table, names: pd.Series) -> None:

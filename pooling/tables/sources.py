@@ -58,6 +58,10 @@ def table_from_bytes(
 
 
 def table_from_frame(frame: pd.DataFrame, source: str, row_word: str = "row") -> Table:
+    if isinstance(frame.columns, pd.MultiIndex):  # as from pivot or agg: the innermost name tells
+        frame = frame.set_axis(
+            [next((x for x in name[::-1] if x != ""), "") for name in frame], axis=1
+        )
     index = frame.index
     labelled = any(name is not None for name in index.names) or index.dtype.kind not in "iu"
     if labelled and not set(index.names) & set(frame.columns):

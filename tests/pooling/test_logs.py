@@ -105,6 +105,7 @@ def test_a_truncated_log_is_an_error(name):
         ("frame,vmaf\n0,1\n1,2\n5,3\n", "missing between 1 and 5"),
         ("frame,vmaf\n0,1\n0,2\n", "line 3: frame 0 occurs twice"),
         ("frame,vmaf\n0,1\n1,9O\n2,3\n", "line 3, column 'vmaf': '9O'"),
+        ("clip,codec,vmaf\na,x,1\na,x,2\na,y,3\na,y,4\n", "'codec' varies within a clip"),
         (LOGS["ffmpeg psnr"] * 2, "frame 1 follows frame 4"),
         (
             '<!DOCTYPE v [<!ENTITY e "50">]><VMAF><frame frameNum="0" vmaf="&e;"/></VMAF>',
@@ -120,6 +121,11 @@ def test_a_truncated_log_is_an_error(name):
 def test_refusals(content, message):
     with pytest.raises(pooling.InputError, match=message):
         pooling.read_log(write("a.log", content))
+
+
+def test_unknown_frame_numbers_out_of_order_are_not_ignored():
+    with pytest.raises(pooling.InputError, match="'POC' looks like frame numbers"):
+        pooling.read_log(write("a.csv", "POC,vmaf\n0,90\n2,70\n1,80\n"), "vmaf")
 
 
 def test_size_limit_holds_before_and_after_decompression(monkeypatch):

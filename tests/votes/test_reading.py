@@ -44,6 +44,9 @@ LAYOUTS = {
     "lists": rows("item,mos,scores", lambda v: f"1.5,[{joined(v, ' ')}]"),
     "counts": rows("item,c1,c2,c3,c4,c5", lambda v: joined(counts(v))),
     "counts under bare levels": rows("item,1,2,3,4,5", lambda v: joined(counts(v))),
+    "counts under falling levels": rows("item,5,4,3,2,1", lambda v: joined(counts(v)[::-1])),
+    "with the row's extremes": rows("item,ann,bo,cy,di,max", lambda v: f"{joined(v)},{v.max()}"),
+    "describe": rows("item,count,mean,std,25%,75%", lambda v: f"4,{v.mean()},{v.std(ddof=1)},2,3"),
     "fractions": rows("item,p1,p2,p3,p4,p5,total", lambda v: f"{joined(counts(v) / 4)},4"),
     "sd": rows("item,MOS,n,std", lambda v: f"{v.mean()},4,{v.std(ddof=1)}"),
     "variance": rows("item,mos,votes,variance", lambda v: f"{v.mean()},4,{v.var(ddof=1)}"),
@@ -105,9 +108,7 @@ def test_roles_keys_filters_and_markers():
         path, item=["x", "y"], rater="WHO", vote="q", missing=-1, where={"lab": "a"}
     )
     assert test.items["mos"].to_dict() == {"a|1": 3, "a|2": 5}
-    assert "1 are missing" in " ".join(test.notes) and "Kept the 3 of 4 rows" in " ".join(
-        test.notes
-    )
+    assert "1 missing" in " ".join(test.notes) and "Kept the 3 of 4 rows" in " ".join(test.notes)
 
 
 def test_joining_item_attributes():
@@ -137,12 +138,37 @@ def test_joining_item_attributes():
         ("item,c1,c2,c3,c4,c5\na,.5,.5,0,0,0\n", "n_votes="),
         ("item,room,rater,vote\na,x,p,1\na,y,p,5\na,x,q,1\na,y,q,5\n", "'room'.*item="),
         ("a,3,4,3\nb,1,2,2\n", "line 1: this looks like data"),
+        ("item,P1,P2,P2b\na,1,2,3\n", "raters: P2b"),
+        ("item,Ann,Bob,Max\na,1,2,3\nb,4,4,3\nc,2,5,1\n", "raters: Max"),
+        ("item,Ann,Bob,pesq\na,1,2,3.1\nb,4,4,3.7\n", "raters: pesq"),
+        ("take,id,score\na,1,3\na,2,4\nb,1,2\nb,2,2\n", "item="),
+        ("item,c1,c2,c3,c4,c5,All\na,1,0,0,0,1,2\nAll,1,0,0,0,1,2\n", "summary row"),
         ("", "empty"),
     ],
 )
 def test_refusals_name_the_place_or_the_option(content, message):
     with pytest.raises(InputError, match=message):
         mosbounds.read_votes(write("a.csv", content))
+
+
+def test_exports_from_databases_forms_and_pandas():
+    long = pd.DataFrame(
+        [(k, f"p{r}", x) for k, v in VOTES.items() for r, x in enumerate(v)],
+        columns=["take", "listener", "score"],
+    )
+    summary = long.groupby("take", sort=False).agg({"score": ["mean", "std", "count"]})
+    for source in (
+        long.reset_index(names="id"),
+        long.set_index(["take", "listener"])["score"],
+        summary,
+    ):
+        assert_is_the_test(mosbounds.read_votes(source))
+    names = ("a.mp4", "b.mp4", "c.mp4")
+    assert_is_the_test(
+        mosbounds.read_votes(pd.DataFrame(ARRAY.T, columns=names).reset_index(names="ID")), names
+    )
+    wide = pd.DataFrame(ARRAY, [7, 8, 9], ["r1", "r2", "r3", "r4"]).assign(src=list("xxy"))
+    assert_is_the_test(mosbounds.read_votes(wide), ("7", "8", "9"))
 
 
 def test_a_first_vote_that_is_missing_does_not_become_the_header():

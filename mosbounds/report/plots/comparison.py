@@ -24,7 +24,7 @@ from mosbounds.report.plots.canvas import (
     rows_canvas,
     shortened,
 )
-from pooling.errors import require_choice
+from pooling.errors import require_choice, require_result
 
 # Shape repeats what colour says, for print in grey.
 VERDICTS: dict[str, dict[str, Any]] = {
@@ -58,6 +58,7 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> study = mosbounds.simulate_study()
     >>> ranking(mosbounds.evaluate(study.frames, study.test, "perc5")).figure.savefig("ranks.pdf")
     """
+    require_result(result, Comparison, "compare or evaluate")
     table, statistic = result.table.dropna(subset="gain"), result.settings["statistic"]
     ax = rows_canvas(ax, list(table.index))
     is_error = statistic == "rmse"
@@ -80,6 +81,7 @@ def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
     >>> gains(mosbounds.evaluate(study.frames, study.test, "perc5")).get_xlabel()
     'PLCC gain over mean'
     """
+    require_result(result, (Comparison, Tuning), "compare, evaluate or tune")
     table = result.table.dropna(subset="gain")
     ax = rows_canvas(ax, list(table.index))
     floor = table["noise_floor"]
@@ -99,6 +101,7 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     >>> scatter(mosbounds.evaluate(study.frames, study.test, "perc5"), "mean").get_xlabel()
     'mean'
     """
+    require_result(result, Comparison, "compare or evaluate")
     predictor = predictor or result.table.index[0]
     require_choice("predictor", predictor, result.names)
     column, mos = result.names.index(predictor), result.predictors.mos
@@ -134,6 +137,7 @@ def pairwise(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> len(pairwise(mosbounds.evaluate(study.frames, study.test, "perc5")).get_yticks())
     2
     """
+    require_result(result, Comparison, "compare or evaluate")
     names, pairs = list(result.table.dropna(subset="gain").index), result.pairwise()
     ax = rows_canvas(ax, names)
     ax.set_yticks(

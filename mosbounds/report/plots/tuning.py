@@ -16,7 +16,7 @@ from mosbounds.report.plots.canvas import (
     rows_canvas,
     shortened,
 )
-from pooling.errors import require_choice
+from pooling.errors import require_choice, require_result
 from pooling.rules.specification import format_options
 
 
@@ -30,6 +30,7 @@ def tuning_curve(
     >>> tuning_curve(mosbounds.tune(study.frames, study.test, "minkowski")).get_xlabel()
     'p of minkowski'
     """
+    require_result(result, Tuning, "tune")
     rule = rule or next((name for name in result.table.index if name in result.grids), "")
     curve, grid = result.curve(rule), result.grids[rule]
     best = grid.labels.index(result.table.loc[rule, "chosen"])
@@ -68,6 +69,7 @@ def overfitting(result: Tuning, *, ax: Axes | None = None) -> Axes:
     >>> overfitting(mosbounds.tune(study.frames, study.test, "minkowski")).get_xlabel()
     'SRCC'
     """
+    require_result(result, Tuning, "tune")
     table = result.table.dropna(subset="gain")
     ax, rows = rows_canvas(ax, list(table.index)), np.arange(len(table))
     ax.hlines(rows, table["held_out_tuned"], table["train_tuned"], color=PALE, linewidth=2)

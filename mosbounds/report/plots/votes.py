@@ -28,6 +28,7 @@ from mosbounds.votes.bounds import NoiseBounds, bounds_table
 from mosbounds.votes.model_check import check_vote_model
 from mosbounds.votes.recovery import Recovery
 from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.errors import require_result
 
 
 def ceiling_by_votes(
@@ -43,6 +44,7 @@ def ceiling_by_votes(
     >>> ceiling_by_votes(n_votes=15).get_xlabel()
     'Votes per item'
     """
+    require_result(bounds, (NoiseBounds, type(None)), "noise_bounds")
     ax, counted = canvas(ax), bounds is None or not np.isnan(bounds.n_votes)
     here = n_votes if bounds is None else bounds.n_votes if counted else 1
     counts = np.geomspace(1 if counted else 0.1, max(here * 4, 100 if counted else 0), 200)
@@ -71,6 +73,7 @@ def ceilings(bounds: NoiseBounds, *, ax: Axes | None = None) -> Axes:
     >>> len(ceilings(mosbounds.noise_bounds(mosbounds.simulate_test())).get_yticks())
     4
     """
+    require_result(bounds, NoiseBounds, "noise_bounds")
     table = bounds_table(bounds.test, confidence_level=bounds.confidence_level)
     ax, entries = rows_canvas(ax, list(table.index)), []
     styles = {"pcc": (BLUE, "o"), "srcc": (VERMILION, "s"), "krcc": (GREEN, "^")}
@@ -181,6 +184,7 @@ def raters(recovery: Recovery, *, ax: Axes | None = None) -> Axes:
     >>> raters(mosbounds.recover(mosbounds.simulate_test(rater_bias=0.3))).get_xlabel()
     'Bias'
     """
+    require_result(recovery, Recovery, "recover")
     ax, table, entries = canvas(ax), recovery.raters, []
     ax.axvline(0, color=GREY, linewidth=0.5)
     for rejected, label, colour, marker in (

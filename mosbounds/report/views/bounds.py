@@ -18,8 +18,10 @@ _VARIANCE_CAPTION = "Vote variance against MOS, with the parabola that BinoVotes
 _BINOMOS_CAPTION = "The distribution of MOS under BinoMOS."
 
 
-def simulation_notice(notes: list[str]) -> list[str]:
-    return [note for note in notes if note.startswith("Simulated")][:1]
+def notices(notes: list[str]) -> list[str]:
+    """The notes that must be seen with the table."""
+    simulated = [note for note in notes if note.startswith("Simulated")]
+    return [*simulated[:1], *(note for note in notes if note.startswith("Caution"))]
 
 
 def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
@@ -61,7 +63,7 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
                 **{n.upper(): [number(x, ".4f") for x in table[n]] for n in BOUNDS[1:]},
             }
         )
-    votes = "" if pd.isna(bounds.n_votes) else f", {bounds.n_votes:.4g} votes each"
+    votes = "" if pd.isna(bounds.n_votes) else f", {bounds.n_votes:.4g} vote(s) each"
     figures = [
         figure(_CEILING_CAPTION, "ceiling_by_votes", bounds),
         figure("The ceilings by each method that the data allow.", "ceilings", bounds),
@@ -78,7 +80,7 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
         if bounds.pcc == 0
         else f"On this test a perfect predictor is expected to reach a PCC of {bounds.pcc:.4f} "
         f"and an RMSE of {bounds.rmse:.4f}.",
-        context=[*simulation_notice(test.notes), *bounds.notes[: 2 if bounds.pcc else 1]],
+        context=[*notices(test.notes), *bounds.notes[: 2 if bounds.pcc else 1]],
         remarks=remarks,
         notes=test.notes,
         settings={

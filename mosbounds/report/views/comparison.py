@@ -17,7 +17,7 @@ from mosbounds.report.view import (
     row_remarks,
     with_interval,
 )
-from mosbounds.report.views.bounds import ceiling_methods, ceiling_sentence, simulation_notice
+from mosbounds.report.views.bounds import ceiling_methods, ceiling_sentence, notices
 from mosbounds.report.views.figures import figure
 from mosbounds.version import __version__
 
@@ -31,9 +31,10 @@ PAIRED_METHOD = (
 
 
 def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
+    digits = 3 if table["gain"].abs().max() >= 0.005 else 5
     cells = {
-        "gain": with_interval(table, "gain", "+.3f"),
-        "floor": [number(value) for value in table["noise_floor"]],
+        "gain": with_interval(table, "gain", f"+.{digits}f"),
+        "floor": [number(value, f".{digits}f") for value in table["noise_floor"]],
         "p adj.": [p_value(value) for value in table["p_adjusted"]],
     }
     no_gain = table["verdict"].isin(["baseline", "identical"]).tolist()
@@ -68,7 +69,7 @@ def _finding(result: Comparison) -> str:
         else f"{settings['n_groups']} groups do not establish that for new content"
     )
     return (
-        f"No {kind} is shown to be better than {baseline}: {top.name} leads by {top['gain']:.3f} "
+        f"No {kind} is shown to be better than {baseline}: {top.name} leads by {top['gain']:.2g} "
         f"in {statistic}, but {reason}."
     )
 
@@ -133,7 +134,7 @@ def comparison_view(result: Comparison) -> View:
         cells,
         finding=_finding(result),
         context=[
-            *simulation_notice(result.notes),
+            *notices(result.notes),
             ceiling_sentence(result.bounds, CEILING_OF[statistic]),
             f"Mapping: {settings['mapping']}. Brackets: {settings['confidence_level'] * 100:g}% "
             f"{settings['interval']} intervals. ceil: share of the ceiling. gain: over "

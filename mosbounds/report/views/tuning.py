@@ -8,7 +8,7 @@ from mosbounds.evaluation.statistics import CEILING_OF
 from mosbounds.evaluation.tuning.result import Tuning
 from mosbounds.report.text import records
 from mosbounds.report.view import View, in_words, number, row_remarks, with_interval
-from mosbounds.report.views.bounds import ceiling_methods, ceiling_sentence, simulation_notice
+from mosbounds.report.views.bounds import ceiling_methods, ceiling_sentence, notices
 from mosbounds.report.views.comparison import PAIRED_METHOD, gain_cells
 from mosbounds.report.views.figures import figure
 from mosbounds.version import __version__
@@ -55,13 +55,13 @@ def tuning_view(result: Tuning) -> View:
     )
     searched = [name for name in table.index if name in result.grids][:MOST_CURVES]
     return View(
-        f"{len(table)} rules tuned ({settings['protocol']}) and tested on {settings['n_items']} "
+        f"{len(table)} rule(s) tuned ({settings['protocol']}) and tested on {settings['n_items']} "
         f"items in {settings['n_groups']} groups ({settings['groups']}).",
         table,
         cells,
         finding=_finding(table),
         context=[
-            *simulation_notice(result.notes),
+            *notices(result.notes),
             ceiling_sentence(result.bounds, CEILING_OF[settings["statistic"]]),
             f"training, held out: {statistic} of the default, then of the tuned rule. The mean has "
             f"{settings['held_out_mean']:.3f} held out. stable: how far folds agree. gain: tuned "

@@ -36,7 +36,7 @@ def collect_votes(
         raise table.error(f"item {names.iloc[row]!r} has no votes. Remove it.", row)
     n_raters = f" by {given['rater'].nunique()} raters" if "rater" in given else ""
     n_missing = len(votes) - len(given)
-    note = f"{len(given)} votes{n_raters}" + (f"; {n_missing} are missing." if n_missing else ".")
+    note = f"{len(given)} votes{n_raters}" + (f"; {n_missing} missing." if n_missing else ".")
     test = SubjectiveTest.from_votes(given, roles.scale, notes=[note])
     return replace(test, items=test.items.loc[names.unique()].rename_axis("item"))
 
@@ -56,6 +56,8 @@ def finish(
         *test.notes,
     ]
     items = test.items
+    if len(items) > 9 and np.ptp(test.values("mos")) < test.scale.span / 10:
+        notes.append(f"Caution: the MOS values span under a tenth of the scale {test.scale}.")
     if len(extra.columns):
         by_item = extra.groupby(names.to_numpy(), sort=False)
         varying = extra.columns[(by_item.nunique() > 1).any()]
@@ -66,5 +68,7 @@ def finish(
             reported = pd.to_numeric(extra[name], errors="coerce")
             if ((reported - items["mos"]).abs() > 0.015 * test.scale.span).any():
                 notes.append(f"Column {name!r} is not the mean of the votes; the votes were used.")
+        if len(extra.columns):
+            notes.append(f"Kept as attributes of the items: {listing(extra.columns, 20)}.")
         items = items.join(extra.rename(columns={name: f"reported_{name}" for name in STATISTICS}))
     return Reading(replace(test, items=items, notes=notes), key)

@@ -6,7 +6,7 @@ import pandas as pd
 from mosbounds.votes.layouts.assembly import Reading, finish, one_row_per_item
 from mosbounds.votes.layouts.roles import RATER_WORDS, Roles
 from mosbounds.votes.layouts.summary import read_counts
-from mosbounds.votes.layouts.wide import RATER_PREFIXES, numbered_families
+from mosbounds.votes.layouts.vote_columns import RATER_PREFIXES, numbered_families
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.arrays import Floats
 from pooling.errors import listing

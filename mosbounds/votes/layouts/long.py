@@ -5,7 +5,13 @@ import pandas as pd
 from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish
 from mosbounds.votes.layouts.roles import Roles
 from pooling.errors import listing
-from pooling.tables.items import CONDITION_NAMES, item_candidates, named_columns, saved_index
+from pooling.tables.items import (
+    CONDITION_NAMES,
+    VAGUE_NAMES,
+    item_candidates,
+    named_columns,
+    saved_index,
+)
 from pooling.tables.table import Table
 
 _REPETITION_NAMES = (
@@ -44,8 +50,13 @@ def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[
         return named_columns(table, roles.item)
     taken = [vote, *raters, *saved_index(table)]
     candidates = item_candidates(table, taken)
+    repeating = [name for name in candidates if not table.text(name).is_unique]
+    if not raters and len(repeating) > 1 and repeating[0] in table.find(VAGUE_NAMES):
+        raise table.error(
+            f"{listing(repeating)} could each name the item. Set `item=` and `rater=`."
+        )
     # A column that differs on every row numbers the votes.
-    key = ([name for name in candidates if not table.text(name).is_unique] or candidates)[:1]
+    key = (repeating or candidates)[:1]
     if not key:
         raise table.error(f"no column names the items. Set `item=`: {listing(table.columns)}.")
 

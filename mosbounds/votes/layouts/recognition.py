@@ -4,6 +4,7 @@ import numpy as np
 
 from mosbounds.votes.layouts import histogram, lists, long, summary, wide
 from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
+from mosbounds.votes.layouts.vote_columns import named_raters, numbered_raters
 from pooling.tables.items import item_candidates, named_columns
 from pooling.tables.table import Table
 
@@ -28,7 +29,7 @@ def recognise(table: Table, roles: Roles) -> str:
     if histogram.is_histogram(table, roles):
         return "histogram"
     has_vote, has_mos = (bool(table.find(USUAL_NAMES[role])) for role in ("vote", "mos"))
-    if wide.numbered_raters(table):
+    if numbered_raters(table):
         return "wide"
     if long.rater_columns(table, roles) and (has_vote or has_mos):
         return "long"
@@ -47,7 +48,7 @@ def _items_repeat(table: Table, roles: Roles) -> bool:
 
 
 def _mos_averages_other_columns(table: Table, roles: Roles) -> bool:
-    columns, mos = wide.named_raters(table, roles), roles.column(table, "mos")
+    columns, mos = named_raters(table, roles), roles.column(table, "mos")
     if len(columns) < 2 or mos is None:
         return False
     try:

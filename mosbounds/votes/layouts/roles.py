@@ -21,7 +21,7 @@ USUAL_NAMES = {
     "mos": ("mos", "meanopinionscore", "dmos", "mean", "meanscore", "meanrating", "average", "avg"),
     "n_votes": (
         *("nvotes", "n", "count", "numvotes", "votecount", "numberofvotes", "nratings"),
-        *("numratings", "nraters", "nsubjects", "ctotal", "total", "votes", "ratings"),
+        *("numratings", "nraters", "nsubjects", "ctotal", "total", "all", "votes", "ratings"),
     ),
     "sd": (
         *("sd", "std", "stdev", "stddev", "standarddeviation", "mosstd", "mossd", "stdmos"),
