@@ -1,12 +1,14 @@
 """Progress for long work: shown in a terminal or a notebook, never when piped."""
 
 import sys
+import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
 QUIET_SECONDS = 0.4  # quick work shows nothing
+_ONE_BAR = threading.Lock()  # work inside tracked work shows no bar of its own
 
 
 def track(steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
@@ -20,9 +22,12 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
     deadline = time.monotonic() + QUIET_SECONDS
     for done, step in enumerate(remaining, start=1):
         yield step
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline and _ONE_BAR.acquire(blocking=False):
             show = _in_notebook if in_notebook else _in_terminal
-            yield from show(remaining, description, done, total)
+            try:
+                yield from show(remaining, description, done, total)
+            finally:
+                _ONE_BAR.release()
 
 
 def _in_terminal(steps: Iterator[T], description: str, done: int, total: int) -> Iterator[T]:

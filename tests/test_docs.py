@@ -68,6 +68,16 @@ def test_notebooks_run_on_simulated_data_and_on_files(path, monkeypatch):
         assert any("<table" in data.get("text/html", "") for data in shown)
 
 
+def test_progress_shows_in_a_notebook():
+    code = (
+        "import time, pooling.progress as p\nfor _ in p.track(range(9), 'Working'): time.sleep(0.1)"
+    )
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    NotebookClient(notebook).execute()
+    (bar,) = notebook.cells[0].outputs
+    assert bar["data"]["text/html"] == ""  # displayed, and cleared at the end
+
+
 @pytest.mark.parametrize(
     "package", [mosbounds, mosbounds.plots, pooling], ids=lambda each: each.__name__
 )

@@ -29,7 +29,10 @@ def first_twins(scores: Floats) -> Ints:
 
 
 def holm(p_values: Floats, families: np.ndarray, counted: np.ndarray) -> Floats:
-    """Holm's adjustment, in which tests with one ``families`` label count once."""
+    """Holm's adjustment, in which tests with one ``families`` label count once.
+
+    statsmodels' version, which the tests compare with, runs the garbage collector on every call.
+    """
     adjusted = np.ones(len(p_values))
     _, first, inverse = np.unique(families[counted], return_index=True, return_inverse=True)
     distinct = p_values[counted][first]

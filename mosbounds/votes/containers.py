@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.noise.scale import Scale
 from mosbounds.votes.layouts.roles import USUAL_NAMES
 from pooling.arrays import as_floats
 from pooling.errors import InputError, listing
@@ -14,13 +15,14 @@ from pooling.tables.sources import read_table, table_from_frame, table_from_reco
 from pooling.tables.table import Table, simplify
 
 
-def votes_table(source: Any, sheet: str | None, layout: str | None) -> Table:
+def votes_table(source: Any, sheet: str | None, histogram_of: Scale | None) -> Table:
+    """With ``histogram_of``, an array's columns are counts at that scale's levels."""
     if hasattr(source, "data_vars"):
         return table_from_frame(source.to_dataframe(), "the Dataset")
     if hasattr(source, "dims"):
-        return _from_data_array(source, layout)
+        return _from_data_array(source, histogram_of)
     if isinstance(source, np.ndarray | list):
-        return _from_array(as_floats(source, "Votes"), layout)
+        return _from_array(as_floats(source, "Votes"), histogram_of)
     if isinstance(source, pd.Series) and source.index.nlevels == 1:
         source = source.rename("mos").rename_axis(source.index.name or "item").reset_index()
     is_unlabelled = isinstance(source, pd.DataFrame) and source.index.names == [None]
@@ -29,7 +31,7 @@ def votes_table(source: Any, sheet: str | None, layout: str | None) -> Table:
     return read_table(source, sheet, _from_json)
 
 
-def _from_array(array: np.ndarray, layout: str | None, names: Any = None) -> Table:
+def _from_array(array: np.ndarray, histogram_of: Scale | None, names: Any = None) -> Table:
     """MOS by item; item by rater (or by level); or item by rater by repetition."""
     if not 1 <= array.ndim <= 3:
         raise InputError(f"An array of votes has 1 to 3 dimensions, not {array.ndim}.")
@@ -37,19 +39,21 @@ def _from_array(array: np.ndarray, layout: str | None, names: Any = None) -> Tab
         item, rater, _ = np.indices(array.shape).reshape(3, -1)
         frame = pd.DataFrame({"item": item, "rater": rater + 1, "vote": array.ravel()})
         return table_from_frame(frame, "the array", "vote")
-    prefix = "count" if layout == "histogram" else "rater"
-    columns = ["mos"] if array.ndim == 1 else [f"{prefix}{i + 1}" for i in range(array.shape[1])]
+    prefix, first = ("count", int(histogram_of.low)) if histogram_of else ("rater", 1)
+    columns = (
+        ["mos"] if array.ndim == 1 else [f"{prefix}{i + first}" for i in range(array.shape[1])]
+    )
     frame = pd.DataFrame(array, names, columns).reset_index(names="item")
     return table_from_frame(frame, "the array")
 
 
-def _from_data_array(array: Any, layout: str | None) -> Table:
+def _from_data_array(array: Any, histogram_of: Scale | None) -> Table:
     raters = [dim for dim in array.dims if simplify(dim) in USUAL_NAMES["rater"]]
     items = [dim for dim in array.dims if simplify(dim) in ITEM_NAMES]
     items = items or [dim for dim in array.dims if dim not in raters]
-    if array.ndim == 1 or layout == "histogram":
+    if array.ndim == 1 or histogram_of:
         array = array.transpose(items[0], ...)
-        return _from_array(array.values, layout, array[items[0]].values)
+        return _from_array(array.values, histogram_of, array[items[0]].values)
     if len(raters) != 1 or len(items) != 1:
         raise InputError(
             f"Name the dimensions 'item' and 'rater'. They are: {listing(array.dims)}."

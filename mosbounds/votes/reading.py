@@ -57,14 +57,7 @@ def read_votes(
     require_choice("layout", layout or "wide", READERS)
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     scale = as_scale(scale, levels)
-    table = votes_table(source, sheet, layout).where(where)
-    if (
-        layout == "histogram"
-        and columns is None
-        and hasattr(source, "ndim")
-        and not hasattr(source, "columns")
-    ):
-        columns = table.columns[1:]
+    table = votes_table(source, sheet, scale if layout == "histogram" else None).where(where)
     roles = Roles(
         scale, item, rater, vote, columns, mos, n_votes, sd, variance, ci, ci_type, missing
     )

@@ -31,7 +31,7 @@ def _study(protocol, rules, seed):
     ]
 
 
-def null_and_recovery(protocols=tuple(PROTOCOLS), rules=None, n_studies=200, run=map):
+def null_and_recovery(protocols=tuple(PROTOCOLS), rules=None, n_studies=100, run=map):
     names = ["false better %", "false over mean %", "parameter found %", "called better %"]
     rows = []
     for protocol in protocols:

@@ -18,12 +18,13 @@ _COUNT_PREFIXES = {"c", "n", "h", "f", "count", "counts", "hist", "bin", "freq",
 
 
 def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
-    """Columns numbered exactly like the scale's levels, lowest first, and their prefix."""
+    """A column for each level, numbered up from the scale's low end, and their prefix."""
     if len(labelled := table.find(_ACR_LABELS)) == roles.scale.levels == 5:
         return "count", labelled
-    levels = roles.scale.points.tolist() if roles.scale.levels % 1 == 0 else []
+    levels = [roles.scale.low + step for step in range(min(int(roles.scale.levels), 10_000))]
     for prefix, members in numbered_families(table).items():
-        if [number for number, _ in sorted(members)] == levels and prefix not in RATER_WORDS:
+        numbers = [number for number, _ in sorted(members)]
+        if numbers == levels and prefix not in RATER_WORDS:
             return prefix, [name for _, name in sorted(members)]
     return "", []
 

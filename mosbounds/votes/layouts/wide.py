@@ -1,6 +1,5 @@
 """One row per item and one column per rater, or the other way round."""
 
-
 import numpy as np
 import pandas as pd
 
