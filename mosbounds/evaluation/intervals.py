@@ -103,8 +103,9 @@ class Calibrated:
         k, size = self.multiplier(freedom), np.abs(merit(statistic, first[0] - second[0]))
         near = gain_at(statistic, middle, np.abs(effect) - k * stderr)
         far = gain_at(statistic, middle, np.abs(effect) + k * errors.larger)
-        # An unseen hard group would also stretch the gap between the two.
-        stretch = size * np.expm1(np.minimum(2 * self.multiplier(n - 1) * self._unseen, 3))
+        # An unseen hard group would also stretch the gap between the two. Heavy tails make that
+        # estimate slow to improve, so its multiplier stays at that of six groups.
+        stretch = size * np.expm1(np.minimum(2 * self.multiplier(min(n - 1, 5)) * self._unseen, 3))
         far = size + np.hypot(far - size, stretch)
         far = far if statistic == "rmse" else np.minimum(far, 2)
         near = np.minimum(near, size)

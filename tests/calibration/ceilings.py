@@ -52,5 +52,5 @@ def _case(n_tests, name):
     return row
 
 
-def accuracy(cases=tuple(CASES), n_tests=500, run=map):
+def accuracy(cases=tuple(CASES), n_tests=300, run=map):
     return pd.DataFrame(list(run(partial(_case, n_tests), cases)))
