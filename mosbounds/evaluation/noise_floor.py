@@ -37,7 +37,8 @@ def against_fresh_panels(
     parts = track(chunks(N_PANELS, scores.averaging.shape[1], 1 << 18), "Redrawing votes")
     # The observed MOS is noisy already, and a second dose would damp the statistic's response.
     # Smooth statistics are therefore nudged only slightly, and their response scaled back up.
-    dose = 1.0 if statistic in ("srcc", "krcc") else 0.01
+    # Ranks jump at ties, so they need a real dose; KRCC is damped the more, and gets less.
+    dose = {"srcc": 1.0, "krcc": 0.7}.get(statistic, 0.01)
     shifts = (scores.panel_shifts(rows.stop - rows.start, rng) for rows in parts)
     return np.vstack([measure(scores.mos + dose * each) for each in shifts]) / dose
 

@@ -194,8 +194,8 @@ def _six_scenes(case):
     return {
         "statistic": Design(6, statistic=statistic, mapping=mapping).describe()["statistic"],
         **dict(zip(names, mean[:4], strict=True)),
-        "correlation width": round(mean[4] / mean[6], 2),
-        "gain width": round(mean[5] / mean[7], 2),
+        "correlation width": f"{mean[4] / mean[6]:.2f}",
+        "gain width": f"{mean[5] / mean[7]:.2f}",
     }
 
 

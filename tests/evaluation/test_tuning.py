@@ -106,6 +106,16 @@ def test_kernel_gradient_and_that_the_printed_kernel_is_the_scored_one():
     }
 
 
+def test_beating_a_negative_held_out_correlation_is_no_gain():
+    significant = []
+    for seed in range(12):
+        study = mosbounds.simulate_study(None, n_sources=16, duration=10, fps=3, rng=seed)
+        rules = ["kth_percentile", "late_dominance", "early_dominance", "last_frames_mean"]
+        table = mosbounds.tune(study.frames, study.test, rules, n_resamples=200).table
+        significant += list(table.query("p_adjusted < 0.05 and gain > noise_floor")["verdict"])
+    assert significant and "better" not in significant
+
+
 def test_no_group_is_on_both_sides():
     labels = pd.Series(list("abcdefg") * 3)
     for folds in make_folds(labels, None, 3, 4, np.random.default_rng(0))[1]:

@@ -105,7 +105,7 @@ def tune(
             "train_default": [run.training for run in defaults.values()],
             "train_tuned": [run.training for run in tuned.values()],
         }
-    ).join(_held_out_columns(evidence, len(learners)))
+    ).join(_held_out_columns(evidence, _predicts_mos(runs, mos[tested], evidence.method)))
     searches = {name: each for name, each in learners.items() if isinstance(each, GridSearch)}
     table = _finish(table.set_axis(list(learners)), statistic, searches, problems)
     settings = {
@@ -148,10 +148,30 @@ def _evidence(
     )
 
 
-def _held_out_columns(evidence: Evidence, n_rules: int) -> pd.DataFrame:
+def _predicts_mos(runs: list[Run], mos: np.ndarray, method: Calibrated) -> np.ndarray:
+    """Whether each run's held-out SRCC is clearly above 0."""
+    srcc = [measure("srcc", run.predicted.T, mos, method.resamples).mean(axis=1) for run in runs]
+    return method.interval("srcc", np.column_stack(srcc))[0] > 0
+
+
+def _judge(
+    evidence: Evidence, first: np.ndarray, second: np.ndarray, useful: np.ndarray
+) -> pd.DataFrame:
+    """Holding groups out makes a useless rule correlate negatively, and beating that is no gain."""
+    table = evidence.judge(first, second)
+    winner_is_useful = np.where(table["gain"] > 0, useful[first], useful[second])
+    table.loc[table["verdict"].isin(["better", "worse"]) & ~winner_is_useful, "verdict"] = (
+        "unresolved"
+    )
+    return table
+
+
+def _held_out_columns(evidence: Evidence, useful: np.ndarray) -> pd.DataFrame:
+    """The runs are the tuned rules, then their defaults, then the mean."""
+    n_rules = len(useful) // 2
     tuned, values = np.arange(n_rules), evidence.resampled[0]
-    table = evidence.judge(tuned, tuned + n_rules)[list(GAIN_COLUMNS)]
-    over_mean = evidence.judge(tuned, [2 * n_rules] * n_rules)
+    table = _judge(evidence, tuned, tuned + n_rules, useful)[list(GAIN_COLUMNS)]
+    over_mean = _judge(evidence, tuned, np.full(n_rules, 2 * n_rules), useful)
     table.insert(0, "held_out_tuned", values[tuned])
     table.insert(0, "held_out_default", values[tuned + n_rules])
     for end in ("", "_low", "_high"):
