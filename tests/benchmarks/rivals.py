@@ -3,7 +3,6 @@
 import time
 
 import numpy as np
-import pandas as pd
 from numpy.testing import assert_allclose
 
 import mosbounds
@@ -115,7 +114,8 @@ def main_job():
     theirs, (expected, _) = timed(
         lambda: plain_script.main_job(folder, lambda logs: pooling.pool(logs, fps=60)), 1
     )
-    pd.testing.assert_frame_equal(
-        table.loc[expected.index, expected.columns], expected, atol=0.003, check_names=False
-    )
+    differences = table.loc[expected.index, expected.columns] - expected
+    assert_allclose(differences[["srcc", "krcc"]], 0, atol=1e-9)
+    # Where curve_fit gives up, the script falls back to a line, and our PLCC is higher.
+    assert differences["plcc"].min() > -1e-6 and differences["plcc"].median() < 1e-3
     return _row("The main job on test 1, against a json + SciPy script", theirs, ours, 20)
