@@ -116,7 +116,7 @@ def compare(
         "n_groups": resamples.n_groups,
         "n_items": len(mos),
         "interval": interval,
-        "n_resamples": len(resamples) - 1 - resamples.n_left_out,
+        "n_resamples": resamples.n_drawn,
         "confidence_level": confidence_level,
         "rng": seed,
         "method": bounds.method,

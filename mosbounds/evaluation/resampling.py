@@ -65,6 +65,10 @@ class Resamples:
         return self.counts.shape[1]
 
     @property
+    def n_drawn(self) -> int:
+        return len(self) - 1 - self.n_left_out
+
+    @property
     def left_out(self) -> slice:
         return slice(1, 1 + self.n_left_out)
 

@@ -20,6 +20,7 @@ from mosbounds.evaluation.tuning.result import Tuning
 from mosbounds.evaluation.tuning.search import Choice, GridSearch
 from mosbounds.evaluation.verdicts import GAIN_COLUMNS, NOT_SCORED, Evidence, first_twins
 from mosbounds.votes.bounds import NoiseBounds, noise_bounds
+from mosbounds.votes.noise import estimate_noise
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.errors import InputError, require_choice
 from pooling.progress import track
@@ -63,16 +64,15 @@ def tune(
     ['p=5', 'p=50', 'better']
     """
     require_choice("statistic", statistic, STATISTICS)
-    require_choice(
-        "mapping", mapping, ["logistic4", "linear"]
-    )  # monotone beyond the training range
+    # Only these stay monotone beyond the training range.
+    require_choice("mapping", mapping, ["logistic4", "linear"])
     check_n_resamples(n_resamples)
     frames, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
     labels, (seed, generator) = resolve_groups(test, groups), seeded(rng)
     protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, generator)
     if min((~fold).sum() for folds in repeats for fold in folds) < MIN_TRAINING_ITEMS:
         raise InputError(f"Every fold needs at least {MIN_TRAINING_ITEMS} training items.")
-    mos = noise_bounds(test, method).scores.mos
+    mos = estimate_noise(test, method).mos
     validation = CrossValidation(mos, repeats, mapping, statistic)
     tested = validation.tested
     require_spread(mos[tested], "linear")
@@ -115,7 +115,7 @@ def tune(
         "groups": str(labels.name),
         "n_groups": resamples.n_groups,
         "n_items": int(tested.sum()),
-        "n_resamples": len(resamples) - 1 - resamples.n_left_out,
+        "n_resamples": resamples.n_drawn,
         "confidence_level": confidence_level,
         "rng": seed,
         "method": bounds.method,
