@@ -60,6 +60,14 @@ def avt_scenes():
 
 
 @cache
+def avt_nvc():
+    """The 13 metrics of AVT-VQDB-UHD-1-NVC, and its test."""
+    table = pd.read_json(DATA / "avt_nvc" / "results.json").set_index("name")
+    votes = table[["mos", "std", "source", "resolution"]].reset_index()
+    return table.loc[:, "psnr":"lpips"], mosbounds.read_votes(votes, n_votes=25)
+
+
+@cache
 def p1203():
     """Mode 3 on a PC. Each session has its own source; an HRC is a pattern of quality changes."""
     frames = pooling.read_logs(DATA / "p1203" / "O22.csv", where={"mode": 3}, fps=1)

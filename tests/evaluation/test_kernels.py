@@ -12,6 +12,7 @@ from mosbounds.evaluation import correlations
 from mosbounds.evaluation.mappings.curve import MAPPINGS, fit_curve, fit_subsets
 from mosbounds.evaluation.resampling import Resamples
 from mosbounds.evaluation.verdicts import holm
+from tests import real_data
 from tests.calibration.designs import logistic
 
 SCIPY = {"plcc": stats.pearsonr, "srcc": stats.spearmanr, "krcc": stats.kendalltau}
@@ -60,11 +61,13 @@ def rmse(predicted, y):
     return np.sqrt(np.mean((predicted - y) ** 2))
 
 
-def best_of_curve_fit(x, y):
-    errors = []
-    for start in ([y.max(), y.min(), c, d] for c in (0, 0.5, 1) for d in (-0.2, 0.05, 0.5)):
+def best_of_curve_fit(x, y, rows=slice(None)):
+    """No steeper than the bound that all of x sets."""
+    errors, least, x, y = [], stats.iqr(x) / 10, x[rows], y[rows]
+    bounds, centres = ([-np.inf] * 3 + [least], np.inf), np.quantile(x, [0, 0.5, 1])
+    for start in ([y.max(), y.min(), c, least * k] for c in centres for k in (1.1, 4, 10)):
         with warnings.catch_warnings(action="ignore"):
-            fit = optimize.least_squares(lambda p: logistic(x, *p) - y, start)
+            fit = optimize.least_squares(lambda p: logistic(x, *p) - y, start, bounds=bounds)
         errors.append(rmse(logistic(x, *fit.x), y))
     return min(errors)
 
@@ -78,7 +81,30 @@ def test_logistic_reaches_the_best_of_many_starts_also_in_resamples(shape):
     for row in (3, 15, 25):
         rows = rows_of(resamples, row)
         error = y[rows].std() * np.sqrt(1 - curve.refit(x, y, resamples)[row] ** 2)
-        assert error == approx(best_of_curve_fit(x[rows], y[rows]), abs=1e-3)
+        assert error == approx(best_of_curve_fit(x, y, rows), abs=1e-3)
+
+
+@pytest.mark.parametrize("mapping", ["logistic4", "logistic5"])
+def test_a_logistic_is_never_steeper_than_a_tenth_of_the_interquartile_range(mapping):
+    x = np.linspace(0, 1, 200)
+    y = 1 + 4.0 * (x > 0.4)
+    fitted = fit_curve(mapping, x, y)(x)
+    assert rmse(fitted, y) > 0.3
+    if mapping == "logistic4":
+        assert optimize.curve_fit(logistic, x, fitted, [5, 1, 0.4, 0.1])[0][3] == approx(0.05)
+        assert rmse(fitted, y) == approx(best_of_curve_fit(x, y), abs=2e-4)
+
+
+@real_data.needs_data
+def test_real_metrics_are_not_fitted_by_steps():
+    scores, test = real_data.avt_nvc()
+    mos = test.values("mos")
+    for name, x in scores.items():
+        x = ((x - x.min()) / np.ptp(x)).to_numpy()
+        fitted = fit_curve("logistic4", x, mos)(x)
+        assert rmse(fitted, mos) == approx(best_of_curve_fit(x, mos), abs=2e-3), name
+        if name == "psnr":
+            assert np.corrcoef(fitted, mos)[0, 1] == approx(0.753, abs=5e-4)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -2,7 +2,8 @@
 
 Its two heights follow by regression, so only the sigmoid of ``slope * z + offset`` is searched:
 first on a grid, then by damped Gauss-Newton steps. The bounds stand in for the optima at infinity:
-the least slope is a line, and the largest offsets are exponentials.
+the least slope is a line, and the largest offsets are exponentials. The steepest slope rules out
+steps, which fit noise.
 """
 
 from typing import Any
@@ -15,17 +16,19 @@ from pooling.arrays import Floats, chunks
 
 LEAST_SLOPE = 0.02
 TAIL = 12.0  # logits between the data and the centre at which the curve is an exponential
+LEAST_WIDTH = 0.1  # of the scores' interquartile range
 
 
 def steepest_slope(z: Floats) -> float:
-    """A rise over 1/200 of the interquartile range, which is as good as a step."""
-    low, high = np.quantile(np.unique(z), [0.25, 0.75])
-    return 800 / max(high - low, 1e-9)
+    """Where most scores are equal and that range is 0, the distinct scores' range stands in."""
+    quartiles = [0.25, 0.75]
+    spread = np.ptp(np.quantile(z, quartiles)) or np.ptp(np.quantile(np.unique(z), quartiles))
+    return 1 / (LEAST_WIDTH * max(spread, 1e-9))
 
 
 def grid(z: Floats, fine: bool = False) -> Floats:
     """Slope by centre by (slope, offset)."""
-    slopes = np.geomspace(0.4, steepest_slope(z) / (1 if fine else 10), 14 if fine else 10)[:, None]
+    slopes = np.geomspace(0.4, steepest_slope(z), 14 if fine else 10)[:, None]
     n_centres = int(np.clip(20_000 // len(z), 13, 100)) if fine else 13
     quantiles = np.quantile(z, (np.arange(n_centres) + 0.5) / n_centres)
     centres = np.concatenate([quantiles, [-1, -0.5, 0, 0.5, 1]])
