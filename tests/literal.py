@@ -74,9 +74,10 @@ def vqpooling_temporal(q, higher_is_better=True):
     return (sum(worse) + weight * sum(better)) / (len(worse) + weight * len(better))
 
 
-def cumulative_quality(q, fps):
+def cumulative_quality(q, fps, weights=(0.28, 0.426, 0.28, 0.014)):
     short, long = (window_means(q, samples(s, fps), samples(1, fps)) for s in (50, 60))
-    return 0.28 * short[-1] + 0.426 * mean(long) + 0.28 * min(short) + 0.014 * max(short)
+    parts = short[-1], mean(long), min(short), max(short)
+    return sum(w * part for w, part in zip(weights, parts, strict=True)) / sum(weights)
 
 
 def segment_weighted(q, weights=(1, 1, 1)):

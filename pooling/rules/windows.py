@@ -1,10 +1,18 @@
 """Rules built on the means of sliding windows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pooling.arrays import Floats
-from pooling.rules.parameters import n_samples, seconds
+from pooling.rules.parameters import Parameter, n_samples, number_list, seconds
 from pooling.rules.registry import rule
+
+_CUMULATIVE_WEIGHTS = Parameter(
+    "last, average, worst, best",
+    "four weights of 0 or more, not all 0",
+    lambda w: number_list("").accepts(w) and len(w) == 4 and min(w) >= 0 and sum(w) > 0,
+)
 
 
 def window_means(q: Floats, length: int) -> Floats:
@@ -30,8 +38,9 @@ def worst_window(q: Floats, *, fps: float, window: float = 4) -> float:
     return q[worst_run(q, n_samples(window, fps))].mean()
 
 
-def cumulative_values(q: Floats, fps: float) -> Floats:
+def cumulative_values(q: Floats, fps: float, weights: Sequence[float]) -> Floats:
     """Cumulative quality of the clip up to each frame."""
+    last, average, worst, best = np.divide(weights, sum(weights))
     seen = np.arange(1, len(q) + 1)
     so_far = np.cumsum(q) / seen
     step = n_samples(1, fps)
@@ -41,18 +50,22 @@ def cumulative_values(q: Floats, fps: float) -> Floats:
         return window_means(q, length)[::step], np.maximum(seen - length, 0) // step, seen < length
 
     means, latest, too_early = stepped(50)
-    extremes = 0.28 * means + 0.28 * np.minimum.accumulate(means)
-    extremes += 0.014 * np.maximum.accumulate(means)
-    curve = np.where(too_early, 0.574 * so_far, extremes[latest])
+    extremes = last * means + worst * np.minimum.accumulate(means)
+    extremes += best * np.maximum.accumulate(means)
+    curve = np.where(too_early, (1 - average) * so_far, extremes[latest])
     means, latest, too_early = stepped(60)
-    return curve + 0.426 * np.where(too_early, so_far, np.cumsum(means)[latest] / (latest + 1))
+    return curve + average * np.where(too_early, so_far, np.cumsum(means)[latest] / (latest + 1))
 
 
-@rule(origin="Tran et al. 2021", seeks_worst=True)
-def cumulative_quality(q: Floats, *, fps: float) -> float:
+@rule(origin="Tran et al. 2021", seeks_worst=True, weights=_CUMULATIVE_WEIGHTS)
+def cumulative_quality(
+    q: Floats, *, fps: float, weights: Sequence[float] = (0.28, 0.426, 0.28, 0.014)
+) -> float:
     """A blend of the last, average, worst and best windows; the mean on clips up to 50 s.
+
+    The default weights are not those of the authors' code, which has (0.31, 0.37, 0.31, 0.01).
 
     >>> round(cumulative_quality([4.0] * 60 + [2.0] * 60, fps=1), 3)
     2.454
     """
-    return q.mean() if len(q) <= n_samples(50, fps) else cumulative_values(q, fps)[-1]
+    return q.mean() if len(q) <= n_samples(50, fps) else cumulative_values(q, fps, weights)[-1]

@@ -174,3 +174,15 @@ def test_curves_are_behind_their_rules():
         1.5,
         8.5,
     )
+
+
+@pytest.mark.parametrize("weights", [(0.31, 0.37, 0.31, 0.01), (1, 2, 3, 4)])
+def test_cumulative_quality_with_other_weights(weights):
+    q = np.random.default_rng(0).uniform(1, 5, 200).tolist()
+    prefixes = [literal.cumulative_quality(q[: t + 1], 2, weights) for t in range(len(q))]
+    assert pooling.cumulative_quality(q, fps=2, weights=weights) == approx(prefixes[-1])
+    curve = pooling.quality_curve(q, f"cumulative_quality(weights={weights})", fps=2)
+    assert curve.tolist() == approx(prefixes)
+    for wrong in ([1, 1, 1], [0, 0, 0, 0], [-1, 1, 1, 1]):
+        with pytest.raises(pooling.InputError, match="four weights"):
+            pooling.cumulative_quality(q[:3], fps=2, weights=wrong)
