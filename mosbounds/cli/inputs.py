@@ -47,7 +47,7 @@ class VoteOptions:
         bool, _votes("Drop rated items that have no log, score or row.", None, "--drop-unmatched")
     ] = False
 
-    def read(self, path: Path, source_column: str | None = None) -> "SubjectiveTest":
+    def read(self, path: Path, groups: str | None = None) -> "SubjectiveTest":
         import mosbounds
         from pooling.errors import require_choice
 
@@ -60,7 +60,8 @@ class VoteOptions:
         if self.screen:
             require_choice("screening", self.screen, ["bt500", "p913"])
             test = mosbounds.recover(test, self.screen).screened_test()
-        return mosbounds.dmos(test, self.dmos, source=source_column) if self.dmos else test
+        source = None if (groups or "").casefold() == "none" else groups
+        return mosbounds.dmos(test, self.dmos, source=source) if self.dmos else test
 
 
 @dataclass

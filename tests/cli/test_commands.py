@@ -100,6 +100,13 @@ def test_pool_says_when_the_worst_was_and_gates():
     assert "Every clip meets" in run("pool logs --require 'minimum>=20'").stdout
 
 
+def test_dmos_of_independent_items(study):
+    items = study.test.items
+    items[["src"]].assign(ref=items.index.str.endswith("encode01")).to_csv("refs.csv")
+    line = "compare s/scores.csv s/votes.csv --items refs.csv --dmos ref --group none --format json"
+    assert json.loads(run(line).stdout)["settings"]["n_groups"] == 24
+
+
 def test_plan_from_a_saved_result(study):
     run(f"evaluate {STUDY} --format json --output pilot.json")
     expected = mosbounds.plan(mosbounds.evaluate(study.frames, study.test))
