@@ -1,5 +1,6 @@
 """Pooling straight from log files, one clip in memory per worker."""
 
+import uuid
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from functools import partial
@@ -47,7 +48,11 @@ def pool_logs(
     paths, notes = find_logs(sources)
     rates = dict.fromkeys(paths) if fps is None else rates_by_name(fps, list(paths))
     work = partial(
-        _pool_file, rules=chosen, higher_is_better=higher_is_better, omit_missing=omit_missing
+        _pool_file,
+        rules=chosen,
+        higher_is_better=higher_is_better,
+        omit_missing=omit_missing,
+        run=uuid.uuid4().hex,
     )
     # A worker's current directory may not be ours.
     sources = [str(path.absolute() if executor else path) for path in paths.values()]
@@ -67,7 +72,9 @@ def _pool_file(
     rules: Mapping[str, Specification],
     higher_is_better: bool | None,
     omit_missing: bool,
+    run: str,
 ) -> dict[str, tuple[ClipFacts, Pooled]]:
+    """``run`` makes each call unique. Dask would answer a repeated one from its cache."""
     (clips,) = clips_by_name(parse_file(request), name, request.source, omit_missing)
     frames = as_frames(clips, fps, higher_is_better)
     return {item: (ClipFacts.of(clip), pool_clip(clip, rules)) for item, clip in frames.items()}

@@ -1,4 +1,4 @@
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -101,6 +101,23 @@ def test_pooling_from_files_through_an_executor(kind):
         with _dask_executor() as client:
             scores = pooling.pool_logs("logs", fps=1, executor=client.get_executor())
     pd.testing.assert_frame_equal(scores, expected)
+
+
+def test_dask_never_returns_a_files_old_result():
+    with _dask_executor() as client:
+        executor, held = client.get_executor(), []
+        submit = executor.submit
+
+        def submit_and_hold(function, *arguments):
+            """Dask reuses a result for as long as anything refers to it."""
+            held.append(client.submit(function, *arguments))
+            return submit(function, *arguments)
+
+        executor.submit = submit_and_hold
+        executor.map = partial(Executor.map, executor)
+        for score in (90, 20):
+            write("a.json", libvmaf_json([score]))
+            assert pooling.pool_logs("a.json", "mean", executor=executor).iloc[0, 0] == score
 
 
 def test_spatial_worked_values_and_border():
