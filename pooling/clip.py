@@ -1,11 +1,13 @@
 """One clip's per-frame scores, with what is needed to read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from pooling.arrays import Floats
+
+LEAST_PSNR_CAP = 60.0  # libvmaf's own, for 8 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,13 @@ class Clip:
     @property
     def n_capped(self) -> int:
         return 0 if self.uncapped is None else int(np.isinf(self.uncapped).sum())
+
+    def capped_at(self, highest: float) -> "Clip":
+        """With its infinite frames raised to ``highest``, the top score among the run's clips."""
+        if self.uncapped is None:
+            return self
+        values = np.where(np.isinf(self.uncapped), max(highest, self.values.max()), self.values)
+        return replace(self, values=values)
 
     def __len__(self) -> int:
         return len(self.values)

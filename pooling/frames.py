@@ -64,6 +64,9 @@ def as_frames(frames: Any, fps: Any = None, higher_is_better: bool | None = None
     clips = {str(name): _as_clip(str(name), scores) for name, scores in frames.items()}
     if not clips or len(clips) < len(frames):
         raise InputError("Frames must hold at least one clip, each with a name of its own.")
+    if any(clip.n_capped for clip in clips.values()):
+        highest = max(clip.values.max() for clip in clips.values())
+        clips = {name: clip.capped_at(highest) for name, clip in clips.items()}
     notes = list(getattr(frames, "notes", []))
     if fps is not None:
         rates = rates_by_name(fps, list(clips))

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pooling.batch import Pooled, pool_clip, score_table
+from pooling.clip import LEAST_PSNR_CAP
 from pooling.errors import require_choice
 from pooling.frames import as_frames, rates_by_name
 from pooling.logs.formats import parse_file
@@ -18,6 +19,8 @@ from pooling.logs.request import Request
 from pooling.logs.summary import ClipFacts, summarise
 from pooling.progress import track
 from pooling.rules.specification import Specification, specify_all
+
+_PooledFile = dict[str, tuple[ClipFacts, Pooled]]
 
 
 def pool_logs(
@@ -54,11 +57,22 @@ def pool_logs(
         omit_missing=omit_missing,
         run=uuid.uuid4().hex,
     )
-    # A worker's current directory may not be ours.
-    sources = [str(path.absolute() if executor else path) for path in paths.values()]
-    requests = [Request(source, [metric]) for source in sources]
-    files = (executor.map if executor else map)(work, list(paths), requests, list(rates.values()))
-    results = merge(track(files, "Pooling logs", total=len(paths)))
+
+    def pool_files(names: list[str], highest: float) -> dict[str, _PooledFile]:
+        # A worker's current directory may not be ours.
+        sources = [str(paths[name].absolute() if executor else paths[name]) for name in names]
+        requests = [Request(source, [metric]) for source in sources]
+        jobs = names, requests, [rates[name] for name in names]
+        files = (executor.map if executor else map)(partial(work, highest=highest), *jobs)
+        return dict(zip(names, track(files, "Pooling logs", total=len(names)), strict=True))
+
+    files = pool_files(list(paths), LEAST_PSNR_CAP)
+    # One cap on infinite PSNR serves the run, and it is known only now.
+    clips = [(name, facts) for name, file in files.items() for facts, _ in file.values()]
+    highest = max(facts.highest for _, facts in clips)
+    if too_low := {name: None for name, x in clips if x.n_capped and x.highest < highest}:
+        files |= pool_files(list(too_low), highest)
+    results = merge(files.values())
     notes = summarise([facts for facts, _ in results.values()], metric) + notes
     rows = {name: row for name, (_, row) in results.items()}
     return score_table(rows, chosen, notes, out_of_domain)
@@ -72,9 +86,12 @@ def _pool_file(
     rules: Mapping[str, Specification],
     higher_is_better: bool | None,
     omit_missing: bool,
+    highest: float,
     run: str,
-) -> dict[str, tuple[ClipFacts, Pooled]]:
+) -> _PooledFile:
     """``run`` makes each call unique. Dask would answer a repeated one from its cache."""
     (clips,) = clips_by_name(parse_file(request), name, request.source, omit_missing)
-    frames = as_frames(clips, fps, higher_is_better)
+    frames = as_frames(
+        {item: clip.capped_at(highest) for item, clip in clips.items()}, fps, higher_is_better
+    )
     return {item: (ClipFacts.of(clip), pool_clip(clip, rules)) for item, clip in frames.items()}

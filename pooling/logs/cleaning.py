@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from pooling.clip import Clip
+from pooling.clip import LEAST_PSNR_CAP, Clip
 from pooling.errors import InputError
 from pooling.logs.metrics import is_lower_better, is_psnr
 from pooling.logs.request import Series
-
-PSNR_CAP = 60.0
 
 
 def clean(series: Series, source: str, omit_missing: bool) -> Clip:
@@ -28,7 +26,7 @@ def clean(series: Series, source: str, omit_missing: bool) -> Clip:
     if not usable.any():
         raise InputError(f"{where}: no frame has a {series.metric} score.")
     logged, infinite = values[usable], infinite[usable]
-    cap = logged[~infinite].max(initial=PSNR_CAP)
+    cap = logged[~infinite].max(initial=LEAST_PSNR_CAP)
     return Clip(
         np.where(infinite, cap, logged),
         fps=series.fps,

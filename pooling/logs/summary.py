@@ -15,12 +15,18 @@ class ClipFacts(NamedTuple):
     higher_is_better: bool
     n_capped: int
     n_omitted: int
+    highest: float
 
     @classmethod
     def of(cls, clip: Clip) -> "ClipFacts":
-        metric = clip.metric or "score"
         return cls(
-            metric, len(clip), clip.step, clip.higher_is_better, clip.n_capped, clip.n_omitted
+            clip.metric or "score",
+            len(clip),
+            clip.step,
+            clip.higher_is_better,
+            clip.n_capped,
+            clip.n_omitted,
+            float(clip.values.max()),
         )
 
 
@@ -38,8 +44,8 @@ def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
         notes.append(f"Logs have one sample per {listing(steps)} frames; durations allow for that.")
     if capped := sum(clip.n_capped for clip in clips):
         notes.append(
-            f"Capped {capped} infinite frame(s) at 60 dB, or the clip's highest finite value if "
-            "greater; ffmpeg's own averages use them uncapped."
+            f"Capped {capped} infinite frame(s) at {max(clip.highest for clip in clips):g} dB, "
+            "which no finite frame passes; ffmpeg's own averages use them uncapped."
         )
     if omitted := sum(clip.n_omitted for clip in clips):
         notes.append(f"Omitted {omitted} frame(s) without a score.")

@@ -79,6 +79,28 @@ def test_infinite_psnr_is_capped_but_not_for_ffmpegs_average(finite, cap):
     assert pooling.psnr_of_mean_mse(frames["a"]) == approx(finite + 10 * np.log10(2))
 
 
+def test_one_cap_serves_the_run_so_a_lossless_clip_is_never_below_a_lossy_one():
+    clips = {"lossless": [np.inf, np.inf], "lossy": [80, 84], "partly": [np.inf, 50]}
+    paths = [
+        write(f"logs/{name}.json", libvmaf_json(q, metric="psnr")) for name, q in clips.items()
+    ]
+    one_by_one = {name: pooling.read_log(x, "psnr") for name, x in zip(clips, paths, strict=True)}
+    tables = [
+        pooling.pool(pooling.read_logs("logs", "psnr"), "mean"),
+        pooling.pool_logs("logs", "mean", metric="psnr"),
+        pooling.pool(one_by_one, "mean"),
+    ]
+    for table in tables:
+        assert table["mean"].to_dict() == {"lossless": 84, "lossy": 82, "partly": 67}
+    assert all("3 infinite frame(s) at 84 dB" in " ".join(x.attrs["notes"]) for x in tables[:2])
+
+
+@real_data.needs_data
+def test_real_lossless_log_ranks_first():
+    means = pooling.pool_logs(real_data.DATA / "logs" / "ffmpeg_psnr_10bit_*", "mean")["mean"]
+    assert means.iloc[0] == 90.13 and means.iloc[1] == approx(81.6, abs=0.05)
+
+
 @pytest.mark.parametrize("blank", ["null", "nan", "NaN", "-nan"])
 def test_missing_frames_stop_the_run_unless_omitted(blank):
     path = write("a.json", libvmaf_json().replace("40.75", blank))
