@@ -42,6 +42,7 @@ class VoteOptions:
     where: Annotated[list[str] | None, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
     sheet: Annotated[str | None, _votes("The sheet of a workbook.", "NAME")] = None
     screen: Annotated[str | None, _votes("Drop the raters it rejects.", "bt500|p913")] = None
+    ddof: Annotated[int, _votes("1 divides screening's sd by N - 1.", "0|1")] = 0
     dmos: Annotated[str | None, _votes("Use DMOS; the column flags hidden references.")] = None
     drop_unmatched: Annotated[
         bool, _votes("Drop rated items that have no log, score or row.", None, "--drop-unmatched")
@@ -52,14 +53,16 @@ class VoteOptions:
         from pooling.errors import require_choice
 
         plain = {
-            name: value for name, value in vars(self).items() if name not in ("screen", "dmos")
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("screen", "ddof", "dmos")
         }
         plain["columns"] = self.columns.split(",") if self.columns else None
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
         test = mosbounds.read_votes(path, **plain)
         if self.screen:
             require_choice("screening", self.screen, ["bt500", "p913"])
-            test = mosbounds.recover(test, self.screen).screened_test()
+            test = mosbounds.recover(test, self.screen, ddof=self.ddof).screened_test()
         source = None if (groups or "").casefold() == "none" else groups
         return mosbounds.dmos(test, self.dmos, source=source) if self.dmos else test
 

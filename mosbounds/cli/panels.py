@@ -81,7 +81,8 @@ def raters(
     from mosbounds.report.views.raters import recovery_view
 
     out.protect(votes, vote_options.items)
-    out.show(recovery_view(mosbounds.recover(vote_options.read(votes), model), show))
+    recovery = mosbounds.recover(vote_options.read(votes), model, ddof=vote_options.ddof)
+    out.show(recovery_view(recovery, show))
 
 
 def plan(

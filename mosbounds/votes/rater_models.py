@@ -1,6 +1,7 @@
 """The rater models of ITU-R BT.500 and ITU-T P.913 and P.910, on one entry per vote."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from pooling.arrays import Floats, Ints, Mask
 _PRIOR_VOTES = 2  # weight of the panel's inconsistency in each rater's, and each item's
 _SPARSE_VOTES = 6  # per item; up to here, shrinkage applies in full
 _MAX_ITERATIONS = 20_000
+_NEGLIGIBLE = 1e-6  # of the votes' range
 
 
 class Fit(NamedTuple):
@@ -19,6 +21,7 @@ class Fit(NamedTuple):
     inconsistency: Floats
     rejected: Mask
     converged: bool = True
+    would_reject_all: bool = False
 
 
 def _mean(codes: Ints, values: Floats, kept: Mask | None = None) -> Floats:
@@ -28,30 +31,34 @@ def _mean(codes: Ints, values: Floats, kept: Mask | None = None) -> Floats:
     return np.bincount(codes, values * weights) / np.where(counts > 0, counts, np.nan)
 
 
-def _outlying_raters(item: Ints, rater: Ints, vote: Floats) -> Mask:
+def _outlying_raters(item: Ints, rater: Ints, vote: Floats, ddof: int) -> Mask:
     deviation = vote - _mean(item, vote)[item]
     variance = _mean(item, deviation**2)
     # In a unanimous item every vote is "0 sd or more" from the mean, yet none is an outlier.
     varies = variance > (1e-9 * np.ptp(vote)) ** 2
     kurtosis = _mean(item, deviation**4) / np.where(varies, variance, 1) ** 2
     k = np.where((kurtosis >= 2 - 1e-9) & (kurtosis <= 4 + 1e-9), 2, np.sqrt(20))
-    limit = np.where(varies, k * np.sqrt(variance) * (1 - 1e-12), np.inf)[item]
+    counts = np.bincount(item)
+    sd = np.sqrt(variance * counts / np.maximum(counts - ddof, 1))
+    limit = np.where(varies, k * sd * (1 - 1e-12), np.inf)[item]
     above, below = np.bincount(rater, deviation >= limit), np.bincount(rater, deviation <= -limit)
     often = (above + below) / np.bincount(rater) > 0.05
     return often & (np.abs(above - below) / np.maximum(above + below, 1) < 0.3)
 
 
-def _screened(item: Ints, rater: Ints, vote: Floats, remove_bias: bool) -> Fit:
+def _screened(item: Ints, rater: Ints, vote: Floats, ddof: int, remove_bias: bool) -> Fit:
     difference = vote - _mean(item, vote)[item]
     bias = _mean(rater, difference)
     inconsistency = np.sqrt(_mean(rater, (difference - bias[rater]) ** 2))
+    inconsistency[inconsistency < _NEGLIGIBLE * np.ptp(vote)] = 0
     vote = vote - bias[rater] if remove_bias else vote
-    rejected = _outlying_raters(item, rater, vote)
+    outlying = _outlying_raters(item, rater, vote, ddof)
+    rejected = outlying & ~outlying.all()
     kept = ~rejected[rater]
     score, counts = _mean(item, vote, kept), np.bincount(item, kept)
     variance = _mean(item, (vote - score[item]) ** 2, kept)
     stderr = np.sqrt(variance / np.where(counts > 1, counts - 1, np.nan))
-    return Fit(score, stderr, bias, inconsistency, rejected)
+    return Fit(score, stderr, bias, inconsistency, rejected, would_reject_all=bool(outlying.all()))
 
 
 def _votes_worth_of_panel(item: Ints, rater: Ints, vote: Floats) -> float:
@@ -74,14 +81,16 @@ def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
     loads, unit = np.bincount(rater), max(float(np.ptp(vote)), 1e-9)
     sparseness = np.clip((_SPARSE_VOTES * (item.max() + 1) / len(vote)) ** 3, 0.02, 1)
     prior_votes = max(sparseness * _votes_worth_of_panel(item, rater, vote), _PRIOR_VOTES)
-    least = (1e-6 * unit) ** 2
+    least = (_NEGLIGIBLE * unit) ** 2
     variance = np.full(len(loads), unit**2 / 16)
-    bias, bias_var, score = np.zeros(len(loads)), unit**2 / 16, _mean(item, vote)
-    for iteration in range(_MAX_ITERATIONS):
+    bias, bias_var = np.zeros(len(loads)), unit**2 / 16
+    state = np.full(item.max() + 1 + len(loads), np.inf)
+    for _ in range(_MAX_ITERATIONS):
         weight = 1 / variance[rater]
         precision = np.bincount(item, weight)
-        previous, score = score, np.bincount(item, weight * (vote - bias[rater])) / precision
-        converged = iteration > 0 and np.abs(score - previous).max() < 1e-8 * unit
+        score = np.bincount(item, weight * (vote - bias[rater])) / precision
+        previous, state = state, np.concatenate([score, np.sqrt(variance)])
+        converged = np.abs(state - previous).max() < 1e-8 * unit
         if converged:
             break
         bias_uncertainty = 1 / (loads / variance + sparseness / bias_var)
@@ -94,12 +103,14 @@ def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
         variance = np.maximum((squares + prior) / (loads + prior_votes), least)
     misfit = np.bincount(item, weight * (vote - score[item] - bias[rater]) ** 2)
     spread = (misfit + _PRIOR_VOTES) / (np.bincount(item) - 1 + _PRIOR_VOTES)
-    nobody = np.zeros(len(loads), dtype=bool)
-    return Fit(score, np.sqrt(spread / precision), bias, np.sqrt(variance), nobody, bool(converged))
+    stderr, inconsistency = (
+        np.sqrt(np.where(each > least, each, 0)) for each in (spread / precision, variance)
+    )
+    return Fit(score, stderr, bias, inconsistency, np.zeros(len(loads), bool), bool(converged))
 
 
-MODELS: dict[str, Callable[[Ints, Ints, Floats], Fit]] = {
-    "bt500": lambda item, rater, vote: _screened(item, rater, vote, remove_bias=False),
-    "p913": lambda item, rater, vote: _screened(item, rater, vote, remove_bias=True),
-    "p910": _p910,
+MODELS: dict[str, Callable[[Ints, Ints, Floats, int], Fit]] = {
+    "bt500": partial(_screened, remove_bias=False),
+    "p913": partial(_screened, remove_bias=True),
+    "p910": lambda item, rater, vote, ddof: _p910(item, rater, vote),
 }

@@ -1,6 +1,6 @@
 """Scores recovered from votes by a model of the raters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from mosbounds.votes.presentable import Presentable
 from mosbounds.votes.rater_models import MODELS
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from pooling.errors import listing, require_choice
+from pooling.errors import InputError, listing, require_choice
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,14 +28,26 @@ class Recovery(Presentable):
     raters: pd.DataFrame
     converged: bool
     notes: list[str]
+    ddof: int
+
+    @property
+    def least_consistent(self) -> str | None:
+        """None where the highest inconsistency is shared, as in a unanimous panel."""
+        values = self.raters["inconsistency"]
+        highest = values.index[values >= values.max() * (1 - 1e-6)]
+        return highest[0] if len(highest) == 1 else None
 
     def screened_test(self) -> SubjectiveTest:
         """The test without the rejected raters."""
-        return self.test.without_raters(self.raters.index[self.raters["rejected"]])
+        test = self.test.without_raters(self.raters.index[self.raters["rejected"]])
+        return replace(test, notes=[*test.notes, *self.notes])
 
 
-def recover(test: SubjectiveTest, model: str = "p910") -> Recovery:
+def recover(test: SubjectiveTest, model: str = "p910", *, ddof: int = 0) -> Recovery:
     """Estimate item scores and rater behaviour by ``bt500``, ``p913`` or ``p910``.
+
+    In screening, an item's standard deviation divides by its number of votes less ``ddof``: 0 as
+    in sureal, or 1 as in NTIA's script for BT.500.
 
     >>> import mosbounds
     >>> recovery = recover(mosbounds.simulate_test(rater_bias=0.4), model="p910")
@@ -45,15 +57,23 @@ def recover(test: SubjectiveTest, model: str = "p910") -> Recovery:
     require_test(test)
     require_choice("model", model, MODELS)
     item, rater, vote, names = test.coded_votes()
-    fit = MODELS[model](item, rater, vote)
+    if ddof not in (0, 1):
+        raise InputError(f"`ddof=` must be 0 or 1, not {ddof!r}.")
+    if len(np.unique(item * len(names) + rater)) == len(test.items):
+        raise InputError("Raters can be compared only where two or more raters share an item.")
+    fit = MODELS[model](item, rater, vote, ddof)
     items = pd.DataFrame({"score": fit.score, "stderr": fit.stderr}, index=test.items.index)
     columns = {"bias": fit.bias, "inconsistency": fit.inconsistency, "rejected": fit.rejected}
     raters = pd.DataFrame({**columns, "n_votes": np.bincount(rater)}, index=names)
     notes = [] if fit.converged else ["The fit did not converge: treat the scores as rough."]
+    if model != "p910":
+        notes.append(f"In screening, the items' standard deviations divide by N{' - 1' * ddof}.")
+    if fit.would_reject_all:
+        notes.append("The screening would reject every rater, so it rejects nobody.")
     if len(lost := items.index[items["score"].isna()]):
         notes.append(
             f"Only rejected raters voted on these, so they have no score: {listing(lost)}."
         )
     if n_single := int((items["stderr"].isna() & items["score"].notna()).sum()):
         notes.append(f"{n_single} item(s) rest on one vote and have no standard error.")
-    return Recovery(test, model, items, raters, fit.converged, notes)
+    return Recovery(test, model, items, raters, fit.converged, notes, ddof)

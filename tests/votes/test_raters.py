@@ -82,3 +82,59 @@ def test_dmos_within_raters_and_from_summaries():
     assert summary.loc["e", ["mos", "mos_var"]].tolist() == [4.5, 4.5 / 2]
     with pytest.raises(InputError, match="y has 0"):
         mosbounds.dmos(test, ["a"])
+
+
+@pytest.mark.parametrize("model", ["bt500", "p913", "p910"])
+@pytest.mark.parametrize("offsets", [[0] * 6, [0, 0, 1, 0, -1, 0]])
+def test_raters_who_agree_have_no_inconsistency(model, offsets):
+    votes = np.resize([2, 3, 4], 24)[:, None] + np.array(offsets)
+    recovery = mosbounds.recover(mosbounds.read_votes(votes), model)
+    assert (recovery.raters["inconsistency"] == 0).all() and recovery.converged
+    assert recovery.raters["bias"].tolist() == approx(offsets, abs=1e-6)
+    assert "least consistent" not in " ".join(repr(recovery).split()) and not recovery.plot().texts
+
+
+def test_p910_inconsistency_settles_even_where_the_scores_do_at_once():
+    votes = np.resize([20, 50, 80], 60)[:, None] + np.resize([[1, -1] * 6, [-1, 1] * 6], (60, 12))
+    recovery = mosbounds.recover(mosbounds.read_votes(votes, (0, 100)))
+    assert recovery.raters["inconsistency"].tolist() == approx([1] * 12, abs=0.08)
+    assert "least consistent" not in " ".join(repr(recovery).split())
+
+
+def test_raters_who_share_no_item_are_refused():
+    table = pd.DataFrame({"item": list("abc"), "rater": list("xyx"), "vote": [1, 3, 5]})
+    with pytest.raises(InputError, match="two or more raters"):
+        mosbounds.recover(mosbounds.read_votes(table))
+
+
+def test_screening_that_would_reject_everyone_rejects_nobody():
+    pattern = np.array([5, 1, 4, 4, 4, 2, 2, 2, *[3] * 6])
+    test = mosbounds.read_votes(np.array([np.roll(pattern, shift) for shift in range(14)]))
+    recovery = mosbounds.recover(test, "bt500")
+    assert not recovery.raters["rejected"].any() and (recovery.items["score"] == 3).all()
+    for result in (recovery, recovery.screened_test()):
+        assert "would reject every rater" in " ".join(result.notes)
+
+
+@real_data.needs_data
+@pytest.mark.parametrize(
+    ("path", "rater"), [("avt_uhd1/test_2/votes.csv", "user15"), ("avt_votes/gaming.csv", "user1")]
+)
+def test_the_divisor_decides_for_two_real_raters(path, rater):
+    by_n, by_one_less = (
+        mosbounds.recover(real_data.votes(path), "bt500", **options)
+        for options in ({}, {"ddof": 1})
+    )
+    assert by_n.raters["rejected"][rater] and not by_one_less.raters["rejected"][rater]
+
+
+def test_the_divisor_is_said_and_can_be_chosen():
+    votes = np.tile([50.0, 40, 60, 40, 60, 45, 55, 50], (20, 1))
+    votes[:, 0] = [77, 23] * 10
+    z = abs(votes[0, 0] - votes[0].mean()) / np.array([votes[0].std(), votes[0].std(ddof=1)])
+    assert z[0] > 2 > z[1]
+    test = mosbounds.read_votes(votes, (0, 100))
+    for ddof, divisor in enumerate(["divide by N.", "divide by N - 1."]):
+        recovery = mosbounds.recover(test, "bt500", ddof=ddof)
+        assert recovery.raters["rejected"].sum() == 1 - ddof
+        assert divisor in " ".join(recovery.screened_test().notes)

@@ -196,17 +196,18 @@ def raters(recovery: Recovery, *, ax: Axes | None = None) -> Axes:
                 rows["bias"], rows["inconsistency"], marker, color=colour, markersize=3.5
             )
             entries.append((dots, label))
-    worst = table.loc[table["inconsistency"].idxmax()]
-    on_the_right = worst["bias"] > (table["bias"].min() + table["bias"].max()) / 2
-    ax.annotate(
-        shortened([worst.name])[0],
-        (worst["bias"], worst["inconsistency"]),
-        xytext=(0, 4),
-        textcoords="offset points",
-        ha="right" if on_the_right else "left",
-        fontsize=FONT,
-        **AS_TEXT,
-    )
+    if recovery.least_consistent is not None:
+        worst = table.loc[recovery.least_consistent]
+        on_the_right = worst["bias"] > (table["bias"].min() + table["bias"].max()) / 2
+        ax.annotate(
+            shortened([worst.name])[0],
+            (worst["bias"], worst["inconsistency"]),
+            xytext=(0, 4),
+            textcoords="offset points",
+            ha="right" if on_the_right else "left",
+            fontsize=FONT,
+            **AS_TEXT,
+        )
     ax.margins(y=0.12)
     legend_above(ax, entries)
     return label_axes(ax, "Bias", "Inconsistency")

@@ -15,14 +15,16 @@ _METHODS = {
 
 
 def recovery_view(result: Recovery, part: str = "raters") -> View:
-    raters = result.raters
+    raters, methods = result.raters, _METHODS[result.model]
     rejected = ", ".join(raters.index[raters["rejected"]])
     if result.model == "p910":
+        worst = result.least_consistent
         finding = (
             f"Biases run from {raters['bias'].min():+.2f} to {raters['bias'].max():+.2f}. "
-            f"Nobody is rejected; {raters['inconsistency'].idxmax()} is the least consistent."
+            f"Nobody is rejected{f'; {worst} is the least consistent' if worst else ''}."
         )
     else:
+        methods += f" Standard deviations were divided by N{' - 1' * result.ddof}."
         finding = f"Rejected: {rejected}." if rejected else "No rater is rejected."
     return plain_view(
         f"{len(raters)} raters and {len(result.items)} items under the {result.model} model.",
@@ -30,9 +32,13 @@ def recovery_view(result: Recovery, part: str = "raters") -> View:
         finding=finding,
         remarks=result.notes,
         notes=result.test.notes,
-        settings={"model": result.model, "converged": result.converged},
-        details=lambda: {"raters": records(raters), "items": records(result.items)},
-        methods=f"{_METHODS[result.model]} Computed with mosbounds {__version__}.",
+        settings={"model": result.model, "converged": result.converged, "ddof": result.ddof},
+        details=lambda: {
+            "raters": records(raters),
+            "items": records(result.items),
+            "remarks": result.notes,
+        },
+        methods=f"{methods} Computed with mosbounds {__version__}.",
         figures=[figure("Each rater's bias and inconsistency.", "raters", result)],
         inputs=result.test.inputs,
     )
