@@ -47,16 +47,25 @@ def avt_test():
 
 
 @cache
-def avt_scenes():
-    """Pooled VMAF, MOS and a scene label for all 564 encodes of the 20 scenes."""
+def avt_sources():
+    """Pooled VMAF, MOS and source of 564 encodes. Test 2 cuts three of test 1's sources to 8 s."""
     parts = []
     for number in (1, 2, 4):
         items = votes(f"avt_uhd1/test_{number}/mos_ci.csv").items
         scores = pooling.pool(avt_frames(number)).loc[items.index.str.rpartition(".").levels[0]]
         items.index = items.index.str.rpartition(".").get_level_values(0)
-        parts.append(scores.assign(mos=items["mos"], scene=f"{number} " + items["src"]))
+        parts.append(scores.assign(mos=items["mos"], src=items["src"].str.removesuffix("_8s")))
         parts[-1].attrs = {}
     return pd.concat(parts, ignore_index=True)
+
+
+@cache
+def image_metrics(name):
+    """Nine metrics, the reference image, and the MOS turned to run from 1 to 5."""
+    table = pd.read_csv(DATA / "images" / f"{name}.csv")
+    mos = table["mos"] if "mos" in table else -table["dmos"]
+    mos = 1 + 4 * (mos - mos.min()) / (mos.max() - mos.min())
+    return table.loc[:, "DSSIM":].assign(mos=mos, src=table.iloc[:, 0].str.lower())
 
 
 @cache

@@ -52,7 +52,7 @@ def combine(results: Mapping[str, Comparison]) -> pd.DataFrame:
             "gain_low": gain_at(statistic, middle, effect - reach),
             "gain_high": gain_at(statistic, middle, effect + reach),
             "noise_floor": np.linalg.norm(by_test("noise_floor"), axis=0) / len(tests),
-            "p_value": two_sided_p(effect, stderr, freedom),
+            "p_value": two_sided_p(np.abs(effect), stderr, freedom),
         },
         index=pd.Index(names, name="predictor"),
     )

@@ -107,6 +107,7 @@ def compare(
         against_fresh_panels(statistic, predicted, bounds.scores, generator),
         bounds.scores.degrees_of_freedom,
         first_twins(scored.scores),
+        scored.optimism(resampled["rmse"], resamples),
     )
     settings = {
         "baseline": baseline,

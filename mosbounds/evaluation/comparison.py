@@ -83,14 +83,14 @@ class Comparison(Presentable):
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row per predictor, best first, unrounded."""
-        method = self.evidence.method
+        method, optimism = self.evidence.method, self.evidence.optimism
         parts: dict[str, tuple[Floats, ...]] = {
-            name: (x[0], *method.interval(name, x)) for name, x in self.resampled.items()
+            name: (x[0], *method.interval(name, x, optimism)) for name, x in self.resampled.items()
         }
         rmse, low, high = parts["rmse"]  # a fitted mapping is never worse than a constant
         parts["rmse"] = rmse, low, np.clip(high, None, np.maximum(self._mos_sd_high(), rmse))
         parts["of_ceiling"] = share_of_ceiling(
-            self.resampled[self.correlation], self._ceiling, method
+            self.resampled[self.correlation], parts[self.correlation][1:], self._ceiling, method
         )
         columns = {
             name + end: x for name in parts for end, x in zip(ENDS, parts[name], strict=True)

@@ -7,13 +7,18 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from mosbounds.evaluation.resampling import Resamples
-from mosbounds.evaluation.statistics import from_z, merit, to_z
+from mosbounds.evaluation.statistics import flattery, from_z, half_swap, merit, to_z
 from pooling.arrays import Floats
 
 # A few groups usually miss the rare hard one, and then look both better and steadier than new
 # content is. This standard error, in z, allows for it. It falls as groups^(-1/3), the rate at
 # which a mean of heavy-tailed squared errors settles.
 UNSEEN_GROUP_ERROR = 0.28
+# The standard error in z of N independent, normal items, times sqrt(N - 3). Resampling shows less
+# where a curve bends to every resample, or where a few items happen to agree perfectly.
+NORMAL_THEORY_ERROR = {"plcc": 1.0, "srcc": 1.0, "krcc": 0.66, "rmse": 0.71}
+# A resample of two or three items can agree perfectly; its z must not swamp the rest.
+FARTHEST_RESAMPLE = 3
 
 
 class Spread(NamedTuple):
@@ -25,12 +30,13 @@ class Spread(NamedTuple):
 
 
 class Gain(NamedTuple):
-    """``effect`` is the difference in z, on which the test is made."""
+    """``effect`` is the difference in z, and ``effect_bias`` the part that overfitting explains."""
 
     gain_low: Floats
     gain_high: Floats
     p_value: Floats
     effect: Floats
+    effect_bias: Floats
     effect_stderr: Floats
     degrees_of_freedom: Floats
 
@@ -53,8 +59,14 @@ def spread(z: Floats, resamples: Resamples) -> Spread:
     return Spread(bootstrap, np.maximum(bootstrap, np.sqrt(total * (n - 1) / n)), effective)
 
 
-def two_sided_p(effect: Floats, stderr: Floats, degrees_of_freedom: Floats) -> Floats:
-    ratio = np.where(np.abs(effect) > 1e-10, np.abs(effect) / np.maximum(stderr, 1e-100), 0)
+def lead_range(effect: Floats, bias: Floats) -> tuple[Floats, Floats]:
+    """The lesser and the greater of the leader's lead as observed, and with the bias taken out."""
+    corrected = np.where(effect >= 0, effect - bias, bias - effect)
+    return np.minimum(np.abs(effect), corrected), np.maximum(np.abs(effect), corrected)
+
+
+def two_sided_p(lead: Floats, stderr: Floats, degrees_of_freedom: Floats) -> Floats:
+    ratio = np.where(lead > 1e-10, lead / np.maximum(stderr, 1e-100), 0)
     return 2 * stdtr(degrees_of_freedom, -ratio)
 
 
@@ -67,7 +79,10 @@ def gain_at(statistic: str, middle: Floats, effect: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Calibrated:
-    """Student intervals in z from resampling whole groups, built for few of them."""
+    """Student intervals in z from resampling whole groups, built for few of them.
+
+    ``optimism`` is that of :meth:`Predictors.optimism`; held-out scores have none.
+    """
 
     resamples: Resamples
     level: float
@@ -76,33 +91,43 @@ class Calibrated:
         return stdtrit(degrees_of_freedom, (1 + self.level) / 2)
 
     @property
-    def _unseen(self) -> float:
-        n_groups, n_items = self.resamples.n_groups, len(self.resamples.group)
-        return UNSEEN_GROUP_ERROR / n_groups ** (1 / 3) * np.sqrt(1 - n_groups / n_items)
+    def _n_items(self) -> int:
+        return len(self.resamples.group)
 
-    def interval(self, statistic: str, values: Floats) -> tuple[Floats, Floats]:
-        z = self._z(statistic, values)
-        errors, k = spread(z, self.resamples), self.multiplier(self.resamples.n_groups - 1)
-        worse = from_z(statistic, z[0] - k * np.hypot(errors.bootstrap, self._unseen))
-        better = from_z(statistic, z[0] + k * errors.bootstrap)
+    @property
+    def _unseen(self) -> float:
+        n_groups = self.resamples.n_groups
+        return UNSEEN_GROUP_ERROR / n_groups ** (1 / 3) * np.sqrt(1 - n_groups / self._n_items)
+
+    def interval(
+        self, statistic: str, values: Floats, optimism: Floats | float = 0.0
+    ) -> tuple[Floats, Floats]:
+        (z,) = self._z(statistic, values)
+        stderr = spread(z, self.resamples).bootstrap
+        k = self.multiplier(self.resamples.n_groups - 1)
+        least = NORMAL_THEORY_ERROR[statistic] / np.sqrt(max(self._n_items - 3, 1))
+        # On new items a curve loses what it gained on its own, and as much again (Akaike).
+        fair = z[0] - flattery(statistic, values[0], 2 * optimism)
+        worse = from_z(statistic, fair - k * np.maximum(np.hypot(stderr, self._unseen), least))
+        better = from_z(statistic, z[0] + k * stderr)
         low, high = (better, worse) if statistic == "rmse" else (worse, better)
         return np.minimum(low, values[0]), np.maximum(high, values[0])
 
-    def gain(self, statistic: str, first: Floats, second: Floats) -> Gain:
+    def gain(self, statistic: str, first: Floats, second: Floats, bias: Floats) -> Gain:
         """The interval excludes 0 exactly when the p-value is below 1 - level."""
-        z_first, z_second = self._z(statistic, first), self._z(statistic, second)
-        effect, middle, n = (
-            z_first[0] - z_second[0],
-            (z_first[0] + z_second[0]) / 2,
-            self.resamples.n_groups,
-        )
-        errors = spread(z_first - z_second, self.resamples)
+        z_first, z_second = self._z(statistic, first, second)
+        effect, middle = z_first[0] - z_second[0], (z_first[0] + z_second[0]) / 2
+        errors, n = spread(z_first - z_second, self.resamples), self.resamples.n_groups
         stderr = errors.bootstrap
+        if statistic in ("srcc", "krcc"):  # few ranks can differ by the same in every resample
+            step = half_swap(statistic, self._n_items) * np.cosh(middle) ** 2
+            stderr = np.maximum(stderr, step * (effect != 0))
         # Fewer degrees of freedom when a few groups carry the variance.
         freedom = np.clip(1.7 * errors.effective_groups * (n - 1) / (n + 1), min(7, n - 1), n - 1)
         k, size = self.multiplier(freedom), np.abs(merit(statistic, first[0] - second[0]))
-        near = gain_at(statistic, middle, np.abs(effect) - k * stderr)
-        far = gain_at(statistic, middle, np.abs(effect) + k * errors.larger)
+        least, most = lead_range(effect, bias)
+        near = gain_at(statistic, middle, least - k * stderr)
+        far = gain_at(statistic, middle, most + k * np.maximum(errors.larger, stderr))
         # An unseen hard group would also stretch the gap between the two. Heavy tails make that
         # estimate slow to improve, so its multiplier stays at that of six groups.
         stretch = size * np.expm1(np.minimum(2 * self.multiplier(min(n - 1, 5)) * self._unseen, 3))
@@ -110,20 +135,28 @@ class Calibrated:
         far = far if statistic == "rmse" else np.minimum(far, 2)
         near = np.minimum(near, size)
         low, high = np.where(effect >= 0, near, -far), np.where(effect >= 0, far, -near)
-        return Gain(low, high, two_sided_p(effect, stderr, freedom), effect, stderr, freedom)
+        return Gain(low, high, two_sided_p(least, stderr, freedom), effect, bias, stderr, freedom)
 
-    @staticmethod
-    def _z(statistic: str, values: Floats) -> Floats:
-        """A resample of two or three items can agree perfectly; its z must not swamp the rest."""
+    def _z(self, statistic: str, *sides: Floats) -> Floats:
+        """The sides share their limits, so a resample in which both are perfect shows no gain."""
+        values = np.array(sides)
+        if statistic in ("srcc", "krcc"):
+            most = 1 - half_swap(statistic, self._n_items)
+            values = np.clip(values, -most, most)
         z = to_z(statistic, values)
-        return np.clip(z, z[0] - 3, z[0] + 3)
+        observed = z[:, 0]
+        return np.clip(
+            z, observed.min(axis=0) - FARTHEST_RESAMPLE, observed.max(axis=0) + FARTHEST_RESAMPLE
+        )
 
 
 @dataclass(frozen=True)
 class Percentile(Calibrated):
     """The usual percentile bootstrap. Over clips it is overconfident; it reproduces papers."""
 
-    def interval(self, statistic: str, values: Floats) -> tuple[Floats, Floats]:
+    def interval(
+        self, statistic: str, values: Floats, optimism: Floats | float = 0.0
+    ) -> tuple[Floats, Floats]:
         drawn = values[self.resamples.drawn]
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
         weights = deviations(drawn, self.resamples.probabilities)[1]
@@ -131,7 +164,7 @@ class Percentile(Calibrated):
         low, high = np.quantile(drawn, tails, axis=0, weights=weights, method="inverted_cdf")
         return low, high
 
-    def gain(self, statistic: str, first: Floats, second: Floats) -> Gain:
+    def gain(self, statistic: str, first: Floats, second: Floats, bias: Floats) -> Gain:
         gains = merit(statistic, first - second)
         drawn = gains[self.resamples.drawn]
         weights = deviations(drawn, self.resamples.probabilities)[1]
@@ -139,7 +172,7 @@ class Percentile(Calibrated):
             (weights * (drawn <= 0)).sum(axis=0), (weights * (drawn >= 0)).sum(axis=0)
         )
         low, high = self.interval(statistic, gains)
-        student = super().gain(statistic, first, second)
+        student = super().gain(statistic, first, second, np.zeros(len(bias)))
         return student._replace(gain_low=low, gain_high=high, p_value=np.minimum(2 * tail, 1))
 
 

@@ -18,8 +18,10 @@ def resampled_ceiling(bounds: NoiseBounds, bound: str, resamples: Resamples) -> 
     return pcc if bound == "pcc" else follow_pcc(bound, bounds.estimate(bound).value, pcc[0], pcc)
 
 
-def share_of_ceiling(values: Floats, ceiling: Floats, method: Calibrated) -> tuple[Floats, ...]:
-    """The share, and the ends of its interval. NaN where the ceiling is 0."""
+def share_of_ceiling(
+    values: Floats, ends: tuple[Floats, ...], ceiling: Floats, method: Calibrated
+) -> tuple[Floats, ...]:
+    """The share and its interval, from a correlation and its own. NaN where the ceiling is 0."""
     if ceiling[0] <= 0:
         return (np.full(values.shape[1], np.nan),) * 3
     share, resamples = values[0] / ceiling[0], method.resamples
@@ -35,7 +37,7 @@ def share_of_ceiling(values: Floats, ceiling: Floats, method: Calibrated) -> tup
     below, above = (
         np.sqrt(np.maximum(own**2 + by_ceiling**2 - 2 * together * own * by_ceiling, 0))
         / ceiling[0]
-        for own in np.abs(np.array(method.interval("plcc", values)) - values[0])
+        for own in np.abs(np.array(ends) - values[0])
     )
     limit = np.maximum(np.abs(share), 1)  # no predictor's expected share passes 1
     return share, np.maximum(share - below, -limit), np.minimum(share + above, limit)

@@ -30,6 +30,22 @@ def merit(statistic: str, values: Any) -> Any:
     return -values if statistic == "rmse" else values
 
 
+def half_swap(statistic: str, n_items: Any) -> Any:
+    """Half of what one swapped pair costs a rank correlation: the finest step it can show."""
+    n = np.maximum(n_items, 3.0)
+    return 2 / (n * (n - 1)) if statistic == "krcc" else 6 / (n**3 - n)
+
+
+def flattery(statistic: str, values: Floats, optimism: Floats | float) -> Floats:
+    """What a statistic loses, in z, when ``optimism`` is added to the log of the squared error."""
+    if statistic == "rmse":
+        return np.zeros(values.shape) + optimism / 2
+    if statistic != "plcc":
+        return np.zeros(values.shape)
+    fair = np.sqrt(np.maximum(1 - (1 - values**2) * np.exp(optimism), 0))
+    return np.maximum(fisher_z(values) - fisher_z(fair), 0) * (np.asarray(optimism) > 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Predictors:
     """Scores (item by predictor), oriented and mapped once on all the data."""
@@ -68,3 +84,17 @@ class Predictors:
             "krcc": correlations.kendall(self.oriented, self.mos, resamples),
             "rmse": np.sqrt(mos_var[:, None] * (1 - np.maximum(plcc, 0) ** 2)),
         }
+
+    def optimism(self, rmse: Floats, resamples: Resamples) -> Floats:
+        """How far fitting on the scored items lowers the log of each mean squared error.
+
+        To a resample, the curve of all the data is the true one, so what refitting gains on that
+        curve measures it. The offset is left free: it costs no correlation.
+        """
+        errors = self.fitted - self.mos[:, None]
+        mean, square = np.hsplit(resamples.means(np.hstack([errors, errors**2])), 2)
+        fixed, refitted = (
+            resamples.probabilities @ np.nan_to_num(each[resamples.drawn]) + 1e-12 * self.mos.var()
+            for each in (square - mean**2, rmse**2)
+        )
+        return np.log(np.maximum(fixed / refitted, 1))

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation.intervals import Calibrated
-from mosbounds.evaluation.statistics import merit
+from mosbounds.evaluation.statistics import flattery, merit
 from pooling.arrays import Floats, Ints, chunks
 
 NOT_SCORED = "not scored"
 GAIN_COLUMNS = ("gain", "gain_low", "gain_high", "noise_floor", "p_value", "p_adjusted", "verdict")
-EFFECT_COLUMNS = ("effect", "effect_stderr", "degrees_of_freedom")
+EFFECT_COLUMNS = ("effect", "effect_bias", "effect_stderr", "degrees_of_freedom")
 
 
 def first_twins(scores: Floats) -> Ints:
@@ -63,6 +63,7 @@ class Evidence:
     panels: Floats
     panel_freedom: float
     twins: Ints
+    optimism: Floats
 
     def judge(self, first: Sequence[int] | Ints, second: Sequence[int] | Ints) -> pd.DataFrame:
         """Gains of the first columns over the second, as one family of tests."""
@@ -79,10 +80,12 @@ class Evidence:
     def _gains(self, first: Ints, second: Ints) -> pd.DataFrame:
         ours, theirs = self.resampled[:, first], self.resampled[:, second]
         moves = (self.panels[:, first] - self.panels[:, second]).std(axis=0, ddof=1)
+        bias = flattery(self.statistic, self.resampled[0], self.optimism)
+        tested = self.method.gain(self.statistic, ours, theirs, bias[first] - bias[second])
         return pd.DataFrame(
             {
                 "gain": merit(self.statistic, ours[0] - theirs[0]) + 0.0,
                 "noise_floor": moves * self.method.multiplier(min(self.panel_freedom, 10**6)),
-                **self.method.gain(self.statistic, ours, theirs)._asdict(),
+                **tested._asdict(),
             }
         )

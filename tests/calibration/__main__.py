@@ -10,19 +10,23 @@ from concurrent.futures import ProcessPoolExecutor
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from tests import real_data
-from tests.calibration import ceilings, split_panel, tuning, verdicts
+from tests.calibration import ceilings, real_sources, split_panel, tuning, verdicts, weak
 from tests.markdown import markdown
 
 STUDIES = {
     "false_verdicts": verdicts.false_verdicts,
+    "tiny_designs": verdicts.tiny_designs,
     "power": verdicts.power,
     "coverage": verdicts.coverage,
+    "best_set": verdicts.best_set,
+    "weak_predictors": weak.weak_predictors,
     "noise_floor": verdicts.noise_floor,
     "ceilings": ceilings.accuracy,
     "tuning": tuning.null_and_recovery,
 }
 ON_REAL_DATA = {
-    "real_scenes": verdicts.real_scenes,
+    "real_scenes": real_sources.video,
+    "real_images": real_sources.images,
     "split_panel": split_panel.errors,
     "real_ceilings": split_panel.all_methods,
 }

@@ -22,18 +22,19 @@ class Design:
     tails: int | None = None  # degrees of freedom of Student's t for the scene errors
     statistic: str = "plcc"
     mapping: str = "linear"
+    clips: int = 10
 
     def describe(self):
         return {
             "groups": self.groups,
-            "clips each": "10" if self.balanced else "3 to 30",
+            "clips each": str(self.clips) if self.balanced else "3 to 30",
             "votes": self.votes,
             "scene errors": f"t({self.tails})" if self.tails else "normal",
             "statistic": self.statistic.upper() + (", logistic" * (self.mapping != "linear")),
         }
 
     def scores(self, errors, n_groups, rng):
-        sizes = np.full(n_groups, 10) if self.balanced else rng.integers(3, 31, n_groups)
+        sizes = np.full(n_groups, self.clips) if self.balanced else rng.integers(3, 31, n_groups)
         group = np.repeat(np.arange(n_groups), sizes)
         quality, shape = rng.uniform(1, 5, len(group)), (n_groups, len(errors))
         scene = rng.standard_normal(shape)
@@ -50,18 +51,33 @@ class Design:
         test.items["src"] = group
         return pd.DataFrame(x, test.items.index).rename(columns=str), test
 
-    def compare(self, scores, test, rng, **options):
+    def result(self, scores, test, rng, **options):
         settings = {"statistic": self.statistic, "mapping": self.mapping, "n_resamples": 500}
-        result = mosbounds.compare(scores, test, baseline="0", rng=rng, **settings, **options)
-        return result.table.loc[scores.columns]
+        return mosbounds.compare(scores, test, baseline="0", rng=rng, **settings, **options)
+
+    def compare(self, scores, test, rng, **options):
+        return self.result(scores, test, rng, **options).table.loc[scores.columns]
 
     @cache  # noqa: B019
     def truth(self, errors):
-        """The statistic over 100,000 groups, by SciPy."""
+        """The statistic and the share of the ceiling over 100,000 groups, by SciPy."""
         rng = np.random.default_rng(0)
         quality, _, x = self.scores(errors, 100_000, rng)
         mos = 1 + rng.binomial(4 * self.votes, (quality - 1) / 4) / self.votes
-        return np.array([reference(self.statistic, self.mapping, each, mos) for each in x.T])
+        correlation = "plcc" if self.statistic == "rmse" else self.statistic
+        values = np.array([reference(correlation, self.mapping, each, mos) for each in x.T])
+        share = values / reference(correlation, "linear", quality, mos)
+        return mos.std() * np.sqrt(1 - values**2) if self.statistic == "rmse" else values, share
+
+
+def covers(table, statistic, truth):
+    """The shares of true values, and of true gains over the first row, inside their intervals."""
+    gains = (truth - truth[0]) * (-1 if statistic == "rmse" else 1)
+    return inside(table, statistic, truth).mean(), inside(table, "gain", gains).iloc[1:].mean()
+
+
+def inside(table, column, value):
+    return (table[f"{column}_low"] <= value) & (value <= table[f"{column}_high"])
 
 
 def logistic(x, top, bottom, centre, width):
@@ -71,6 +87,8 @@ def logistic(x, top, bottom, centre, width):
 def reference(statistic, mapping, x, mos):
     if statistic == "srcc":
         return stats.spearmanr(x, mos).statistic
+    if statistic == "krcc":
+        return stats.kendalltau(x, mos).statistic
     if mapping != "linear":
         start = [5, 1, np.median(x), stats.iqr(x) / 2]
         x = logistic(x, *optimize.curve_fit(logistic, x, mos, start, maxfev=20_000)[0])

@@ -1,9 +1,10 @@
 """Small, seeded versions of the studies. Limits are the targets, give or take sampling error."""
 
 import numpy as np
+import pytest
 
 from tests import real_data
-from tests.calibration import ceilings, split_panel, tuning, verdicts
+from tests.calibration import ceilings, real_sources, split_panel, tuning, verdicts, weak
 from tests.calibration.designs import Design
 
 
@@ -16,13 +17,32 @@ def test_equal_predictors_get_no_verdict_but_do_from_the_clip_bootstrap():
     assert row["ours %"] <= 0.06 and row["clip bootstrap %"] > 0.3
 
 
+@pytest.mark.parametrize(
+    ("case", "groups", "clips"),
+    [(("plcc", "logistic4"), 2, 3), (("plcc", "linear"), 2, 2), (("krcc", "linear"), 2, 4)],
+)
+def test_tiny_designs_get_no_false_verdicts(case, groups, clips):
+    assert verdicts.tiny_designs([case], [groups], [clips], 40).iloc[0, 1] <= 0.06
+
+
+def test_noise_is_not_taken_for_a_predictor():
+    row = weak.weak_predictors(["logistic4"], [(100, None)], 60).iloc[0]
+    assert row["noise above 0 %"] <= 0.05 and row["0.3 above 0 %"] > 0.4
+    assert row.filter(like="covered").min() >= 0.93 - slack(0.93, 60)
+
+
+def test_the_best_stays_in_the_best_set():
+    row = verdicts.best_set([Design(12)], 80).iloc[0]
+    assert row["best kept %"] >= 0.95 - slack(0.95, 80) and row["poor one left out %"] > 0.9
+
+
 def test_half_the_error_is_found():
     assert verdicts.power([Design(8)], 100).loc[0, "found alone %"] >= 0.65
 
 
 def test_coverage():
     row = verdicts.coverage([Design(6)], 120).iloc[0]
-    assert min(row["correlation %"], row["gain %"]) >= 0.92 - slack(0.92, 360)
+    assert min(row["value %"], row["gain %"], row["of_ceiling %"]) >= 0.92 - slack(0.92, 360)
     assert row["gain, clips %"] < 0.85
 
 
@@ -50,8 +70,8 @@ def test_tuning_on_votes_unrelated_to_the_frames():
 
 @real_data.needs_data
 def test_real_scenes():
-    row = verdicts.real_scenes([("plcc", "linear")], 40).iloc[0]
-    assert row["correlation %"] >= 0.90 and row["gain %"] >= 0.88 and row["gain, clips %"] < 0.7
+    row = real_sources.video(["plcc"], 24).iloc[0]
+    assert row["value %"] >= 0.90 and row["gain %"] >= 0.88 and row["gain, clips %"] < 0.7
 
 
 @real_data.needs_data

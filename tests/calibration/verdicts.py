@@ -4,11 +4,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 import mosbounds
-from tests import real_data
-from tests.calibration.designs import Design
+from tests.calibration.designs import Design, covers, inside
 
 CLIPS = {"interval": "clip_percentile"}
 DESIGNS = (
@@ -22,6 +20,10 @@ DESIGNS = (
     Design(20, votes=4, balanced=False),
     Design(50, votes=30, balanced=False, tails=5),
     Design(50, votes=8, statistic="srcc"),
+    Design(6, statistic="krcc"),
+    Design(20, tails=5, statistic="krcc"),
+    Design(6, statistic="rmse", mapping="logistic4"),
+    Design(20, tails=5, statistic="rmse"),
 )
 EXTREME_DESIGNS = (
     Design(6, tails=3),
@@ -58,6 +60,35 @@ def false_verdicts(designs=DESIGNS + EXTREME_DESIGNS[:2], n_studies=1000, run=ma
     return _table(_any_verdict, designs, n_studies, run)
 
 
+def _tiny(n_studies, design):
+    draws = (
+        np.random.default_rng([seed, design.groups, design.clips]) for seed in range(n_studies)
+    )
+    return np.mean([_any_verdict(design, rng, False)["ours %"] for rng in draws])
+
+
+def tiny_designs(
+    cases=(("plcc", "logistic4"), ("plcc", "linear"), ("srcc", "linear"), ("krcc", "linear")),
+    groups=range(2, 6),
+    clips=range(2, 11),
+    n_studies=400,
+    run=map,
+):
+    """False verdicts by number of sources: the highest rate over the numbers of clips."""
+    rows = []
+    for statistic, mapping in cases:
+        designs = [
+            Design(g, 24, statistic=statistic, mapping=mapping, clips=c)
+            for g in groups
+            for c in clips
+            if mapping == "linear" or g * c > 5  # fewer items are refused
+        ]
+        rates = pd.Series(list(run(partial(_tiny, n_studies), designs)))
+        worst = rates.groupby([f"{design.groups} sources %" for design in designs]).max()
+        rows.append({"statistic": designs[0].describe()["statistic"], **worst})
+    return pd.DataFrame(rows)
+
+
 def _found(design, rng, with_clips):
     scores, test = design.draw((1, 0.5, *(1,) * 8), rng)
     return {
@@ -77,26 +108,36 @@ def power(designs=None, n_studies=1000, run=map):
     return _table(_found, designs, n_studies, run)
 
 
-def _covers(table, statistic, truth):
-    def inside(column, value):
-        return (table[f"{column}_low"] <= value) & (value <= table[f"{column}_high"])
-
-    return inside(statistic, truth).mean(), inside("gain", truth - truth[0]).iloc[1:].mean()
-
-
 def _covered(design, rng, with_clips):
     errors = (1, 0.5, 0.8, 1.5)
     scores, test = design.draw(errors, rng)
-    outcome = {}
-    for name, options in [("", {}), (", clips", CLIPS)][: 1 + with_clips]:
-        table = design.compare(scores, test, rng, **options)
-        shares = _covers(table, design.statistic, design.truth(errors))
-        outcome |= dict(zip((f"correlation{name} %", f"gain{name} %"), shares, strict=True))
+    (truth, share), table = design.truth(errors), design.compare(scores, test, rng)
+    outcome = dict(zip(("value %", "gain %"), covers(table, design.statistic, truth), strict=True))
+    outcome["of_ceiling %"] = inside(table, "of_ceiling", share).mean()
+    if with_clips:
+        shares = covers(design.compare(scores, test, rng, **CLIPS), design.statistic, truth)
+        outcome |= dict(zip(("value, clips %", "gain, clips %"), shares, strict=True))
     return outcome
 
 
 def coverage(designs=DESIGNS + EXTREME_DESIGNS, n_studies=1000, run=map):
     return _table(_covered, designs, n_studies, run)
+
+
+def _best_kept(design, rng, with_clips):
+    """Predictor 0 is the best by a hair, which is when it is most easily lost."""
+    kept = design.result(*design.draw((0.99, 1, 1, 1, 1, 3), rng), rng).best_set()
+    return {"best kept %": "0" in kept, "poor one left out %": "5" not in kept}
+
+
+def best_set(designs=None, n_studies=1000, run=map):
+    designs = designs or [
+        Design(6, mapping="logistic4"),
+        Design(12, tails=3, mapping="logistic4"),
+        Design(12, statistic="srcc"),
+        Design(50, balanced=False),
+    ]
+    return _table(_best_kept, designs, n_studies, run)
 
 
 def _passes_floor(case):
@@ -143,64 +184,3 @@ def noise_floor(cases=None, n_panels=1200, run=map):
     ]
     table = pd.DataFrame(list(run(_passes_floor, [(*case, n_panels) for case in cases])))
     return table.drop(columns=["clips each", "scene errors"])
-
-
-def _starting_widths(result, statistic):
-    """Scene bootstrap's sd * sqrt(G / (G - 1)) * t(G - 1), correlations in Fisher z."""
-    data, n = (
-        result.dataset.sel(statistic=statistic, predictor=result.names),
-        result.settings["n_groups"],
-    )
-
-    def reach(values):
-        spread = values.weighted(data["probability"]).std("resample")
-        return spread * np.sqrt(n / (n - 1)) * stats.t.ppf(0.975, n - 1)
-
-    z, half = np.arctanh(data["estimate"]), reach(np.arctanh(data["draws"]))
-    gains = data["draws"] - data["draws"].sel(predictor="mean")
-    return float((np.tanh(z + half) - np.tanh(z - half)).mean()), float(2 * reach(gains)[1:].mean())
-
-
-def _six_scenes(case):
-    statistic, mapping, n_studies = case
-    everything = real_data.avt_scenes()
-    # These two are twins of mean and median.
-    rules = everything.columns.drop(["mos", "scene", "cumulative_quality", "kth_percentile"])
-
-    def compare(rows, **options):
-        test = mosbounds.read_votes(rows[["mos", "scene"]].reset_index(names="item"), n_votes=25)
-        return mosbounds.compare(rows[rules], test, statistic=statistic, mapping=mapping, **options)
-
-    truth = compare(everything, n_resamples=20).table.loc[rules, statistic].to_numpy()
-    rng, outcomes = np.random.default_rng(0), []
-    for _ in range(n_studies):
-        rows = everything[
-            everything["scene"].isin(rng.choice(everything["scene"].unique(), 6, False))
-        ]
-        ours, clips = compare(rows), compare(rows, n_resamples=300, **CLIPS)
-        table = ours.table.loc[rules]
-        widths = [(table[f"{name}_high"] - table[f"{name}_low"]) for name in (statistic, "gain")]
-        outcomes.append(
-            [
-                *_covers(table, statistic, truth),
-                *_covers(clips.table.loc[rules], statistic, truth),
-                widths[0].mean(),
-                widths[1].iloc[1:].mean(),
-                *_starting_widths(ours, statistic),
-            ]
-        )
-    mean = np.mean(outcomes, axis=0)
-    names = ["correlation %", "gain %", "correlation, clips %", "gain, clips %"]
-    return {
-        "statistic": Design(6, statistic=statistic, mapping=mapping).describe()["statistic"],
-        **dict(zip(names, mean[:4], strict=True)),
-        "correlation width": f"{mean[4] / mean[6]:.2f}",
-        "gain width": f"{mean[5] / mean[7]:.2f}",
-    }
-
-
-def real_scenes(
-    cases=(("plcc", "logistic4"), ("plcc", "linear"), ("srcc", "linear")), n_studies=500, run=map
-):
-    """Draw 6 of the 20 real scenes; the truth is the value on all 20."""
-    return pd.DataFrame(list(run(_six_scenes, [(*case, n_studies) for case in cases])))

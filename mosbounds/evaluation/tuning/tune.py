@@ -145,6 +145,7 @@ def _evidence(
         over_repeats(against_fresh_panels(statistic, predicted, bounds.scores, rng)),
         bounds.scores.degrees_of_freedom,
         first_twins(np.column_stack([run.scores.ravel() for run in runs])),
+        np.zeros(len(runs)),
     )
 
 
