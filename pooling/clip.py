@@ -16,6 +16,7 @@ class Clip:
 
     ``fps`` is the video's frame rate and ``step`` the frames per sample, above 1 in a subsampled
     log. Where infinite PSNR was capped, ``uncapped`` holds the scores as logged.
+    ``higher_is_better`` is None for a log whose metric is not known.
 
     >>> import pooling
     >>> pooling.worst_window(Clip(np.array([90.0, 30, 50, 90]), fps=10, step=5), window=1)
@@ -26,9 +27,14 @@ class Clip:
     fps: float | None = None
     step: int = 1
     metric: str | None = None
-    higher_is_better: bool = True
+    higher_is_better: bool | None = True
     uncapped: Floats | None = None
     n_omitted: int = 0
+    direction_is_given: bool = False  # by the user, or by the metric's name
+
+    @property
+    def is_higher_by_default(self) -> bool:
+        return bool(self.higher_is_better) and not self.direction_is_given
 
     @property
     def n_capped(self) -> int:

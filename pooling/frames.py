@@ -72,7 +72,8 @@ def as_frames(frames: Any, fps: Any = None, higher_is_better: bool | None = None
         rates = rates_by_name(fps, list(clips))
         clips = {name: replace(clip, fps=rates[name]) for name, clip in clips.items()}
     if higher_is_better is not None:
-        clips = {k: replace(clip, higher_is_better=higher_is_better) for k, clip in clips.items()}
+        given: dict[str, Any] = {"higher_is_better": higher_is_better, "direction_is_given": True}
+        clips = {name: replace(clip, **given) for name, clip in clips.items()}
         notes = [note for note in notes if "lower is better" not in note]
     return Frames(clips, notes)
 

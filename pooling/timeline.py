@@ -11,7 +11,7 @@ from pooling.errors import require_choice
 from pooling.frames import as_frames
 from pooling.rules.memory import hysteresis_values, soft_hysteresis_values
 from pooling.rules.parameters import n_samples
-from pooling.rules.registry import RULES, sample_rate
+from pooling.rules.registry import RULES, direction_of, sample_rate
 from pooling.rules.specification import specify
 from pooling.rules.windows import cumulative_values, worst_run
 
@@ -51,7 +51,8 @@ def quality_curve(
     spec, clip = specify(rule), one_clip(q, fps, higher_is_better)
     require_choice("rule with a curve", spec.name, _CURVES)
     rate, options = sample_rate(clip, None, spec.name), spec.all_options
-    sign = 1 if options.pop("higher_is_better", clip.higher_is_better) else -1
+    given = options.pop("higher_is_better", None)
+    sign = 1 if (direction_of(clip, spec.name) if given is None else given) else -1
     curve = sign * _CURVES[spec.name](sign * clip.values, rate, **options)
     seconds = pd.Index(pd.RangeIndex(len(curve)) / rate, name="seconds")
     return pd.Series(curve, index=seconds, name=spec.label)
@@ -68,5 +69,6 @@ def worst_stretch(
     RULES["worst_window"].check({"window": window})
     clip = one_clip(q, fps, higher_is_better)
     rate = sample_rate(clip, None, "worst_stretch")
-    run = worst_run(clip.values if clip.higher_is_better else -clip.values, n_samples(window, rate))
+    sign = 1 if direction_of(clip, "worst_stretch") else -1
+    run = worst_run(sign * clip.values, n_samples(window, rate))
     return Stretch(run.start / rate, run.stop / rate, float(clip.values[run].mean()))

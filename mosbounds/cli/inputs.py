@@ -26,6 +26,7 @@ def _logs(help: str, metavar: str | None, *names: str) -> Any:
 class VoteOptions:
     scale: Annotated[tuple[float, float], _votes("Lowest and highest vote.", "LO HI")] = (1, 5)
     levels: Annotated[float | None, _votes("Effective levels of the scale.", "N")] = None
+    best: Annotated[str | None, _votes("The scale's best end, as for a DMOS.", "high|low")] = None
     items: Annotated[Path | None, _votes("A table of item attributes to join.", "TABLE")] = None
     layout: Annotated[str | None, _votes("wide, long, lists, histogram or summary.", "NAME")] = None
     item: Annotated[list[str] | None, _votes("Names the item; repeat for several.")] = None
@@ -76,9 +77,7 @@ class LogOptions:
     ] = None
     higher_is_better: Annotated[
         bool | None,
-        _logs(
-            "Override what the metric's name says.", None, "--higher-is-better/--lower-is-better"
-        ),
+        _logs("For a metric not known by its name.", None, "--higher-is-better/--lower-is-better"),
     ] = None
     omit_missing: Annotated[bool, _logs("Skip NaN and null frames.", None, "--omit-missing")] = (
         False

@@ -10,6 +10,7 @@ import mosbounds
 from mosbounds.cli.inputs import LogOptions, VoteOptions, log_files
 from mosbounds.cli.outputs import OutputWithReport
 from mosbounds.cli.wiring import filters, options_of, say
+from pooling.errors import InputError, listing
 
 Logs = Annotated[list[Path], typer.Argument(metavar="LOGS", help="Files, folders or globs.")]
 Votes = Annotated[Path, typer.Argument(metavar="VOTES", help="A table of votes or MOS.")]
@@ -121,6 +122,12 @@ def compare(
     predictor: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Compare only these; repeat it.")
     ] = None,
+    lower_is_better: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A distortion score; repeat it.")
+    ] = None,
+    higher_is_better: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A quality score; repeat it.")
+    ] = None,
     score_item: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Names the item.")
     ] = None,
@@ -134,6 +141,12 @@ def compare(
 ) -> None:
     """Judge clip-level scores, such as whole metrics, against MOS."""
     out.protect(scores, votes, vote_options.items)
+    lower, higher = (
+        dict.fromkeys(lower_is_better or [], True),
+        dict.fromkeys(higher_is_better or [], False),
+    )
+    if both := lower.keys() & higher.keys():
+        raise InputError(f"{listing(sorted(both))} cannot be both lower- and higher-is-better.")
     test = vote_options.read(votes, judging.groups)
     with options_of("score"):
         table = mosbounds.read_scores(
@@ -143,6 +156,7 @@ def compare(
         table,
         test,
         predictors=predictor or None,
+        lower_is_better=lower | higher,
         drop_unmatched=vote_options.drop_unmatched,
         **judging.given(),
     )

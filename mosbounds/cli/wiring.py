@@ -49,6 +49,8 @@ def say(message: str) -> None:
 
 
 def with_flags(message: str) -> str:
+    message = message.replace("`higher_is_better=True`", "--higher-is-better")
+    message = message.replace("`higher_is_better=False`", "--lower-is-better")
     return re.sub(r"`(\w+)=`", lambda m: "--" + _FLAGS.get(m[1], m[1].replace("_", "-")), message)
 
 

@@ -1,6 +1,6 @@
 """``compare`` and ``evaluate``: is a predictor's gain over the baseline real?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation.comparison import Comparison
+from mosbounds.evaluation.direction import declared_directions, expect, settle_frames
 from mosbounds.evaluation.groups import group_notes, resolve_groups
 from mosbounds.evaluation.intervals import INTERVALS
 from mosbounds.evaluation.mappings.curve import MAPPINGS
@@ -36,6 +37,7 @@ def compare(
     groups: Any = None,
     baseline: str | None = None,
     predictors: Sequence[str] | None = None,
+    lower_is_better: str | Sequence[str] | Mapping[str, bool] | None = None,
     statistic: str = "plcc",
     mapping: str = "logistic4",
     n_resamples: int = 2000,
@@ -52,6 +54,8 @@ def compare(
     ``groups`` names the unit that new data would bring: a column of ``test.items``, a Series by
     item, or ``"none"``; by default a column called src, source, scene or content. ``baseline``
     defaults to ``mean`` or, failing that, the first column; ``predictors`` picks columns.
+    ``lower_is_better`` names distortion scores, or maps names to True or False. A predictor whose
+    direction is so declared, or known by its name, is negative if it ranks backwards.
     ``mapping`` is logistic4, linear, cubic or logistic5. ``interval="clip_percentile"`` reproduces
     the usual, overconfident bootstrap. ``method``, ``borrow`` and ``system`` are as in
     :func:`noise_bounds`.
@@ -72,6 +76,7 @@ def compare(
     scores, test = _split_attributes(
         scores.loc[rows].set_axis(test.items.index), test, groups, system
     )
+    declared = declared_directions(lower_is_better, scores.columns)
     if predictors is not None:
         wanted = list(dict.fromkeys([*predictors, *([baseline] if baseline else [])]))
         for name in wanted:
@@ -94,19 +99,22 @@ def compare(
     problems = {
         name: attrs.get("problems", {}).get(name, why) for name, why in reasons.items() if why
     }
+    rules = {name: label for name, label in attrs.get("rules", {}).items() if name in reasons}
     names = [name for name in scores if name not in problems]
     baseline = _choose_baseline(baseline, list(scores), problems)
-    scored = Predictors.fit(values[:, ~scores.columns.isin(list(problems))], mos, mapping)
+    values = values[:, ~scores.columns.isin(list(problems))]
+    metrics = [None if name in rules else name for name in names]
+    expected = expect(metrics, [declared.get(name, 0) for name in names], values, mos, test)
+    scored = Predictors.fit(values, mos, mapping, expected.signs)
     resamples = Resamples.bootstrap(pd.factorize(labels)[0], n_resamples, generator, not over_clips)
     resampled = scored.measure(resamples)
-    predicted = scored.oriented if statistic in ("srcc", "krcc") else scored.fitted
     evidence = Evidence(
         statistic,
         resampled[statistic],
         INTERVALS[interval](resamples, confidence_level),
-        against_fresh_panels(statistic, predicted, bounds.scores, generator),
+        against_fresh_panels(statistic, scored.judged_by(statistic), bounds.scores, generator),
         bounds.scores.degrees_of_freedom,
-        first_twins(scored.scores),
+        first_twins(scored.oriented),
         scored.optimism(resampled["rmse"], resamples),
     )
     settings = {
@@ -122,14 +130,24 @@ def compare(
         "rng": seed,
         "method": bounds.method,
     }
-    notes = [*test.notes, *attrs.get("notes", []), *bounds.notes, *group_notes(labels)]
+    notes = [*test.notes, *attrs.get("notes", []), *expected.notes, *bounds.notes]
+    notes += group_notes(labels)
     if over_clips:
         notes.append(
             "A percentile bootstrap over clips ignores shared sources: it is overconfident."
         )
-    rules = {name: label for name, label in attrs.get("rules", {}).items() if name in reasons}
     return Comparison(
-        names, scored, labels, resampled, evidence, bounds, problems, rules, settings, notes
+        names,
+        scored,
+        expected,
+        labels,
+        resampled,
+        evidence,
+        bounds,
+        problems,
+        rules,
+        settings,
+        notes,
     )
 
 
@@ -158,6 +176,8 @@ def evaluate(
     if baseline not in chosen:
         chosen = specify_all(baseline) | chosen
     frames, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
+    if any(spec.needs_direction for spec in chosen.values()):
+        frames = settle_frames(frames, test)
     if options.get("interval") != "clip_percentile":  # ask before the long work
         resolve_groups(test, options.get("groups"), options.get("system"))
     return compare(pool(frames, chosen, out_of_domain="mark"), test, baseline=baseline, **options)
@@ -175,14 +195,6 @@ def rated_frames(
     clips = as_frames(clips, test.attribute(fps, "frame rate") if isinstance(fps, str) else fps)
     if rates := sorted({clip.fps for clip in clips.values() if clip.fps}):
         clips.notes.append(f"Frame rate: {listing(f'{rate:g}' for rate in rates)} a second.")
-    means = pd.Series([clip.values.mean() for clip in clips.values()])
-    assumed = higher_is_better is None and all(clip.higher_is_better for clip in clips.values())
-    if assumed and np.cov(means.rank(), test.items["mos"].rank(), ddof=0)[0, 1] < 0:
-        clips.notes.append(
-            "Caution: scores fall as MOS rises, yet the rules took low scores as the worst frames. "
-            "That is right for a lower-is-better DMOS. If the metric is lower-is-better, "
-            "run again with higher_is_better=False (--lower-is-better)."
-        )
     return clips, test
 
 

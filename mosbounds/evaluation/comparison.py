@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from mosbounds.evaluation import diagnostics
 from mosbounds.evaluation.correlations import moments
+from mosbounds.evaluation.direction import Expectation
 from mosbounds.evaluation.resampling import Resamples
 from mosbounds.evaluation.share_of_ceiling import resampled_ceiling, share_of_ceiling
 from mosbounds.evaluation.statistics import CEILING_OF, STATISTICS, Predictors, merit
@@ -19,7 +21,6 @@ from pooling.arrays import Floats
 from pooling.errors import require_choice
 
 ENDS = ("", "_low", "_high")
-LOWER_IS_BETTER = "Falls as MOS rises, so its sign was reversed."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +39,7 @@ class Comparison(Presentable):
 
     names: list[str]
     predictors: Predictors
+    expected: Expectation
     groups: pd.Series
     resampled: dict[str, Floats]
     evidence: Evidence
@@ -75,6 +77,27 @@ class Comparison(Presentable):
         bound = CEILING_OF[self.evidence.statistic]
         return resampled_ceiling(self.bounds, bound, self.evidence.method.resamples)
 
+    @cached_property
+    def reversed(self) -> list[str]:
+        """The predictors whose sign was reversed because of the data, not by name or option."""
+        falls = (self.predictors.signs < 0) | (self.predictors.curve_signs < 0)
+        from_data = (self.expected.signs == 0) | self.expected.scale_is_inferred
+        return list(compress(self.names, falls & from_data))
+
+    @cached_property
+    def sign_notes(self) -> pd.Series:
+        """By predictor, how it was oriented; empty if it rises with MOS as it stands."""
+        signs, is_reversed = self.predictors.signs, np.isin(self.names, self.reversed)
+        notes = {
+            "Ranks backwards, given its known direction.": self.resampled["srcc"][0] < 0,
+            "Its sign was reversed from the data, for only one of the ranks and the curve.": (
+                signs != self.predictors.curve_signs
+            ),
+            "Falls as MOS rises, so its sign was reversed from the data.": is_reversed,
+            "Known to fall as MOS rises, so its sign was reversed.": signs < 0,
+        }
+        return pd.Series(np.select(list(notes.values()), list(notes), ""), self.names)
+
     def _mos_sd_high(self) -> Floats:
         method, mos = self.evidence.method, self.predictors.mos
         sd = np.sqrt(moments(mos - mos.mean(), method.resamples)[1])
@@ -96,7 +119,7 @@ class Comparison(Presentable):
             name + end: x for name in parts for end, x in zip(ENDS, parts[name], strict=True)
         }
         table = pd.DataFrame(columns).join(self._gains[list(GAIN_COLUMNS)])
-        table["note"] = np.where(self.predictors.signs < 0, LOWER_IS_BETTER, "")
+        table["note"] = self.sign_notes.to_numpy()
         if self.bounds.pcc == 0:
             table["note"] = (table["note"] + " The ceiling is 0, so it has no share.").str.strip()
         table = self._ranked(table)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mosbounds.evaluation import correlations
-from mosbounds.evaluation.mappings.curve import Curve, fit_curve
+from mosbounds.evaluation.mappings.curve import MAPPINGS, Curve, fit_curve
 from mosbounds.evaluation.resampling import Resamples
 from mosbounds.noise.ceilings import fisher_z
 from pooling.arrays import Floats
@@ -58,25 +58,38 @@ class Predictors:
     mapping: str
 
     @classmethod
-    def fit(cls, scores: Floats, mos: Floats, mapping: str) -> "Predictors":
+    def fit(cls, scores: Floats, mos: Floats, mapping: str, expected: Floats) -> "Predictors":
+        """``expected`` is each one's known sign against MOS, or 0 to take it from the data."""
         agreement = correlations.mid_ranks(mos) @ correlations.mid_ranks(scores)
-        curves = [fit_curve(mapping, column, mos) for column in scores.T]
+        curves = [fit_curve(mapping, x, mos, e) for x, e in zip(scores.T, expected, strict=True)]
         fitted = np.column_stack([curve(x) for curve, x in zip(curves, scores.T, strict=True)])
-        return cls(scores, mos, np.where(agreement < 0, -1.0, 1.0), curves, fitted, mapping)
+        signs = np.where(expected, expected, np.where(agreement < 0, -1.0, 1.0))
+        return cls(scores, mos, signs, curves, fitted, mapping)
 
     @property
     def oriented(self) -> Floats:
         return self.scores * self.signs
 
+    @property
+    def curve_signs(self) -> Floats:
+        return np.sign([curve.radius for curve in self.curves])
+
+    def judged_by(self, statistic: str) -> Floats:
+        """Under a flat curve, which a backwards predictor gets, PLCC is that of the scores."""
+        if statistic in ("srcc", "krcc"):
+            return self.oriented
+        is_flat = [statistic == "plcc" and not curve.height for curve in self.curves]
+        return np.where(is_flat, self.scores * self.curve_signs, self.fitted)
+
     def measure(self, resamples: Resamples) -> dict[str, Floats]:
         """Each statistic, resample by predictor, with the mapping refitted in every resample."""
         if self.mapping == "linear":
-            directions = np.sign([curve.radius for curve in self.curves])
-            plcc = correlations.pearson(self.scores * directions, self.mos, resamples)
+            plcc = correlations.pearson(self.scores * self.curve_signs, self.mos, resamples)
         else:
             steps = track(list(zip(self.curves, self.scores.T, strict=True)), "Resampling")
             plcc = np.column_stack([curve.refit(x, self.mos, resamples) for curve, x in steps])
-            plcc[0] = correlations.pearson(self.fitted, self.mos, Resamples.whole(len(self.mos)))[0]
+            whole = Resamples.whole(len(self.mos))
+            plcc[0] = correlations.pearson(self.judged_by("plcc"), self.mos, whole)[0]
         mos_var = correlations.moments(self.mos - self.mos.mean(), resamples)[1]
         return {
             "plcc": plcc,
@@ -89,12 +102,15 @@ class Predictors:
         """How far fitting on the scored items lowers the log of each mean squared error.
 
         To a resample, the curve of all the data is the true one, so what refitting gains on that
-        curve measures it. The offset is left free: it costs no correlation.
+        curve measures it. The offset is left free: it costs no correlation. For a useless
+        predictor that is too little, so the loss of degrees of freedom is the least.
         """
         errors = self.fitted - self.mos[:, None]
         mean, square = np.hsplit(resamples.means(np.hstack([errors, errors**2])), 2)
         fixed, refitted = (
-            resamples.probabilities @ np.nan_to_num(each[resamples.drawn]) + 1e-12 * self.mos.var()
+            np.average(np.nan_to_num(each[resamples.drawn]), 0, resamples.probabilities)
+            + 1e-12 * self.mos.var()
             for each in (square - mean**2, rmse**2)
         )
-        return np.log(np.maximum(fixed / refitted, 1))
+        n_items, n_parameters = len(self.mos), MAPPINGS[self.mapping].n_parameters
+        return np.log(np.maximum(fixed / refitted, (n_items - 1) / (n_items - n_parameters)))

@@ -1,6 +1,6 @@
 """What is said about a result, before any format is chosen."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -71,6 +71,11 @@ def plain_cells(table: pd.DataFrame, pattern: str = ".4f") -> pd.DataFrame:
 
 def plain_view(title: str, table: pd.DataFrame, **more: Any) -> View:
     return View(title, table, plain_cells(table), **more)
+
+
+def marked(names: Iterable[str], reversed_names: Collection[str]) -> list[str]:
+    """The mark is part of the name, so that it reaches every table and plot that shows it."""
+    return [f"{name} (reversed)" if name in reversed_names else name for name in names]
 
 
 def in_words(names: list[str], most: int = 3) -> str:

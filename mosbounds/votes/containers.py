@@ -24,7 +24,8 @@ def votes_table(source: Any, sheet: str | None, histogram_of: Scale | None) -> T
     if isinstance(source, np.ndarray | list):
         return _from_array(as_floats(source, "Votes"), histogram_of)
     if isinstance(source, pd.Series) and source.index.nlevels == 1:
-        source = source.rename("mos").rename_axis(source.index.name or "item").reset_index()
+        name = "dmos" if simplify(source.name) == "dmos" else "mos"
+        source = source.rename(name).rename_axis(source.index.name or "item").reset_index()
     is_unlabelled = isinstance(source, pd.DataFrame) and source.index.names == [None]
     if is_unlabelled and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
         source = source.reset_index()

@@ -21,6 +21,7 @@ def read_votes(
     scale: Any = (1, 5),
     *,
     levels: float | None = None,
+    best: str | None = None,
     items: Any = None,
     layout: str | None = None,
     item: str | Sequence[str] | None = None,
@@ -45,7 +46,8 @@ def read_votes(
     ``rater`` (each one or several), ``vote``, ``columns`` (one per rater or per level), ``mos``,
     ``sd``, ``variance``, ``ci`` (a 95% half-width; ``ci_type`` is z or t) and ``n_votes`` (also a
     number). ``missing`` marks no vote, ``where`` picks rows, and ``items`` joins a table of item
-    attributes, which must cover every rated item unless ``drop_unmatched``.
+    attributes, which must cover every rated item unless ``drop_unmatched``. ``best`` says which end
+    of the scale is best, ``"high"`` or ``"low"``, as a DMOS can run either way.
 
     >>> from pathlib import Path
     >>> _ = Path("votes.csv").write_text("clip;src;user1;user2\\na;x;4;5\\nb;y;1;2,5\\n")
@@ -56,6 +58,7 @@ def read_votes(
     """
     require_choice("layout", layout or "wide", READERS)
     require_choice("ci_type", ci_type or "z", ["z", "t"])
+    require_choice("best end", best or "high", ["high", "low"])
     scale = as_scale(scale, levels)
     table = votes_table(source, sheet, scale if layout == "histogram" else None).where(where)
     roles = Roles(
@@ -67,4 +70,4 @@ def read_votes(
     if items is not None:
         test = join_items(test, items, key, drop_unmatched)
     paths = [each for each in (source, items) if isinstance(each, str | os.PathLike)]
-    return replace(test, inputs=tuple(os.path.abspath(path) for path in paths))
+    return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))

@@ -38,6 +38,8 @@ class SubjectiveTest:
     notes: list[str] = field(default_factory=list)
     is_differential: bool = False
     inputs: tuple[str, ...] = ()  # files that a report must not overwrite
+    best: str | None = None  # the scale's best end, high or low, if the user said which
+    is_named_dmos: bool = False  # so its direction cannot be assumed
 
     @classmethod
     def from_votes(cls, votes: pd.DataFrame, scale: Scale, **more: Any) -> "SubjectiveTest":

@@ -4,7 +4,8 @@ import numpy as np
 
 from pooling.clip import LEAST_PSNR_CAP, Clip
 from pooling.errors import InputError
-from pooling.logs.metrics import is_lower_better, is_psnr
+from pooling.logs.direction import higher_is_better
+from pooling.logs.metrics import is_psnr
 from pooling.logs.request import Series
 
 
@@ -32,9 +33,10 @@ def clean(series: Series, source: str, omit_missing: bool) -> Clip:
         fps=series.fps,
         step=step,
         metric=series.metric,
-        higher_is_better=not is_lower_better(series.metric),
+        higher_is_better=higher_is_better(series.family or series.metric),
         uncapped=logged if infinite.any() else None,
         n_omitted=int((~usable).sum()) + n_absent,
+        direction_is_given=True,
     )
 
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pooling.logs.records import Record, collect, numbered_lines, truncated, with_same_fields
 from pooling.logs.request import Parsed, Request
 
 _FIELD = re.compile(r"(XPSNR )?(\w+):\s*(\S+)")
+_SSIM_PLANES = ("All", "Y", "U", "V", "R", "G", "B", "dB")
 
 
 def read_stats(data: bytes, request: Request) -> Parsed:
@@ -24,7 +26,7 @@ def read_stats(data: bytes, request: Request) -> Parsed:
 
     head = data[:2000]
     headline = "xpsnr" if b"XPSNR" in head else "ssim" if b"All:" in head else "psnr"
-    return collect(with_same_fields(records(), request.source), request, headline)
+    return _collect(records(), request, headline)
 
 
 def read_metadata(data: bytes, request: Request) -> Parsed:
@@ -45,7 +47,15 @@ def read_metadata(data: bytes, request: Request) -> Parsed:
 
     filters = set(re.findall(rb"lavfi\.(\w+)\.", data[:4000]))
     headline = filters.pop().decode() if len(filters) == 1 else None
-    return collect(with_same_fields(records(), request.source), request, headline)
+    return _collect(records(), request, headline)
+
+
+def _collect(records: Iterator[Record], request: Request, headline: str | None) -> Parsed:
+    parsed = collect(with_same_fields(records, request.source), request, headline)
+    return [
+        [replace(series, family="ssim") if series.metric in _SSIM_PLANES else series]
+        for (series,) in parsed
+    ]
 
 
 def _metric_name(key: str) -> str:

@@ -13,20 +13,12 @@ _ALIASES = {
     "jod": ("cvvdp",),
     "psnry": ("psnr",),  # libvmaf 1.x measures luma only
 }
-_LOWER_IS_BETTER = {
-    *("lpips", "dists", "niqe", "ilniqe", "brisque", "piqe", "mse", "rmse", "mae", "cambi"),
-    *("gmsd", "butteraugli", "dssim", "flip", "strred", "nlpd", "pieapp", "mcd", "fid"),
-}
 
 
 def canonical(metric: str) -> str:
     """The same for ``vmaf``, ``VMAF`` and ``VMAF_score``."""
     simple = re.sub(r"[\W_]+", "", metric.casefold())
     return simple.removesuffix("scores").removesuffix("score") or simple
-
-
-def is_lower_better(metric: str) -> bool:
-    return not _LOWER_IS_BETTER.isdisjoint(re.split(r"[^a-z]+", metric.casefold()))
 
 
 def is_psnr(metric: str) -> bool:

@@ -1,6 +1,7 @@
 """Reading one log or many."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -70,7 +71,8 @@ def read_logs(
     if isinstance(sources, pd.DataFrame):
         request = Request("the DataFrame", metrics, item, where)
         parsed = read_frame_table(read_table(sources), request)
-        files = [clips_by_name(parsed, "clip", request.source, omit_missing)]
+        found = clips_by_name(parsed, "clip", request.source, omit_missing)
+        files = [[{name: _like_an_array(x) for name, x in clips.items()} for clips in found]]
     else:
         paths, notes = find_logs(sources)
         requests = {name: Request(str(path), metrics, item, where) for name, path in paths.items()}
@@ -85,6 +87,11 @@ def read_logs(
         summary = summarise([ClipFacts.of(clip) for clip in clips.values()], wanted)
         by_metric[wanted] = Frames(clips, summary + notes)
     return by_metric[metric] if isinstance(metric, str | None) else by_metric
+
+
+def _like_an_array(clip: Clip) -> Clip:
+    is_unknown = clip.higher_is_better is None
+    return replace(clip, higher_is_better=True, direction_is_given=False) if is_unknown else clip
 
 
 def clips_by_name(

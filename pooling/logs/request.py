@@ -9,13 +9,17 @@ from pooling.logs.metrics import choose_metric
 
 @dataclass(frozen=True)
 class Series:
-    """One metric of one clip, as logged. ``item`` is set where a file names its clips."""
+    """One metric of one clip, as logged. ``item`` is set where a file names its clips.
+
+    ``family`` is set where only the format says what was measured, as for ffmpeg's SSIM ``Y``.
+    """
 
     metric: str
     values: Floats
     frame_numbers: Floats | None = None
     fps: float | None = None
     item: str | None = None
+    family: str | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ class ClipFacts(NamedTuple):
     metric: str
     n_samples: int
     step: int
-    higher_is_better: bool
+    higher_is_better: bool | None
     n_capped: int
     n_omitted: int
     highest: float
@@ -38,7 +38,7 @@ def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
     shortest, longest = (extreme(clip.n_samples for clip in clips) for extreme in (min, max))
     length = str(longest) if shortest == longest else f"{shortest} to {longest}"
     notes = [f"Read {listing(metrics)} for {len(clips)} clip(s) of {length} samples."]
-    if not clips[0].higher_is_better:
+    if clips[0].higher_is_better is not None and not clips[0].higher_is_better:
         notes.append(f"For {metrics[0]} lower is better, so the worst frames are the highest.")
     if steps := sorted({clip.step for clip in clips} - {1}):
         notes.append(f"Logs have one sample per {listing(steps)} frames; durations allow for that.")

@@ -14,6 +14,7 @@ from pooling.rules.parameters import FLAG, FPS, Parameter
 
 REQUIRED = inspect.Parameter.empty
 RuleFunction = Callable[..., Any]
+ASK_DIRECTION = "Set `higher_is_better=True` or `higher_is_better=False`."
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Rule:
     parameters: Mapping[str, Parameter]
     defaults: Mapping[str, Any]
     needs_fps: bool
+    needs_direction: bool
     origin: str
     order_free: bool
     allows_infinite: bool
@@ -75,7 +77,7 @@ def rule(
             given = {"fps": options.pop("fps", None)} if entry.needs_fps else {}
             entry.check(options)
             if higher_is_better is None:
-                higher_is_better = getattr(q, "higher_is_better", True)
+                higher_is_better = direction_of(q, name) if entry.needs_direction else True
             check_option(name, "higher_is_better", FLAG, higher_is_better)
             if entry.needs_fps:
                 given["fps"] = sample_rate(q, given["fps"], name)
@@ -96,9 +98,9 @@ def rule(
 
         defaults = {key: signature.parameters[key].default for key in parameters}
         needs_fps = "fps" in signature.parameters
-        entry = Rule(
-            name, pooled, parameters, defaults, needs_fps, origin, order_free, allows_infinite
-        )
+        needs_direction = seeks_worst or "higher_is_better" in signature.parameters
+        traits = needs_fps, needs_direction, origin, order_free, allows_infinite
+        entry = Rule(name, pooled, parameters, defaults, *traits)
         common = list(inspect.signature(pooled, follow_wrapped=False).parameters.values())[1:-1]
         own = [each for each in signature.parameters.values() if each.name != "higher_is_better"]
         pooled.__signature__ = signature.replace(parameters=[*own, *common])  # type: ignore[attr-defined]
@@ -115,6 +117,16 @@ def sample_rate(q: Any, fps: float | None, owner: str) -> float:
         raise InputError(f"{owner} works in seconds and needs the frame rate. Set `fps=`.")
     check_option(owner, "fps", FPS, fps)
     return float(fps) / getattr(q, "step", 1)
+
+
+def direction_of(q: Any, owner: str) -> bool:
+    """Whether higher is better: so for a plain array, and never guessed for a log."""
+    if (higher_is_better := getattr(q, "higher_is_better", True)) is None:
+        raise InputError(
+            f"{owner} looks for the worst frames, but the direction of {q.metric!r} is not known. "
+            f"{ASK_DIRECTION}"
+        )
+    return higher_is_better
 
 
 def check_scores(values: Floats, allows_infinite: bool = False) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pooling.clip import Clip
 from pooling.errors import DomainError, InputError, require_choice
-from pooling.rules.registry import RULES, Rule, sample_rate
+from pooling.rules.registry import RULES, Rule, direction_of, sample_rate
 
 DEFAULT_RULES = (
     *("mean", "median", "minimum", "harmonic_mean", "vmaf_harmonic_mean", "perc5", "perc10"),
@@ -52,6 +52,11 @@ class Specification:
         return "fps" in self._accepted and "fps" not in self.options
 
     @property
+    def needs_direction(self) -> bool:
+        uses_it = self.rule.needs_direction if self.rule else "higher_is_better" in self._accepted
+        return uses_it and "higher_is_better" not in self.options
+
+    @property
     def all_options(self) -> dict[str, Any]:
         return {**(self.rule.defaults if self.rule else {}), **self.options}
 
@@ -80,8 +85,8 @@ class Specification:
             given: dict[str, Any] = {}
             if self.needs_fps:
                 given["fps"] = sample_rate(clip, None, self.name)
-            if "higher_is_better" in self._accepted:
-                given["higher_is_better"] = clip.higher_is_better
+            if self.needs_direction:
+                given["higher_is_better"] = direction_of(clip, self.name)
             value = self.function(clip.values.copy(), **{**given, **self.options})
         if np.ndim(value) or np.asarray(value).dtype.kind not in "iuf" or np.isnan(value):
             raise DomainError(f"{self.name}: returned {value!r:.60}, not one number.")

@@ -122,15 +122,6 @@ def test_a_rule_outside_its_domain_marks_its_row_and_missing_logs_stop_the_run()
     assert result.settings["n_items"] == 39 and "Dropped 1 " in " ".join(result.notes)
 
 
-def test_an_assumed_direction_that_the_votes_contradict_is_flagged():
-    study = mosbounds.simulate_study(n_sources=4)
-    frames = {name: 100 - clip.values for name, clip in study.frames.items()}
-    assert "Caution" in repr(mosbounds.evaluate(frames, study.test, "perc5"))
-    told = mosbounds.evaluate(frames, study.test, "perc5", higher_is_better=False)
-    expected = mosbounds.evaluate(study.frames, study.test, "perc5").table["gain"]
-    assert "Caution" not in repr(told) and told.table["gain"].tolist() == approx(expected.tolist())
-
-
 def test_groups_are_never_guessed(study):
     scores, test = study
     sources = test.items.pop("src")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mosbounds.evaluation.correlations import variance
+from mosbounds.evaluation.correlations import mid_ranks, variance
 from mosbounds.evaluation.mappings import logistic, logistic5, polynomial
 from mosbounds.evaluation.resampling import Resamples
 from pooling.arrays import Floats, Mask
@@ -67,24 +67,34 @@ class Curve:
         return np.clip(fits, -1, 1)
 
 
-def fit_curve(mapping: str, scores: Floats, mos: Floats) -> Curve:
-    """The least-squares monotone curve, never worse than a line. Flat if either side is."""
+def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) -> Curve:
+    """The least-squares monotone curve, never worse than a line. Flat if either side is.
+
+    An ``expected`` direction, 1 or -1, is kept. Scores that run against it get a flat curve.
+    """
     centre, radius = scores.max() / 2 + scores.min() / 2, scores.max() / 2 - scores.min() / 2
+    unit = (expected or 1) * (radius or 1)
+    flat = Curve(MAPPINGS["linear"], centre, unit, 0.0, np.ones(1), 0.0, float(mos.mean()))
     if radius == 0 or np.ptp(mos) == 0:
-        return Curve(MAPPINGS["linear"], centre, 1.0, 0.0, np.ones(1), 0.0, float(mos.mean()))
+        return flat
     family, whole, y = MAPPINGS[mapping], Resamples.whole(len(mos)), mos - mos.mean()
     z = (scores - centre) / radius
     line = np.corrcoef(z, y)[0, 1]
-    direction = 1 if line >= 0 else -1
+    if expected * line < 0 and expected * mid_ranks(scores) @ mid_ranks(mos) < 0:
+        return flat
+    direction = expected or (1 if line >= 0 else -1)
+    is_settled = expected or abs(line) > _CLEAR_DIRECTION
     best_fit, best = -np.inf, None
-    for sign in [direction] if abs(line) > _CLEAR_DIRECTION else [direction, -direction]:
+    for sign in [direction] if is_settled else [direction, -direction]:
         fits, parameters = family.search(sign * z, y, whole, None)
         fits = np.nan_to_num(fits, nan=-2)
         if fits.max() > best_fit:
             best_fit, middle = fits.max(), float(np.median(sign * z))
             best = Curve(family, centre, sign * radius, middle, parameters[fits.argmax()])
     assert best is not None
-    if best_fit <= abs(line):
+    if expected and max(best_fit, direction * line) <= 0:
+        return flat
+    if best_fit <= direction * line:
         best = replace(best, radius=direction * radius, is_straight=True)
     values = best(scores)
     height = np.cov(values, mos)[0, 1] / values.var(ddof=1)

@@ -13,7 +13,7 @@ from pooling.errors import DomainError, InputError, listing
 from pooling.frames import Frames
 from pooling.progress import track
 from pooling.rules.registry import RULES
-from pooling.rules.specification import specify_all
+from pooling.rules.specification import Specification, specify_all
 
 
 def _blend(frames: Frames) -> BlendLearner:
@@ -25,10 +25,8 @@ def _blend(frames: Frames) -> BlendLearner:
 LEARNED = {"cnan": KernelLearner, "blend": _blend}
 
 
-def make_learners(
-    frames: Frames, rules: Any, grids: Mapping[str, Mapping[str, Any]]
-) -> tuple[dict[str, Learner], dict[str, str]]:
-    """A learner for each rule, and the reasons why some rules have none."""
+def choose_rules(rules: Any) -> tuple[dict[str, Specification], list[str]]:
+    """The rules to search over a grid, and the names of those to learn."""
     if rules is None:
         gridded = (n for n, rule in RULES.items() if any(p.grid for p in rule.parameters.values()))
         rules = [*gridded, *LEARNED]
@@ -41,6 +39,16 @@ def make_learners(
         learned = [rule for rule in LEARNED if rule in rules]
         others = [rule for rule in rules if rule not in learned]
         searched = specify_all(others) if others or not learned else {}
+    return searched, learned
+
+
+def make_learners(
+    frames: Frames,
+    searched: Mapping[str, Specification],
+    learned: list[str],
+    grids: Mapping[str, Mapping[str, Any]],
+) -> tuple[dict[str, Learner], dict[str, str]]:
+    """A learner for each rule, and the reasons why some rules have none."""
     if unknown := set(grids) - {*searched, *(spec.name for spec in searched.values())}:
         raise InputError(
             f"There are grids for rules that are not searched: {listing(sorted(unknown))}."

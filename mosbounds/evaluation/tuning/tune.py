@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation.compare import rated_frames, require_spread, seeded
+from mosbounds.evaluation.direction import settle_frames
 from mosbounds.evaluation.groups import group_notes, resolve_groups
 from mosbounds.evaluation.intervals import Calibrated
 from mosbounds.evaluation.noise_floor import against_fresh_panels
@@ -15,7 +16,7 @@ from mosbounds.evaluation.resampling import Resamples, check_n_resamples
 from mosbounds.evaluation.statistics import STATISTICS, merit
 from mosbounds.evaluation.tuning.folds import make_folds
 from mosbounds.evaluation.tuning.held_out import CrossValidation, Run, measure
-from mosbounds.evaluation.tuning.learners import make_learners
+from mosbounds.evaluation.tuning.learners import choose_rules, make_learners
 from mosbounds.evaluation.tuning.result import Tuning
 from mosbounds.evaluation.tuning.search import Choice, GridSearch
 from mosbounds.evaluation.verdicts import GAIN_COLUMNS, NOT_SCORED, Evidence, first_twins
@@ -68,6 +69,9 @@ def tune(
     require_choice("mapping", mapping, ["logistic4", "linear"])
     check_n_resamples(n_resamples)
     frames, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
+    searched, learned = choose_rules(rules)
+    if "blend" in learned or any(spec.needs_direction for spec in searched.values()):
+        frames = settle_frames(frames, test)
     labels, (seed, generator) = resolve_groups(test, groups), seeded(rng)
     protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, generator)
     if min((~fold).sum() for folds in repeats for fold in folds) < MIN_TRAINING_ITEMS:
@@ -77,7 +81,7 @@ def tune(
     tested = validation.tested
     require_spread(mos[tested], "linear")
     bounds = noise_bounds(test.subset(tested), method, confidence_level=confidence_level, rng=seed)
-    learners, problems = make_learners(frames, rules, grids or {})
+    learners, problems = make_learners(frames, searched, learned, grids or {})
 
     means = Choice({}, np.array([clip.values.mean() for clip in frames.values()]))
     baseline, tuned, defaults = validation.run_fixed(means), {}, {}

@@ -24,6 +24,7 @@ from mosbounds.report.plots.canvas import (
     rows_canvas,
     shortened,
 )
+from mosbounds.report.view import marked
 from pooling.errors import require_choice, require_result
 
 # Shape repeats what colour says, for print in grey.
@@ -60,7 +61,7 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """
     require_result(result, Comparison, "compare or evaluate")
     table, statistic = result.table.dropna(subset="gain"), result.settings["statistic"]
-    ax = rows_canvas(ax, list(table.index))
+    ax = rows_canvas(ax, marked(table.index, result.reversed))
     is_error = statistic == "rmse"
     value, low, high = result.bounds.estimate("rmse" if is_error else CEILING_OF[statistic])
     band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
@@ -83,7 +84,7 @@ def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
     """
     require_result(result, (Comparison, Tuning), "compare, evaluate or tune")
     table = result.table.dropna(subset="gain")
-    ax = rows_canvas(ax, list(table.index))
+    ax = rows_canvas(ax, marked(table.index, getattr(result, "reversed", ())))
     floor = table["noise_floor"]
     bars = ax.barh(range(len(table)), 2 * floor, left=-floor, height=0.8, color=PALE)
     ax.use_sticky_edges = False
@@ -140,9 +141,8 @@ def pairwise(result: Comparison, *, ax: Axes | None = None) -> Axes:
     require_result(result, Comparison, "compare or evaluate")
     names, pairs = list(result.table.dropna(subset="gain").index), result.pairwise()
     ax = rows_canvas(ax, names)
-    ax.set_yticks(
-        range(len(names)), [f"{n} {i + 1:2}" for i, n in enumerate(shortened(names, 22))], **AS_TEXT
-    )
+    labels = shortened(marked(names, result.reversed), 22)
+    ax.set_yticks(range(len(names)), [f"{n} {i + 1:2}" for i, n in enumerate(labels)], **AS_TEXT)
     numbered = range(0, len(names), 1 + len(names) // 12)
     ax.set_xticks(numbered, [str(i + 1) for i in numbered], fontsize=FONT)
     ax.set_xlim(-0.6, len(names) - 0.4)

@@ -11,6 +11,7 @@ from mosbounds.report.text import records
 from mosbounds.report.view import (
     View,
     in_words,
+    marked,
     number,
     p_value,
     plain_cells,
@@ -107,7 +108,7 @@ def comparison_view(result: Comparison) -> View:
     kind = "rule" if result.rules else "predictor"
     cells = pd.DataFrame(
         {
-            kind: list(table.index),
+            kind: marked(table.index, result.reversed),
             statistic.upper(): with_interval(table, statistic, ".3f", ".2f"),
             **{name.upper(): [number(value) for value in table[name]] for name in others},
             "ceil": [number(value, ".0%") for value in table["of_ceiling"]],
@@ -175,7 +176,12 @@ def detail_view(result: Comparison, part: str) -> View:
             "p1401": ("The measures of ITU-T P.1401, and MSE beside its floor.", result.p1401),
         }[part]
         table = make()
-        cells = plain_cells(table)
+        cells = plain_cells(table.drop(columns="note", errors="ignore"))
+    for position in range(table.index.nlevels):
+        cells.isetitem(position, marked(cells.iloc[:, position], result.reversed))
+    if result.reversed:
+        for level in table.index.names:
+            table[f"{level}_reversed"] = table.index.get_level_values(level).isin(result.reversed)
     return replace(
         view, title=title, data=table, cells=cells, context=view.context[:-1], not_in_terminal=()
     )

@@ -1,5 +1,6 @@
 """What all layouts do last: attach the other columns and say how the file was understood."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.errors import listing
 from pooling.tables.items import saved_index, unique_key
-from pooling.tables.table import Table
+from pooling.tables.table import Table, simplify
+
+_DMOS_NAME = re.compile("(?<!pre)dmos|^diff|impairment|degradation|distortion|annoyance")
 
 
 class Reading(NamedTuple):
@@ -71,4 +74,5 @@ def finish(
         if len(extra.columns):
             notes.append(f"Kept as attributes of the items: {listing(extra.columns, 20)}.")
         items = items.join(extra.rename(columns={name: f"reported_{name}" for name in STATISTICS}))
-    return Reading(replace(test, items=items, notes=notes), key)
+    is_dmos = any(_DMOS_NAME.search(simplify(name)) for name in used)
+    return Reading(replace(test, items=items, notes=notes, is_named_dmos=is_dmos), key)

@@ -1,0 +1,57 @@
+"""Whether a metric's name says that higher scores are better."""
+
+import re
+
+_HIGHER = (
+    r"[wxc]?psnr|wspsnr|(ms|iw|cw|f|hdr)?ssim|ssimplus|ssimulacra2|vmaf|vifp?|adm|dlm|fsimc?|vsi"
+    r"|haarpsi|uqi|ifc|[vw]?snr|seg[a-z]?snr|jod|(cv|fv|hdr|colorvideo|fovvideo)vdp|quality|o(21|22"
+    r"|34|35|46)|p120[34]|avqbits[a-z]*|avqt|musiq|maniqa|topiq|clipiqa|hyperiqa|dbcnn|nima|liqe"
+    r"|paq2piq|qalign|dover|fast(er)?vqa|vsfa|uvq|pesq|polqa|visqol|e?stoi|nisqa|(si)?s[dn]r|odg"
+    r"|(dns|ut|plc|aec|sig)?mos"
+)
+_LOWER = (
+    r"[efs]?lpips|flolpips|a?dists|dreamsim|pieapp|(il|n)?niqe|brisque|p?iqe|[nr]?mse|mae|m?sad"
+    r"|sse|cambi|(ms)?gmsd|mdsi|butteraugli|dssim|ssimulacra|[st]{1,2}rred|speedqa|nlpd|vqm|mcd"
+    r"|deltae(itp)?|de(2000|76|94|itp)|f[aiv]d|kid|lsd|warpq|[wc]er|(st)?mad|flip|blur(riness)?"
+    r"|blurdetect|block(iness|detect)|banding"
+)
+_VARIANT = r"(y|u|v|cb|cr|yuv|rgb|avg|mean|score|alex(net)?|vgg|squeeze|hvsm?|neg|xl)?"
+_MOST_WORDS = 4  # in one metric's name, as in ST-RRED or p.1204.3
+_PREFIX = re.compile(r"((mean|avg|average|frame|float|integer|lavfi|metric|score|luma|[yuv]) )*")
+# These make another quantity of a metric: its spread, a difference, a component of its features.
+_DERIVED = re.compile(
+    r"\b(std|stdev|stddev|sd|var|variance|range|iqr|diff|drop|loss|err|error|inv|inverse|minus"
+    r"|rank|time|param|parameter)\b|\bdelta (?!e)|\bvalue \d|^(neg|negative|1) "
+)
+_MERELY_MENTIONED = re.compile(r"\b(no|without|with) [a-z]+|(?<=.) (flip|blur)\b")
+
+
+def higher_is_better(metric: str) -> bool | None:
+    """None where the name leaves it open.
+
+    >>> [higher_is_better(name) for name in ("PSNR_Y", "LPIPSalex", "vmaf_no_cambi", "vmaf_std")]
+    [True, False, True, None]
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", metric.replace("Δ", "delta"))[:200].casefold()
+    text = " ".join(re.findall(r"[^\W\d_]+|\d+", spaced)).rpartition("feature")[2].strip()
+    if _DERIVED.search(text):
+        return None
+    words = _MERELY_MENTIONED.sub("", text[_PREFIX.match(text).end() :]).split()  # type: ignore[union-attr]
+    found, start = {}, 0
+    while start < len(words):
+        length, direction = _metric_at_start(words[start : start + _MOST_WORDS])
+        if direction is not None:
+            found[start] = direction
+        start += length
+    if set(found.values()) == {False}:  # net_mse may be a model trained on MSE
+        return False if 0 in found else None
+    return True if set(found.values()) == {True} else None
+
+
+def _metric_at_start(words: list[str]) -> tuple[int, bool | None]:
+    """The longest run of words that names a metric, and that metric's direction."""
+    for length in range(len(words), 0, -1):
+        for direction, names in ((True, _HIGHER), (False, _LOWER)):
+            if re.fullmatch(f"({names}){_VARIANT}", "".join(words[:length])):
+                return length, direction
+    return 1, None
