@@ -106,8 +106,7 @@ class Calibrated:
         stderr = spread(z, self.resamples).bootstrap
         k = self.multiplier(self.resamples.n_groups - 1)
         least = NORMAL_THEORY_ERROR[statistic] / np.sqrt(max(self._n_items - 3, 1))
-        # On new items a curve loses what it gained on its own, and as much again (Akaike).
-        fair = z[0] - flattery(statistic, values[0], 2 * optimism)
+        fair = z[0] - flattery(statistic, values[0], optimism)
         worse = from_z(statistic, fair - k * np.maximum(np.hypot(stderr, self._unseen), least))
         better = from_z(statistic, z[0] + k * stderr)
         low, high = (better, worse) if statistic == "rmse" else (worse, better)

@@ -99,11 +99,12 @@ class Predictors:
         }
 
     def optimism(self, rmse: Floats, resamples: Resamples) -> Floats:
-        """How far fitting on the scored items lowers the log of each mean squared error.
+        """How much higher the log of each mean squared error would be on new items.
 
-        To a resample, the curve of all the data is the true one, so what refitting gains on that
-        curve measures it. The offset is left free: it costs no correlation. For a useless
-        predictor that is too little, so the loss of degrees of freedom is the least.
+        On its own items a fit beats the true curve, and on new ones it loses as much again
+        (Akaike). To a resample, the curve of all the data is the true one, so what refitting gains
+        on it measures that; the offset, which costs no correlation, is left free. For a useless
+        predictor this is too little, so the loss of degrees of freedom is the least.
         """
         errors = self.fitted - self.mos[:, None]
         mean, square = np.hsplit(resamples.means(np.hstack([errors, errors**2])), 2)
@@ -113,4 +114,4 @@ class Predictors:
             for each in (square - mean**2, rmse**2)
         )
         n_items, n_parameters = len(self.mos), MAPPINGS[self.mapping].n_parameters
-        return np.log(np.maximum(fixed / refitted, (n_items - 1) / (n_items - n_parameters)))
+        return 2 * np.log(np.maximum(fixed / refitted, (n_items - 1) / (n_items - n_parameters)))
