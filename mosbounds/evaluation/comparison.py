@@ -194,8 +194,11 @@ class Comparison(Presentable):
         return [self.names[i] for i in self._ranking if self.names[i] not in out]
 
     def by_group(self, statistic: str | None = None) -> pd.DataFrame:
-        """Correlations within each group, and their Fisher-z mean over the ``n_groups`` that have
-        one: a group of under three items, or with constant scores, has none."""
+        """Correlations of the unmapped scores within each group, and their Fisher-z mean.
+
+        A group of under three items, or with constant scores or MOS, has none. ``n_groups`` counts
+        the rest, and a last column, ``note``, then names those left out.
+        """
         statistic = statistic or self.correlation
         require_choice("correlation", statistic, STATISTICS[:3])
         return self._ranked(diagnostics.within_groups(self.predictors, self.groups, statistic))

@@ -7,19 +7,19 @@ from scipy.special import ndtri, stdtrit
 from mosbounds.evaluation import correlations
 from mosbounds.evaluation.mappings.curve import MAPPINGS
 from mosbounds.evaluation.resampling import Resamples
-from mosbounds.evaluation.statistics import Predictors
+from mosbounds.evaluation.statistics import Predictors, half_swap
 from mosbounds.noise.ceilings import fisher_z
 from mosbounds.votes.bounds import NoiseBounds
 from mosbounds.votes.noise import applicable_methods, estimate_noise
 from pooling.arrays import Floats
-from pooling.errors import InputError
+from pooling.errors import InputError, listing
 
 FISHER_MEAN = "fisher_z_mean"
 
 
 def within_groups(predictors: Predictors, labels: pd.Series, statistic: str) -> pd.DataFrame:
-    """Predictor by group. PLCC uses the mapping of the whole test."""
-    x = predictors.fitted if statistic == "plcc" else predictors.oriented
+    """Predictor by group. The scores are not mapped: a curve can be flat across a whole group."""
+    x = predictors.oriented
     members = {name: rows for name, rows in labels.groupby(labels).indices.items() if len(rows) > 2}
     if not members:
         raise InputError("Correlations within groups need groups of three or more items.")
@@ -28,12 +28,17 @@ def within_groups(predictors: Predictors, labels: pd.Series, statistic: str) -> 
         whole = Resamples.whole(len(rows))
         table[name] = correlations.BY_NAME[statistic](x[rows], predictors.mos[rows], whole)[0]
     # A small group can agree perfectly. Half of one swapped pair keeps its z finite.
-    n = labels.value_counts()[table.columns].to_numpy(dtype=float).clip(3)
-    cap = 1 - (2 / (n * (n - 1)) if statistic == "krcc" else 6 / (n**3 - n))
-    z = fisher_z(table.to_numpy() if statistic == "plcc" else np.clip(table.to_numpy(), -cap, cap))
-    mean = np.tanh(pd.DataFrame(z).mean(axis=1))
+    values, sizes = table.to_numpy(), labels.value_counts()[table.columns].to_numpy()
+    is_perfect, cap = np.abs(values) > 1 - 1e-9, 1 - half_swap(statistic, sizes)
+    if statistic == "plcc":  # an imperfect PLCC can be higher still
+        cap = np.fmax(cap, np.fmax.reduce(np.where(is_perfect, 0, np.abs(values)), 1)[:, None])
+    mean = np.tanh(pd.DataFrame(fisher_z(np.where(is_perfect, values * cap, values))).mean(axis=1))
+    left_out = [listing(table.columns[row]) for row in np.isnan(values)]
     table.insert(0, "n_groups", table.notna().sum(axis=1), allow_duplicates=True)
     table.insert(0, FISHER_MEAN, mean, allow_duplicates=True)
+    if any(left_out):
+        notes = [names and f"No correlation, so not in the mean: {names}." for names in left_out]
+        table.insert(table.shape[1], "note", notes, allow_duplicates=True)
     return table
 
 

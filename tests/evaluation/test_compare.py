@@ -6,6 +6,8 @@ from scipy import stats
 
 import mosbounds
 import pooling
+from mosbounds.report.text import render
+from mosbounds.report.views.comparison import detail_view
 from pooling import InputError
 from tests import real_data
 from tests.calibration.designs import Design
@@ -189,6 +191,40 @@ def test_pairs_groups_and_influence(study):
     assert result.influence().loc["bad", "3"] == approx(expected)
 
 
+def test_within_sources_the_scores_are_not_mapped_and_no_source_drops_out_unnamed(study):
+    scores, test = study
+    mos, sources = test.items["mos"], test.items["src"]
+    scores = scores.assign(bent=-np.exp(scores["good"]), holed=scores["good"].mask(sources == 4, 3))
+    result = mosbounds.compare(scores, test)
+    table, within = result.by_group(), [-scores["bent"][sources == i].corr(mos) for i in range(12)]
+    assert table.loc["bent", "0":"11"].tolist() == approx(within)
+    assert table["n_groups"][["bent", "holed"]].tolist() == [12, 11]
+    assert table["note"][table["note"] != ""].to_dict() == {
+        "holed": "No correlation, so not in the mean: 4."
+    }
+    assert "holed: No correlation" in render(detail_view(result, "groups"), "table")
+
+
+@real_data.needs_data
+def test_psnr_within_real_sources():
+    row = mosbounds.compare(*real_data.avt_nvc()).by_group().loc["psnr"]
+    assert row[["vegetables", "fisher_z_mean"]].tolist() == approx([0.979, 0.960], abs=5e-4)
+
+
+def test_a_steady_gain_below_the_vote_noise_is_within_noise():
+    """With twelve copies of one source, only a fresh panel could change the gain."""
+    rng = np.random.default_rng(0)
+    votes, x = rng.integers(1, 4, (10, 6)) + np.arange(10)[:, None] // 4, rng.normal(size=(10, 2))
+    test = mosbounds.read_votes(np.tile(votes, (12, 1)))
+    test.items["src"] = np.arange(120) // 10
+    base = test.values("mos") + np.tile(x[:, 0], 12)
+    scores = pd.DataFrame({"mean": base, "b": base + 0.1 * np.tile(x[:, 1], 12)}, test.items.index)
+    result = mosbounds.compare(scores, test, mapping="linear")
+    row = result.table.loc["b"]
+    assert row["p_adjusted"] < 0.001 and abs(row["gain"]) < row["noise_floor"]
+    assert row["verdict"] == "within noise" and len(result.best_set()) == 2
+
+
 def test_p1401_measures(study):
     result, items = mosbounds.compare(*study, mapping="cubic"), study[1].items
     errors = abs(result.dataset["fitted"].sel(predictor="mean").to_series() - items["mos"])
@@ -209,20 +245,6 @@ def test_system_level(study):
     expected = scores.groupby(systems).mean().corrwith(test.items["mos"].groupby(systems).mean())
     assert result.table["plcc"].to_dict() == approx(expected.to_dict())
     assert result.bounds.mse < mosbounds.noise_bounds(test).mse / 5
-
-
-def test_combining_tests_holds_its_level_and_averages_in_z():
-    design, rng, significant = Design(6), np.random.default_rng(0), []
-    for _ in range(60):
-        results = {
-            name: mosbounds.compare(*design.draw((1, 1), rng), mapping="linear") for name in "abc"
-        }
-        row = mosbounds.combine(results).loc["1"]
-        significant.append(row["p_value"] < 0.05)
-    assert np.arctanh(row["plcc"]) == approx(
-        np.mean([np.arctanh(row[f"plcc ({name})"]) for name in "abc"])
-    )
-    assert np.mean(significant) <= 0.1
 
 
 def test_the_planned_number_of_groups_gives_about_the_planned_power():

@@ -176,7 +176,9 @@ def detail_view(result: Comparison, part: str) -> View:
             "p1401": ("The measures of ITU-T P.1401, and MSE beside its floor.", result.p1401),
         }[part]
         table = make()
-        cells = plain_cells(table.drop(columns="note", errors="ignore"))
+        has_notes = table.dtypes.iloc[-1].kind != "f"
+        cells = plain_cells(table.iloc[:, :-1] if has_notes else table)
+        view.remarks += row_remarks(table.iloc[:, -1]) if has_notes else []
     for position in range(table.index.nlevels):
         cells.isetitem(position, marked(cells.iloc[:, position], result.reversed))
     if result.reversed:
