@@ -1,5 +1,6 @@
 """Many rules on many clips."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from typing import Any
 
@@ -71,5 +72,23 @@ def score_table(
     values = [[np.nan if isinstance(v, str) else v for v in row.values()] for row in rows.values()]
     scores = pd.DataFrame(values, index=pd.Index(list(rows), name="item"), columns=list(rules))
     labels = {name: spec.label for name, spec in rules.items()}
-    scores.attrs = {"rules": labels, "problems": problems, "notes": notes}
+    # As text, which pandas copies cheaply and Parquet can store.
+    pooled = {name: b64encode(_bits(column).tobytes()).decode() for name, column in scores.items()}
+    scores.attrs = {"rules": labels, "problems": problems, "notes": notes, "pooled": pooled}
     return scores
+
+
+def _bits(column: pd.Series) -> np.ndarray:
+    return column.to_numpy(dtype=float, na_value=np.nan).view(np.int64)
+
+
+def intact_rules(scores: pd.DataFrame) -> dict[str, str]:
+    """The labels of the columns that still hold their rule's scores, in any order or part."""
+    attrs = scores.attrs
+    return {
+        name: attrs["rules"][name]
+        for name, text in attrs.get("pooled", {}).items()
+        if name in scores
+        and scores[name].dtype.kind == "f"
+        and np.isin(_bits(scores[name]), np.frombuffer(b64decode(text), np.int64)).all()
+    }

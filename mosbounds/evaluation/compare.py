@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation.comparison import Comparison
+from mosbounds.evaluation.correlations import moments
 from mosbounds.evaluation.direction import declared_directions, expect, settle_frames
 from mosbounds.evaluation.groups import group_notes, resolve_groups
-from mosbounds.evaluation.intervals import INTERVALS
+from mosbounds.evaluation.intervals import INTERVALS, Calibrated
 from mosbounds.evaluation.mappings.curve import MAPPINGS
 from mosbounds.evaluation.noise_floor import against_fresh_panels
 from mosbounds.evaluation.resampling import Resamples, check_n_resamples
 from mosbounds.evaluation.scores import as_scores, why_unusable
 from mosbounds.evaluation.statistics import STATISTICS, Predictors
 from mosbounds.evaluation.verdicts import Evidence, first_twins
-from mosbounds.votes.bounds import noise_bounds
+from mosbounds.votes.bounds import NoiseBounds, noise_bounds
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.batch import pool
+from pooling.batch import intact_rules, pool
 from pooling.errors import InputError, listing, require_choice
 from pooling.frames import Frames, as_frames
 from pooling.rules.specification import specify_all
@@ -71,7 +72,7 @@ def compare(
     require_choice("interval", interval, INTERVALS)
     check_n_resamples(n_resamples)
     scores = as_scores(scores)
-    attrs, scores = scores.attrs, pd.DataFrame(scores)
+    attrs, pooled, scores = scores.attrs, intact_rules(scores), pd.DataFrame(scores)
     test, rows = match_items(test, list(scores.index), "score", drop_unmatched)
     scores, test = _split_attributes(
         scores.loc[rows].set_axis(test.items.index), test, groups, system
@@ -96,10 +97,9 @@ def compare(
     reasons = {
         name: why_unusable(x, bounds.scores.names) for name, x in zip(scores, values.T, strict=True)
     }
-    problems = {
-        name: attrs.get("problems", {}).get(name, why) for name, why in reasons.items() if why
-    }
-    rules = {name: label for name, label in attrs.get("rules", {}).items() if name in reasons}
+    rules = {name: label for name, label in pooled.items() if name in reasons}
+    undefined = {name: why for name, why in attrs.get("problems", {}).items() if name in rules}
+    problems = {name: undefined.get(name, why) for name, why in reasons.items() if why}
     names = [name for name in scores if name not in problems]
     baseline = _choose_baseline(baseline, list(scores), problems)
     values = values[:, ~scores.columns.isin(list(problems))]
@@ -108,10 +108,11 @@ def compare(
     scored = Predictors.fit(values, mos, mapping, expected.signs)
     resamples = Resamples.bootstrap(pd.factorize(labels)[0], n_resamples, generator, not over_clips)
     resampled = scored.measure(resamples)
+    worst_rmse = _rmse_of_a_constant(bounds, resamples)
     evidence = Evidence(
         statistic,
         resampled[statistic],
-        INTERVALS[interval](resamples, confidence_level),
+        INTERVALS[interval](resamples, confidence_level, worst_rmse),
         against_fresh_panels(statistic, scored.judged_by(statistic), bounds.scores, generator),
         bounds.scores.degrees_of_freedom,
         first_twins(scored.oriented),
@@ -211,6 +212,14 @@ def require_spread(mos: np.ndarray, mapping: str) -> None:
         raise InputError("Every item has the same MOS, so there is nothing to predict.")
     if len(mos) <= MAPPINGS[mapping].n_parameters + 1:
         raise InputError(f"{len(mos)} items are too few to fit and judge the {mapping} mapping.")
+
+
+def _rmse_of_a_constant(bounds: NoiseBounds, resamples: Resamples) -> float:
+    """The top of its interval. A fitted mapping is never worse than a constant."""
+    mos, span = bounds.scores.mos, bounds.test.scale.span
+    sd = np.sqrt(moments(mos - mos.mean(), resamples)[1])
+    method = Calibrated(resamples, bounds.confidence_level, span / 2)
+    return float(method.interval("rmse", sd[:, None])[1][0])
 
 
 def _split_attributes(

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation import diagnostics
-from mosbounds.evaluation.correlations import moments
 from mosbounds.evaluation.direction import Expectation
 from mosbounds.evaluation.resampling import Resamples
 from mosbounds.evaluation.share_of_ceiling import resampled_ceiling, share_of_ceiling
@@ -98,11 +97,6 @@ class Comparison(Presentable):
         }
         return pd.Series(np.select(list(notes.values()), list(notes), ""), self.names)
 
-    def _mos_sd_high(self) -> Floats:
-        method, mos = self.evidence.method, self.predictors.mos
-        sd = np.sqrt(moments(mos - mos.mean(), method.resamples)[1])
-        return method.interval("rmse", sd[:, None])[1]
-
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row per predictor, best first, unrounded."""
@@ -110,8 +104,6 @@ class Comparison(Presentable):
         parts: dict[str, tuple[Floats, ...]] = {
             name: (x[0], *method.interval(name, x, optimism)) for name, x in self.resampled.items()
         }
-        rmse, low, high = parts["rmse"]  # a fitted mapping is never worse than a constant
-        parts["rmse"] = rmse, low, np.clip(high, None, np.maximum(self._mos_sd_high(), rmse))
         parts["of_ceiling"] = share_of_ceiling(
             self.resampled[self.correlation], parts[self.correlation][1:], self._ceiling, method
         )

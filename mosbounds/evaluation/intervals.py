@@ -77,6 +77,11 @@ def gain_at(statistic: str, middle: Floats, effect: Floats) -> Floats:
     )
 
 
+def largest_gain(statistic: str, over: Floats, worst_rmse: float) -> Floats:
+    """What a perfect predictor could gain on one that scored ``over``, were that one useless."""
+    return np.maximum(over, worst_rmse) if statistic == "rmse" else 1 - np.minimum(over, 0)
+
+
 @dataclass(frozen=True)
 class Calibrated:
     """Student intervals in z from resampling whole groups, built for few of them.
@@ -86,6 +91,7 @@ class Calibrated:
 
     resamples: Resamples
     level: float
+    worst_rmse: float
 
     def multiplier(self, degrees_of_freedom: Floats | float) -> Floats:
         return stdtrit(degrees_of_freedom, (1 + self.level) / 2)
@@ -109,7 +115,9 @@ class Calibrated:
         fair = z[0] - flattery(statistic, values[0], optimism)
         worse = from_z(statistic, fair - k * np.maximum(np.hypot(stderr, self._unseen), least))
         better = from_z(statistic, z[0] + k * stderr)
-        low, high = (better, worse) if statistic == "rmse" else (worse, better)
+        low, high = worse, better
+        if statistic == "rmse":
+            low, high = better, np.minimum(worse, self.worst_rmse)
         return np.minimum(low, values[0]), np.maximum(high, values[0])
 
     def gain(self, statistic: str, first: Floats, second: Floats, bias: Floats) -> Gain:
@@ -131,9 +139,10 @@ class Calibrated:
         # estimate slow to improve, so its multiplier stays at that of six groups.
         stretch = size * np.expm1(np.minimum(2 * self.multiplier(min(n - 1, 5)) * self._unseen, 3))
         far = size + np.hypot(far - size, stretch)
-        far = far if statistic == "rmse" else np.minimum(far, 2)
         near = np.minimum(near, size)
         low, high = np.where(effect >= 0, near, -far), np.where(effect >= 0, far, -near)
+        low = np.maximum(low, -largest_gain(statistic, first[0], self.worst_rmse))
+        high = np.minimum(high, largest_gain(statistic, second[0], self.worst_rmse))
         return Gain(low, high, two_sided_p(least, stderr, freedom), effect, bias, stderr, freedom)
 
     def _z(self, statistic: str, *sides: Floats) -> Floats:

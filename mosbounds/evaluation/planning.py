@@ -20,9 +20,9 @@ def plan(pilot: Comparison | str | os.PathLike[str], *, power: float = 0.8) -> p
     """From a comparison, or its saved JSON: what the test could detect, and what would settle it.
 
     ``detectable_gain`` is the smallest true gain that a test like this would call ``better`` with
-    probability ``power``. ``groups_needed`` is the number of sources at which an ``unresolved``
-    gain would be settled that often, were it really as large as observed. Both allow for the number
-    of predictors tried.
+    probability ``power``; NaN if not even a perfect predictor's would do. ``groups_needed`` is the
+    number of sources at which an ``unresolved`` gain would be settled that often, were it really as
+    large as observed. Both allow for the number of predictors tried.
 
     >>> import mosbounds
     >>> study = mosbounds.simulate_study(n_sources=4)
@@ -50,6 +50,7 @@ def _plan(table: pd.DataFrame, settings: dict[str, Any], power: float) -> pd.Dat
 
     statistic, n_groups = settings["statistic"], settings["n_groups"]
     baseline = float(table.loc[settings["baseline"], statistic])
+    headroom = baseline if statistic == "rmse" else 1 - baseline
     table = table[table["verdict"].isin(["within noise", "unresolved", "better", "worse"])]
     # One tail of the first of Holm's steps, which a lone real gain has to pass.
     alpha = (1 - settings["confidence_level"]) / 2 / max(1, table["effect"].nunique())
@@ -66,7 +67,8 @@ def _plan(table: pd.DataFrame, settings: dict[str, Any], power: float) -> pd.Dat
         enough = partial(is_enough, row.degrees_of_freedom)
         least = sizes[bisect_left(sizes[:-1], True, key=partial(enough, groups=n_groups))]
         reached = from_z(statistic, to_z(statistic, baseline) + least * per_group)
-        detectable.append(max(float(merit(statistic, reached - baseline)), row.noise_floor))
+        gain = max(float(merit(statistic, reached - baseline)), row.noise_floor)
+        detectable.append(gain if gain < headroom * (1 - 1e-6) else np.nan)
         settles = partial(enough, abs(row.effect) / per_group)
         is_open = row.verdict == "unresolved"
         needed.append(counts.start + bisect_left(counts, True, key=settles) if is_open else None)

@@ -15,6 +15,7 @@ from mosbounds.noise.scale import check_confidence
 from mosbounds.votes.noise import MIN_ITEMS, NoisyScores, applicable_methods, estimate_noise
 from mosbounds.votes.presentable import Presentable
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
+from pooling.errors import require_choice
 from pooling.progress import track
 
 BOUNDS = ("pcc", "srcc", "krcc", "mse", "rmse")
@@ -84,10 +85,11 @@ class NoiseBounds(Presentable):
         return pd.DataFrame([row], index=pd.Index([self.method], name="method"))
 
     def estimate(self, bound: str) -> Estimate:
-        """A bound's value and the ends of its interval."""
+        """A bound's value and the ends of its interval. ``plcc`` is ``pcc``."""
+        require_choice("bound", bound, [*BOUNDS, "plcc"])
         if bound in ("srcc", "krcc"):
             return self._ranks[bound]
-        if bound == "pcc":
+        if bound in ("pcc", "plcc"):
             return ceilings.pcc_estimate(self.scores.mos, self.scores.noise, self._errors)
         floor = ceilings.floor_estimate(self.scores.noise, self._errors)
         return floor if bound == "mse" else Estimate(*np.sqrt(floor).tolist())

@@ -97,7 +97,7 @@ def tune(
     resamples = Resamples.bootstrap(pd.factorize(labels[tested])[0], n_resamples, generator)
     runs = [*tuned.values(), *defaults.values(), baseline]
     evidence = _evidence(
-        statistic, runs, bounds, Calibrated(resamples, confidence_level), generator
+        statistic, runs, bounds, Calibrated(resamples, confidence_level, test.scale.span), generator
     )
     table = pd.DataFrame(
         {

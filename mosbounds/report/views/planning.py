@@ -33,9 +33,11 @@ def sources_view(table: pd.DataFrame, power: float) -> View:
     finding = "No gain is left unresolved."
     if len(ahead):
         top = ahead.iloc[0]
+        least = top["detectable_gain"]
+        least = "no possible gain" if pd.isna(least) else f"{least:.3f}"
         finding = (
             f"If the gain of {top.name} is really {top['gain']:.3f}, about {top['groups_needed']} "
-            f"sources would show it; this pilot could detect {top['detectable_gain']:.3f}."
+            f"sources would show it; this pilot could detect {least}."
         )
     return plain_view(
         f"What the pilot could detect, and the groups needed, at {power:.0%} power.",
@@ -44,5 +46,8 @@ def sources_view(table: pd.DataFrame, power: float) -> View:
         context=[
             "A pilot's leading gain is usually overstated, so take these counts as a minimum."
         ],
+        remarks=["-: this pilot could not detect even a perfect predictor's gain."]
+        if table["detectable_gain"].isna().any()
+        else [],
         settings={"power": power},
     )
