@@ -69,6 +69,19 @@ def image_metrics(name):
 
 
 @cache
+def listening_test(name):
+    """The test, and its column of systems."""
+    if name == "P.Sup23":
+        table = pd.read_csv(DATA / "speech" / "pesq_visqol.csv").query("db == 'P23_EXP1'")
+        raters = [str(i) for i in range(1, 25)]
+        table = table[["Filename", "Condition", *raters]]
+        return mosbounds.read_votes(table, item="Filename", columns=raters), "Condition"
+    if name == "MUSHRA":
+        return votes("votes/codec_mushra.csv"), "condition"
+    return votes("votes/vcc2020_english.csv"), "system"
+
+
+@cache
 def avt_nvc():
     """The 13 metrics of AVT-VQDB-UHD-1-NVC, and its test."""
     table = pd.read_json(DATA / "avt_nvc" / "results.json").set_index("name")

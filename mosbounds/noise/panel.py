@@ -10,6 +10,13 @@ from mosbounds.noise.floors import fill_unknown_variances
 from pooling.arrays import Floats, Ints
 
 
+def spread_of_rows(weights: sparse.csr_array) -> Floats:
+    """Each row's variance around the rows' mean, when the columns are independent unit draws."""
+    common, n_rows = weights.mean(axis=0), weights.shape[0]
+    distance = (weights * weights).sum(axis=1) - 2 * (weights @ common) + common @ common
+    return np.maximum(distance, 0) * n_rows / (n_rows - 1)
+
+
 @dataclass(frozen=True)
 class Panel:
     """One entry per rated (item, rater) cell, so memory follows the number of votes."""
@@ -83,38 +90,42 @@ class Panel:
         return centred - self._centred(bias[self.rater])
 
     @cached_property
-    def _spare_votes(self) -> int:
+    def spare_votes(self) -> int:
         return len(self.mean) - len(self.raters_per_item)
+
+    @property
+    def residual_var(self) -> float:
+        return (self.residuals**2).sum() / self.degrees_of_freedom
 
     @cached_property
     def bias_var(self) -> float:
         """A variance component: the fitted effects themselves are too noisy on sparse tests."""
-        within_items = (self._centred(self.mean) ** 2).sum() / self._spare_votes
-        return max(0.0, within_items - (self.residuals**2).sum() / self.degrees_of_freedom)
+        within_items = (self._centred(self.mean) ** 2).sum() / self.spare_votes
+        return max(0.0, within_items - self.residual_var)
 
     @cached_property
     def residual_noise(self) -> Floats:
         """Each MOS's variance apart from rater bias."""
         spare = np.where(self.raters_per_item > 1, self.raters_per_item - 1, np.nan)
         cell_var = np.bincount(self.item, self.residuals**2) / spare
-        cell_var = fill_unknown_variances(cell_var * self._spare_votes / self.degrees_of_freedom)
+        cell_var = fill_unknown_variances(cell_var * self.spare_votes / self.degrees_of_freedom)
         by_repeats = self.repeat_var * (1 / self.repeats - np.mean(1 / self.repeats))
         noise = np.bincount(self.item, self.shares**2 * (cell_var[self.item] + by_repeats))
         return np.maximum(noise, 0)
 
-    def bias_noise(self, averaging: sparse.csr_array) -> Floats:
-        """The share of rater bias that differs between the rows that ``averaging`` forms."""
-        weights = averaging @ self.matrix(self.shares)
-        common, n_rows = weights.mean(axis=0), weights.shape[0]
-        distance = (weights * weights).sum(axis=1) - 2 * (weights @ common) + common @ common
-        return self.bias_var * np.maximum(distance, 0) * n_rows / (n_rows - 1)
+    @cached_property
+    def bias_noise(self) -> Floats:
+        """The share of rater bias that differs between items."""
+        return self.bias_var * spread_of_rows(self.matrix(self.shares))
 
-    def floor_variance(self, residual_floor: float, bias_floor: float) -> float:
+    @property
+    def floor_variance(self) -> float:
         """How much the floor varies between panels, beyond what sampling items explains."""
         squares = self.residuals**2
         excess = self._centred(squares)
         between_raters = (np.bincount(self.rater, excess) ** 2).sum() - (excess**2).sum()
         relative = max(between_raters, 0) / max(squares.sum() ** 2, 1e-200)
+        residual_floor, bias_floor = self.residual_noise.mean(), self.bias_noise.mean()
         return residual_floor**2 * relative + bias_floor**2 * 2 / (self.n_raters - 1)
 
     def influence(self) -> sparse.csr_array:

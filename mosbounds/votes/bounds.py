@@ -76,7 +76,11 @@ class NoiseBounds(Presentable):
     def notes(self) -> list[str]:
         notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
         if self.n_items < len(self.test.items):
-            notes.append(f"The items are averaged into {self.n_items} systems.")
+            unseen = " This method misses rater-by-system effects, so its floor may be too low."
+            notes.append(
+                f"The items are averaged into {self.n_items} systems."
+                + unseen * (self.method != "raters")
+            )
         return [*notes, NO_SPREAD] if self.pcc == 0 else notes
 
     @property

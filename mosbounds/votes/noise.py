@@ -9,6 +9,7 @@ from scipy import sparse
 
 from mosbounds.noise.floors import binovotes_noise, fill_unknown_variances
 from mosbounds.noise.panel import Panel
+from mosbounds.noise.system_floor import system_noise
 from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 from pooling.arrays import Floats, as_floats
@@ -37,6 +38,7 @@ class NoisyScores:
     panel: Panel | None
     independent_noise: Floats  # per item: what resampling the panel does not reach
     panel_variance: float
+    shift_factor: float  # on the variance of redrawn panels
 
     @property
     def noise_by_origin(self) -> Floats:
@@ -59,7 +61,7 @@ class NoisyScores:
         shifts[noisy] *= np.sqrt(self.independent_noise[noisy, None])
         if self.panel:
             shifts += self.panel.influence() @ rng.standard_normal((self.panel.n_raters, n_draws))
-        return (self.averaging @ shifts).T
+        return (self.averaging @ shifts).T * np.sqrt(self.shift_factor)
 
 
 def applicable_methods(test: SubjectiveTest) -> list[str]:
@@ -81,18 +83,22 @@ def estimate_noise(
         raise InputError(f"A bound needs at least {MIN_ITEMS} {kind}, and there are {len(names)}.")
     squared = averaging * averaging
     panel = test.panel if method == "raters" else None
-    if panel:
-        residual, bias = squared @ panel.residual_noise, panel.bias_noise(averaging)
-        noise, panel_variance = residual + bias, panel.floor_variance(residual.mean(), bias.mean())
-        independent = (panel.residual_noise + panel.bias_var) * (panel.raters_per_item == 1)
-    else:
+    factor, panel_variance = 1.0, 0.0
+    if panel is None:
         independent = _item_noise(test, method, borrow)
-        noise, panel_variance = squared @ independent, 0.0
+        noise = squared @ independent
+    else:
+        independent = (panel.residual_noise + panel.bias_var) * (panel.raters_per_item == 1)
+        if len(names) < len(test.items):
+            noise, panel_variance, factor = system_noise(panel, averaging, squared @ independent)
+        else:
+            noise = panel.residual_noise + panel.bias_noise
+            panel_variance = panel.floor_variance
     # Rounding restores the ties that summing in another order breaks.
     mos = np.round(averaging @ test.values("mos"), 12 - int(np.log10(test.scale.span)))
     n_votes = 1 / (squared @ (1 / test.values("n_votes")))
     return NoisyScores(
-        names, mos, noise, n_votes, method, averaging, panel, independent, panel_variance
+        names, mos, noise, n_votes, method, averaging, panel, independent, panel_variance, factor
     )
 
 

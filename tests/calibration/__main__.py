@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from tests import real_data
-from tests.calibration import ceilings, real_sources, split_panel, tuning, verdicts, weak
+from tests.calibration import ceilings, real_sources, split_panel, systems, tuning, verdicts, weak
 from tests.markdown import markdown
 
 STUDIES = {
@@ -22,12 +22,15 @@ STUDIES = {
     "weak_predictors": weak.weak_predictors,
     "noise_floor": verdicts.noise_floor,
     "ceilings": ceilings.accuracy,
+    "system_floors": systems.floors,
+    "system_coverage": systems.coverage,
     "tuning": tuning.null_and_recovery,
 }
 ON_REAL_DATA = {
     "real_scenes": real_sources.video,
     "real_images": real_sources.images,
     "split_panel": split_panel.errors,
+    "system_split_panel": systems.split_panels,
     "real_ceilings": split_panel.all_methods,
 }
 

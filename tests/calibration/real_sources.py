@@ -36,6 +36,7 @@ def _row(n_studies, case):
     truth = _compare(population, statistic, n_resamples=20)[statistic].to_numpy()
     sources = [rows for _, rows in population.groupby("src")]
     rng, outcomes = np.random.default_rng(0), []
+    names = ["value %", "gain %", "value, clips %", "gain, clips %"]
     for study in range(n_studies):
         picks = rng.integers(len(sources), size=N_SOURCES)
         rows = pd.concat([sources[pick].assign(src=i) for i, pick in enumerate(picks)])
@@ -43,10 +44,9 @@ def _row(n_studies, case):
         if study % 4 == 0:
             clips = _compare(rows, statistic, n_resamples=300, interval="clip_percentile")
             outcome += covers(clips, statistic, truth)
-        outcomes.append(outcome)
-    names = ["value %", "gain %", "value, clips %", "gain, clips %"]
+        outcomes.append(dict(zip(names, outcome, strict=False)))
     design = {"population": name, "sources": len(sources), "statistic": statistic.upper()}
-    return design | pd.DataFrame(outcomes, columns=names).mean().to_dict()
+    return design | pd.DataFrame(outcomes).mean().to_dict()
 
 
 def coverage(populations, statistics=("plcc", "srcc"), n_studies=500, run=map):

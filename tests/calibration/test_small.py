@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests import real_data
-from tests.calibration import ceilings, real_sources, split_panel, tuning, verdicts, weak
+from tests.calibration import ceilings, real_sources, split_panel, systems, tuning, verdicts, weak
 from tests.calibration.designs import Design
 
 
@@ -78,3 +78,16 @@ def test_real_scenes():
 def test_split_panels():
     errors = split_panel.errors(30).iloc[-1]
     assert errors["raters"] <= 0.008 < errors["data"] < errors["binovotes"]
+
+
+@pytest.mark.parametrize("design", systems.DESIGNS[2:], ids=lambda design: design.name)
+def test_system_level_floors(design):
+    row = systems.floors([design], 100).iloc[0]
+    assert row["stated floor"] == pytest.approx(row["true floor"], rel=0.1)
+    assert row["gain passes its floor %"] <= 0.05 + slack(0.05, 100)
+
+
+@real_data.needs_data
+def test_system_level_split_panels():
+    table = systems.split_panels(n_splits=40)
+    assert table["stated floor"].tolist() == pytest.approx(table["split panels"].tolist(), rel=0.2)

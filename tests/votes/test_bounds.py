@@ -9,6 +9,7 @@ from mosbounds.noise.variance_curve import LAB_CURVE
 from pooling import InputError
 from tests import real_data
 from tests.calibration import variance_curve
+from tests.calibration.systems import Listening
 
 
 @real_data.needs_data
@@ -88,6 +89,26 @@ def test_the_raters_floor_is_the_true_noise_around_the_common_offset(n_repeats, 
         floors.append(mosbounds.noise_bounds(test, system=system).mse)
         truths.append((errors.groupby(test.items[system]).mean() if system else errors).var())
     assert np.mean(floors) == approx(np.mean(truths), rel=0.03 if panels == 1 else 0.12)
+
+
+def test_the_system_floor_is_the_interaction_of_the_system_by_rater_table():
+    design, rng = Listening("", 8, 5, 6, by_content=6), np.random.default_rng(0)
+    test = design.rate(design.quality(rng), rng)
+    votes = test.votes.join(test.items["system"], on="item")
+    means = votes.groupby(["system", "rater"], as_index=False)["vote"].mean()
+    interaction = ols("vote ~ C(system) + C(rater)", means).fit().mse_resid
+    assert mosbounds.noise_bounds(test, system="system").mse == approx(interaction / 6)
+    assert "rater-by-system" in " ".join(
+        mosbounds.noise_bounds(test, "data", system="system").notes
+    )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_small_ragged_tests_have_a_system_floor(seed):
+    test = mosbounds.simulate_test(n_items=9, n_votes=3, n_raters=5, missing=0.4, rng=seed)
+    test.items["system"] = np.arange(9) % (3 + seed % 5)
+    bounds = mosbounds.noise_bounds(test, system="system")
+    assert bounds.table.notna().all(axis=None) and 0 < bounds.mse < 4
 
 
 def test_one_vote_items_add_noise():

@@ -1,0 +1,60 @@
+"""The noise of system means. A rater's taste for a system does not average out over its items."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from mosbounds.noise.panel import Panel, spread_of_rows
+from pooling.arrays import Floats, Ints
+
+
+def system_noise(
+    panel: Panel, averaging: sparse.csr_array, independent: Floats
+) -> tuple[Floats, float, float]:
+    """Each system's noise, the floor's variance between panels, and a factor for redrawn panels.
+
+    Redrawing raters shows how the noise is shared among systems, but in a sparse test too little
+    of it: an item's MOS follows its few raters, which hides part of their taste. The factor scales
+    that variance to the floor. ``independent`` is each system's noise from one-vote items.
+    """
+    influence = averaging @ panel.influence()
+    redrawn = spread_of_rows(influence) + independent
+    floor = max(_floor(panel, averaging), redrawn.mean())  # few votes give wild components
+    factor = floor / max(redrawn.mean(), 1e-200)
+    squares, common = (influence * influence).sum(axis=0), influence.mean(axis=0)
+    by_rater = squares - len(redrawn) * common**2
+    unevenness = by_rater.var(ddof=1) * len(by_rater) / max(by_rater.sum() ** 2, 1e-200)
+    return redrawn * factor, floor**2 * unevenness, factor
+
+
+def _floor(panel: Panel, averaging: sparse.csr_array) -> float:
+    """The MSE floor around the common offset.
+
+    The item + rater layout spreads the rater-by-system variance over its residual and its bias.
+    That variance is taken out of both, and put back as one draw for each rater and system.
+    """
+    squared, weights = averaging * averaging, averaging @ panel.matrix(panel.shares)
+    taste_var, in_residual = _taste(panel, averaging.tocsc().indices)
+    as_one_draw = (weights * weights).sum(axis=1)
+    as_residual = squared @ np.bincount(panel.item, panel.shares**2)
+    bias_var = panel.bias_var - taste_var * (1 - in_residual)
+    noise = squared @ panel.residual_noise + taste_var * (as_one_draw - in_residual * as_residual)
+    return float(np.mean(noise + max(bias_var, 0) * spread_of_rows(weights)))
+
+
+def _taste(panel: Panel, system: Ints) -> tuple[float, float]:
+    """The rater-by-system variance (Henderson's third method), and its share in the residual.
+
+    It is not held above 0: rater-by-content effects lower it, and rightly, as they move all the
+    systems of a crossed design alike.
+    """
+    pairs = system[panel.item].astype(np.int64) * panel.n_raters + panel.rater
+    codes, pair, loads = np.unique(pairs, return_inverse=True, return_counts=True)
+    absorbed = (loads**2 / np.bincount(panel.rater)[codes % panel.n_raters]).sum()
+    exposure = panel.spare_votes * (1 - absorbed / len(pairs))
+    nested = replace(panel, rater=pair)
+    if nested.degrees_of_freedom <= 0 or exposure <= 1e-9:  # one with the residual, or the bias
+        return 0.0, 0.0
+    in_residual = min(exposure / panel.degrees_of_freedom, 1)
+    return (panel.residual_var - nested.residual_var) / in_residual, in_residual
