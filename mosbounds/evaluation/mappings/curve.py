@@ -12,6 +12,7 @@ from mosbounds.evaluation.resampling import Resamples
 from pooling.arrays import Floats, Mask
 
 _CLEAR_DIRECTION = 0.6  # past this correlation, a curve the other way cannot compete
+_BOUNDED = "logistic, no narrower than a tenth of the scores' interquartile range,"
 
 
 class Family(NamedTuple):
@@ -28,10 +29,10 @@ class Family(NamedTuple):
 
 
 MAPPINGS = {
-    "logistic4": Family(logistic.search, logistic.shape, 4, "four-parameter logistic"),
+    "logistic4": Family(logistic.search, logistic.shape, 4, f"four-parameter {_BOUNDED}"),
     "linear": Family(polynomial.search_line, polynomial.shape, 2, "straight line"),
     "cubic": Family(polynomial.search_cubic, polynomial.shape, 4, "monotone cubic"),
-    "logistic5": Family(logistic5.search, logistic5.shape, 5, "five-parameter logistic"),
+    "logistic5": Family(logistic5.search, logistic5.shape, 5, f"five-parameter {_BOUNDED}"),
 }
 
 

@@ -88,8 +88,8 @@ def _methods(result: Comparison) -> str:
         intervals = (
             f"come from {settings['n_resamples']} bootstrap resamples of the "
             f"{settings['n_groups']} groups ({settings['groups']}), with the mapping "
-            f"refitted in each, a small-sample correction, and an allowance for groups not seen. "
-            f"{PAIRED_METHOD}"
+            "refitted in each, a small-sample correction, and allowances for groups not seen and "
+            f"for a mapping fitted on the scored items. {PAIRED_METHOD}"
         )
     return (
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "
