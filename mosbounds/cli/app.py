@@ -1,11 +1,14 @@
 """The ``mosbounds`` command."""
 
+import io
+import sys
+import traceback
 from typing import Annotated
 
 import typer
 
 from mosbounds.cli import clips, judging, panels
-from mosbounds.cli.wiring import command
+from mosbounds.cli.wiring import command, say, silence
 from mosbounds.version import __version__
 
 app = typer.Typer(
@@ -37,4 +40,22 @@ def _main_options(
 
 
 def main() -> None:
-    app(prog_name="mosbounds")
+    """Exit status 1 is kept for a failed gate, though Python and Typer use it for any trouble."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a console without some letters
+    try:
+        app(prog_name="mosbounds")
+    except SystemExit as stop:
+        if stop.code == 1 and isinstance(stop.__context__, BrokenPipeError):  # in --help
+            sys.exit(0)
+        sys.exit(130 if isinstance(stop.__context__, typer.Abort) else stop.code)
+    except (OSError, MemoryError) as error:
+        silence(sys.stdout)
+        try:
+            say(f"Error: {str(error) or 'out of memory'}")
+        except OSError:
+            silence(sys.stderr)
+        sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(3)

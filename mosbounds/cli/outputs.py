@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from mosbounds.cli.wiring import say
+from mosbounds.cli.wiring import echo, say
 from pooling.errors import InputError
 
 if TYPE_CHECKING:
     from mosbounds.report.view import View
+
+_BY_EXTENSION = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 
 
 def _output(help: str, metavar: str | None = None) -> Any:
@@ -20,8 +22,9 @@ def _output(help: str, metavar: str | None = None) -> Any:
 @dataclass
 class Output:
     format: Annotated[
-        Literal["table", "csv", "json", "markdown", "latex"], _output("How to print the result.")
-    ] = "table"
+        Literal["table", "csv", "json", "markdown", "latex"] | None,
+        _output("Default: table, or what the extension of --output says."),
+    ] = None
     output: Annotated[Path | None, _output("Write it here, not to standard output.", "FILE")] = None
 
     def protect(self, *inputs: Path | None) -> None:
@@ -38,15 +41,17 @@ class Output:
         from mosbounds.report.output import write_whole
         from mosbounds.report.text import render
 
-        shown = view.context if self.format in ("table", "markdown") else []
-        remarks = view.remarks if self.format == "csv" else []
+        format = self.format or _BY_EXTENSION.get(Path(self.output or "").suffix.lower(), "table")
+        shown = view.context if format in ("table", "markdown") else []
+        remarks = view.remarks if format == "csv" else []
         for note in (*view.notes, *remarks):
             if note not in shown:
                 say(note)
+        text = render(view, format)
         if self.output:
-            write_whole(self.output, render(view, self.format) + "\n")
-        else:
-            typer.echo(render(view, self.format))
+            write_whole(self.output, text + "\n")
+        else:  # what programs read is UTF-8, whatever the console's encoding
+            echo(text if format == "table" else text.encode(errors="replace"))
 
 
 @dataclass

@@ -1,37 +1,52 @@
 """Turning a function with groups of options into a command, and errors into one message."""
 
+import ast
 import dataclasses
 import functools
 import inspect
+import os
 import re
+import shlex
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
 from pooling.errors import InputError
 
-_FLAGS = {"groups": "group", "train_groups": "train-group", "grids": "grid", "rng": "seed"}
+_FLAGS = {
+    "groups": "group",
+    "train_groups": "train-group",
+    "grids": "grid",
+    "rng": "seed",
+    "predictors": "predictor",
+}
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """A parameter annotated with a dataclass stands for all of that dataclass's options."""
+    """A parameter annotated with a dataclass stands for all of that dataclass's options.
+
+    An option that two of them have is given to both.
+    """
     own = inspect.signature(function).parameters.values()
     groups: dict[str, Any] = {
         each.name: each.annotation for each in own if dataclasses.is_dataclass(each.annotation)
     }
     parameters = [each for each in own if each.name not in groups]
-    parameters += [
-        each for group in groups.values() for each in inspect.signature(group).parameters.values()
-    ]
+    grouped = {
+        name: each
+        for group in groups.values()
+        for name, each in inspect.signature(group).parameters.items()
+    }
+    parameters += grouped.values()
 
     @functools.wraps(function)
     def run(**given: Any) -> None:
+        values = {name: given.pop(name) for name in grouped}
         for name, group in groups.items():
-            given[name] = group(
-                **{field.name: given.pop(field.name) for field in dataclasses.fields(group)}
-            )
+            given[name] = group(**{x.name: values[x.name] for x in dataclasses.fields(group)})
         try:
             function(**given)
         except InputError as error:
@@ -45,13 +60,43 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def say(message: str) -> None:
-    typer.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message), err=True)
+    echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message), err=True)
+
+
+def echo(content: str | bytes, err: bool = False) -> None:
+    """A reader that has had enough, as ``head`` has, changes nothing about how the run ends."""
+    try:
+        typer.echo(content, err=err)
+    except BrokenPipeError:
+        silence(sys.stderr if err else sys.stdout)
+
+
+def silence(stream: TextIO) -> None:
+    """Python flushes the stream once more as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def with_flags(message: str) -> str:
-    message = message.replace("`higher_is_better=True`", "--higher-is-better")
-    message = message.replace("`higher_is_better=False`", "--lower-is-better")
-    return re.sub(r"`(\w+)=`", lambda m: "--" + _FLAGS.get(m[1], m[1].replace("_", "-")), message)
+    """Python's `` `name=` `` and `` `name=value` `` as they are typed in the shell."""
+    return re.sub(r"`(\w+)=([^`]*)`", lambda found: _as_flags(*found.groups()), message)
+
+
+def _as_flags(name: str, literal: str) -> str:
+    flag = "--" + _FLAGS.get(name, name.replace("_", "-"))
+    try:
+        value = ast.literal_eval(literal)
+    except (ValueError, SyntaxError):
+        return f"{flag} {literal}".strip()
+    if name == "higher_is_better":
+        return flag if value else "--lower-is-better"
+    if isinstance(value, tuple):
+        return " ".join([flag, *map(str, value)])
+    if isinstance(value, dict):
+        value = [f"{column}={cell}" for column, cell in value.items()]
+    elif name in ("columns", "ci") and isinstance(value, list):
+        value = ",".join(value)
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
 
 
 @contextmanager
@@ -60,7 +105,7 @@ def options_of(prefix: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(re.sub(r"`(item|where|sheet)=`", rf"`{prefix}_\1=`", str(error))) from None
+        raise InputError(re.sub(r"`(item|where|sheet)=", rf"`{prefix}_\1=", str(error))) from None
 
 
 def filters(pairs: list[str] | None) -> dict[str, list[str]]:
