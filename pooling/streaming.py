@@ -31,6 +31,7 @@ def pool_logs(
     fps: Any = None,
     higher_is_better: bool | None = None,
     omit_missing: bool = False,
+    encoding: str | None = None,
     out_of_domain: str = "raise",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
@@ -61,7 +62,7 @@ def pool_logs(
     def pool_files(names: list[str], highest: float) -> dict[str, _PooledFile]:
         # A worker's current directory may not be ours.
         sources = [str(paths[name].absolute() if executor else paths[name]) for name in names]
-        requests = [Request(source, [metric]) for source in sources]
+        requests = [Request(source, [metric], encoding=encoding) for source in sources]
         jobs = names, requests, [rates[name] for name in names]
         files = (executor.map if executor else map)(partial(work, highest=highest), *jobs)
         return dict(zip(names, track(files, "Pooling logs", total=len(names)), strict=True))

@@ -22,6 +22,11 @@ def _logs(help: str, metavar: str | None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the logs")
 
 
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of files that are not UTF-8, such as cp1251.")
+]
+
+
 @dataclass
 class VoteOptions:
     scale: Annotated[tuple[float, float], _votes("Lowest and highest vote.", "LO HI")] = (1, 5)
@@ -42,6 +47,7 @@ class VoteOptions:
     missing: Annotated[str | None, _votes("What stands for no vote, such as -1.", "MARKER")] = None
     where: Annotated[list[str] | None, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
     sheet: Annotated[str | None, _votes("The sheet of a workbook.", "NAME")] = None
+    encoding: Encoding = None
     screen: Annotated[str | None, _votes("Drop the raters it rejects.", "bt500|p913")] = None
     ddof: Annotated[int, _votes("1 divides screening's sd by N - 1.", "0|1")] = 0
     dmos: Annotated[str | None, _votes("Use DMOS; the column flags hidden references.")] = None
@@ -84,6 +90,7 @@ class LogOptions:
     )
     log_item: Annotated[list[str] | None, _logs("Names the clip in a table.", "COLUMN")] = None
     log_where: Annotated[list[str] | None, _logs("Keep only these rows.", "COLUMN=VALUE")] = None
+    encoding: Encoding = None
 
     @property
     def rate(self) -> float | str | None:
@@ -103,6 +110,7 @@ class LogOptions:
                 omit_missing=self.omit_missing,
                 item=self.log_item or None,
                 where=filters(self.log_where),
+                encoding=self.encoding,
             )
         return found if self.metric else {next(iter(found.values())).metric: found}
 

@@ -150,7 +150,11 @@ def compare(
     test = vote_options.read(votes, judging.groups)
     with options_of("score"):
         table = mosbounds.read_scores(
-            scores, item=score_item or None, where=filters(score_where), sheet=score_sheet
+            scores,
+            item=score_item or None,
+            where=filters(score_where),
+            sheet=score_sheet,
+            encoding=vote_options.encoding,
         )
     result = mosbounds.compare(
         table,

@@ -60,7 +60,7 @@ def bounds(
         out.show(model_check_view(mosbounds.check_vote_model(test)))
         return
     if isinstance(borrowed, str):
-        borrowed = mosbounds.read_votes(borrowed, test.scale)
+        borrowed = mosbounds.read_votes(borrowed, test.scale, encoding=vote_options.encoding)
     options = {"borrow": borrowed, "system": system, "confidence_level": confidence_level}
     main = mosbounds.noise_bounds(test, "auto" if method == "all" else method, **options)
     chosen = None if method == "all" else method

@@ -11,7 +11,7 @@ import pandas as pd
 from mosbounds.evaluation.comparison import Comparison
 from mosbounds.evaluation.statistics import from_z, merit, to_z
 from pooling.errors import InputError
-from pooling.files import MAX_TABLE_BYTES, decode, decode_json, read_bytes
+from pooling.files import MAX_TABLE_BYTES, as_utf8, decode_json, read_bytes
 
 MOST_GROUPS = 1_000_000
 
@@ -35,7 +35,7 @@ def plan(pilot: Comparison | str | os.PathLike[str], *, power: float = 0.8) -> p
         raise InputError(f"`power=` must be from 0.5 to below 1, not {power!r}.")
     if isinstance(pilot, Comparison):
         return _plan(pilot.table.join(pilot.effects), pilot.settings, power)
-    saved = decode_json(decode(read_bytes(pilot, MAX_TABLE_BYTES), pilot).encode(), pilot)
+    saved = decode_json(as_utf8(read_bytes(pilot, MAX_TABLE_BYTES), pilot), pilot)
     try:
         table, effects = (
             pd.DataFrame(saved[key]).set_index("predictor") for key in ("table", "effects")

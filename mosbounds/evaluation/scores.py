@@ -18,6 +18,7 @@ def read_scores(
     item: str | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read clip-level scores for ``compare``. Text columns, such as the source, are kept.
 
@@ -26,7 +27,7 @@ def read_scores(
     >>> read_scores("scores.csv").loc["a.mp4"].to_dict()
     {'src': 'x', 'psnr': 31.5}
     """
-    table = read_table(source, sheet).where(where)
+    table = read_table(source, sheet, encoding).where(where)
     key = unique_key(table, item)
     skip = {*key, *saved_index(table), *named_columns(table, list(where or {}))}
     columns = {

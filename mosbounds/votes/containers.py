@@ -15,7 +15,9 @@ from pooling.tables.sources import read_table, table_from_frame, table_from_reco
 from pooling.tables.table import Table, simplify
 
 
-def votes_table(source: Any, sheet: str | None, histogram_of: Scale | None) -> Table:
+def votes_table(
+    source: Any, sheet: str | None, encoding: str | None, histogram_of: Scale | None
+) -> Table:
     """With ``histogram_of``, an array's columns are counts at that scale's levels."""
     if hasattr(source, "data_vars"):
         return table_from_frame(source.to_dataframe(), "the Dataset")
@@ -29,7 +31,7 @@ def votes_table(source: Any, sheet: str | None, histogram_of: Scale | None) -> T
     is_unlabelled = isinstance(source, pd.DataFrame) and source.index.names == [None]
     if is_unlabelled and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
         source = source.reset_index()
-    return read_table(source, sheet, _from_json)
+    return read_table(source, sheet, encoding, _from_json)
 
 
 def _from_array(array: np.ndarray, histogram_of: Scale | None, names: Any = None) -> Table:

@@ -38,10 +38,14 @@ def match_items(
 
 
 def join_items(
-    test: SubjectiveTest, source: Any, key: Sequence[str], drop_unmatched: bool
+    test: SubjectiveTest,
+    source: Any,
+    key: Sequence[str],
+    drop_unmatched: bool,
+    encoding: str | None,
 ) -> SubjectiveTest:
     """Add the columns of a table of item attributes. ``key`` is the votes' own item key."""
-    table = read_table(source)
+    table = read_table(source, encoding=encoding)
     shared = [name for name in key if name in table.columns and not name.startswith("Unnamed")]
     if len(key) > 1 and shared and len(shared) < len(key):  # one row serves several conditions
         own_key = unique_key(table, shared)

@@ -37,6 +37,7 @@ def read_votes(
     missing: object = None,
     where: Mapping[str, object] | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     drop_unmatched: bool = False,
 ) -> SubjectiveTest:
     """Read votes from a CSV, TSV, xlsx or JSON file, a DataFrame, or a NumPy or xarray array.
@@ -60,7 +61,9 @@ def read_votes(
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     require_choice("best end", best or "high", ["high", "low"])
     scale = as_scale(scale, levels)
-    table = votes_table(source, sheet, scale if layout == "histogram" else None).where(where)
+    table = votes_table(source, sheet, encoding, scale if layout == "histogram" else None).where(
+        where
+    )
     roles = Roles(
         scale, item, rater, vote, columns, mos, n_votes, sd, variance, ci, ci_type, missing
     )
@@ -68,6 +71,6 @@ def read_votes(
     if not isinstance(n_votes, str | None) and np.any(test.values("n_votes") != n_votes):
         raise table.error("`n_votes=` contradicts the number of votes here. Leave it out.")
     if items is not None:
-        test = join_items(test, items, key, drop_unmatched)
+        test = join_items(test, items, key, drop_unmatched, encoding)
     paths = [each for each in (source, items) if isinstance(each, str | os.PathLike)]
     return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))

@@ -4,6 +4,7 @@ import numpy as np
 
 from pooling.clip import LEAST_PSNR_CAP, Clip
 from pooling.errors import InputError
+from pooling.files import require_cells
 from pooling.logs.direction import higher_is_better
 from pooling.logs.metrics import is_psnr
 from pooling.logs.request import Series
@@ -12,6 +13,7 @@ from pooling.logs.request import Series
 def clean(series: Series, source: str, omit_missing: bool) -> Clip:
     where = f"{source}, clip {series.item!r}" if series.item else source
     values, numbers = series.values, series.frame_numbers
+    require_cells(source, 0, len(values))
     if numbers is None or np.isnan(numbers).all():
         numbers = np.arange(len(values), dtype=float)
     step, n_absent = _spacing(numbers, where, omit_missing)

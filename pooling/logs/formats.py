@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 
 from pooling.errors import InputError
-from pooling.files import MAX_LOG_BYTES, decode, read_bytes
+from pooling.files import MAX_LOG_BYTES, as_utf8, read_bytes
 from pooling.logs import cvvdp, ffmpeg, json_lists, libvmaf, npy, tabular
 from pooling.logs.request import Parsed, Request
+from pooling.tables.sources import BINARY_TABLES
 
 Reader = Callable[[bytes, Request], Parsed]
 _HEAD_BYTES = 1 << 16
@@ -28,13 +29,13 @@ def parse_file(request: Request) -> Parsed:
     data = read_bytes(request.source, MAX_LOG_BYTES)
     if not data or data.isspace():
         raise InputError(f"{request.source}: the log is empty. Run the tool again.")
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(BINARY_TABLES):
         return tabular.read_text_table(data, request)
     if data.startswith(b"\x93NUMPY"):
         reader: Reader = npy.read_npy
     else:
-        if not data.isascii():  # spares the usual large log a decoded copy
-            data = decode(data, request.source).encode()
+        if not data.isascii() or b"\0" in data:  # spares the usual large log a decoded copy
+            data = as_utf8(data, request.source, request.encoding)
         head = data[:_HEAD_BYTES]
         readers = (read for pattern, read in TEXT_FORMATS if pattern.search(head))
         reader = next(readers, tabular.read_text_table)

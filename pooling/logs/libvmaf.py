@@ -13,7 +13,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from pooling.errors import InputError
-from pooling.files import decode_json
+from pooling.files import decode_json, require_cells
 from pooling.logs.records import Record, collect, numbered_lines, truncated, with_same_fields
 from pooling.logs.request import Parsed, Request, Series
 
@@ -38,6 +38,8 @@ def read_json(data: bytes, request: Request) -> Parsed:
     present = list(decode_json(first[1], request.source)) if first else []
     metrics = request.choose(present, "vmaf")
     distinct = tuple(dict.fromkeys(metrics))
+    n_frames = data.count(b'"metrics"')
+    require_cells(request.source, n_frames * len(distinct), n_frames)
     frames = decode_json(data, request.source, _shape(distinct)).frames
 
     def column(field: str) -> np.ndarray:
@@ -50,13 +52,16 @@ def read_json(data: bytes, request: Request) -> Parsed:
 
 
 def read_xml(data: bytes, request: Request) -> Parsed:
+    require_cells(request.source, 0, data.count(b"<") - 100)  # the frames, and a few other tags
+    text = io.TextIOWrapper(io.BytesIO(data.lstrip()), "utf-8")
+
     def records() -> Iterator[Record]:
-        for _, element in iterparse(io.StringIO(data.decode().lstrip()), forbid_dtd=True):
+        for _, element in iterparse(text, forbid_dtd=True):
             if element.tag == "frame":
                 scores = dict(element.attrib)
                 number = scores.pop("frameNum", None)
                 yield f"frame {number}", number, scores
-                element.clear()
+            element.clear()
 
     try:
         return collect(records(), request, "vmaf")

@@ -8,6 +8,7 @@ from tokenize import TokenError
 import numpy as np
 
 from pooling.errors import InputError
+from pooling.files import require_cells
 from pooling.logs.request import Parsed, Request, Series
 
 
@@ -25,6 +26,7 @@ def read_npy(data: bytes, request: Request) -> Parsed:
         raise InputError(
             f"{request.source}: expected a whole .npy file with one number per frame ({error})."
         ) from None
+    require_cells(request.source, 0, len(values))
     if len(request.metrics) > 1:
         raise InputError(f"{request.source}: a .npy file holds one metric only.")
     with np.errstate(invalid="ignore"):

@@ -29,6 +29,7 @@ def read_log(
     fps: float | None = None,
     higher_is_better: bool | None = None,
     omit_missing: bool = False,
+    encoding: str | None = None,
 ) -> Clip:
     """Read one clip's per-frame scores. The format is recognised by content.
 
@@ -38,7 +39,12 @@ def read_log(
     [91.5, 88.0]
     """
     frames = read_logs(
-        path, metric, fps=fps, higher_is_better=higher_is_better, omit_missing=omit_missing
+        path,
+        metric,
+        fps=fps,
+        higher_is_better=higher_is_better,
+        omit_missing=omit_missing,
+        encoding=encoding,
     )
     if len(frames) != 1 or not isinstance(frames, Frames):
         raise InputError(f"{path} holds several clips or metrics. Use read_logs.")
@@ -54,12 +60,14 @@ def read_logs(
     omit_missing: bool = False,
     item: str | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
+    encoding: str | None = None,
 ) -> Any:
     """Read a file, folder, glob, list of those, or a long DataFrame into :class:`Frames`.
 
     A list of metrics is read in one pass, and gives a dict of Frames by metric. ``fps`` is the
     video's frame rate, for all clips or by item. NaN and null frames stop the run unless
     ``omit_missing``. In tables, ``item`` names the clip's column(s) and ``where`` picks rows.
+    ``encoding`` is that of any text that is neither UTF-8 nor UTF-16.
 
     >>> from pathlib import Path
     >>> _ = Path("all.csv").write_text("clip,frame,vmaf\\na,0,91\\na,1,88\\nb,0,50\\n")
@@ -75,7 +83,9 @@ def read_logs(
         files = [[{name: _like_an_array(x) for name, x in clips.items()} for clips in found]]
     else:
         paths, notes = find_logs(sources)
-        requests = {name: Request(str(path), metrics, item, where) for name, path in paths.items()}
+        requests = {
+            name: Request(str(path), metrics, item, where, encoding) for name, path in paths.items()
+        }
         files = [
             clips_by_name(parse_file(request), name, request.source, omit_missing)
             for name, request in track(requests.items(), "Reading logs")

@@ -1,15 +1,21 @@
 """Shared by the readers whose logs hold one record of named scores per frame."""
 
+import io
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from pooling.errors import InputError
+from pooling.files import require_cells
 from pooling.logs.request import Parsed, Request, Series
+from pooling.tables.delimited import count_lines
 
+_LONGEST_LINE = 1 << 20
 # Where the record is (for messages), its frame number, and its scores.
 Record = tuple[str, Any, Mapping[str, Any]]
 
@@ -30,11 +36,13 @@ def collect(records: Iterable[Record], request: Request, headline: str | None = 
     if first is None:
         raise InputError(f"{request.source}: the log has no frames.")
     metrics = request.choose(list(first[2]), headline)
-    rows = [
-        [to_float(value, request.source, place) for value in (number, *map(scores.get, metrics))]
-        for place, number, scores in chain([first], records)
-    ]
-    numbers, *columns = np.array(rows).T
+    cells = array("d")
+    for n_frames, (place, number, scores) in enumerate(chain([first], records), start=1):
+        require_cells(request.source, 0, n_frames)
+        cells.extend(
+            to_float(x, request.source, place) for x in (number, *map(scores.get, metrics))
+        )
+    numbers, *columns = np.reshape(cells, (-1, 1 + len(metrics))).T
     return [[Series(name, values, numbers)] for name, values in zip(metrics, columns, strict=True)]
 
 
@@ -50,14 +58,16 @@ def _shape(line: bytes) -> bytes:
 
 def numbered_lines(data: bytes, source: str) -> Iterator[tuple[str, str]]:
     """Non-empty lines. A last line without a line end must end as its likes before it do."""
-    lines = data.splitlines()
     if not data[-1:].isspace():
-        *earlier, last = (_shape(line) for line in lines[-60:])
+        *earlier, last = (_shape(line) for line in data[-_LONGEST_LINE:].splitlines()[-60:])
         if last not in earlier and any(shape.startswith(last) for shape in earlier):
-            raise truncated(source, f"line {len(lines)}")
-    for number, line in enumerate(lines, start=1):
+            raise truncated(source, f"line {count_lines(data) + 1}")
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE), ""), start=1):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(f"{source}, line {number}: longer than the limit of 1 MiB.")
         if line.strip():
-            yield f"line {number}", line.decode().strip()
+            yield f"line {number}", line.strip()
 
 
 def with_same_fields(records: Iterable[Record], source: str) -> Iterator[Record]:

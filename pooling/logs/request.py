@@ -30,6 +30,7 @@ class Request:
     metrics: Sequence[str | None] = (None,)
     item: str | Sequence[str] | None = None
     where: Mapping[str, object] | None = None
+    encoding: str | None = None
 
     def choose(self, present: Sequence[str], headline: str | None = None) -> list[str]:
         """The file's own name for each metric asked for."""

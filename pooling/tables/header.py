@@ -1,11 +1,14 @@
 """Finding the header among a sheet's rows."""
 
 import statistics
+from bisect import bisect_left
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from pooling.errors import InputError, listing
+from pooling.files import require_cells
 from pooling.tables.delimited import Row
 from pooling.tables.items import ITEM_NAMES
 from pooling.tables.table import BLANKS, Table, is_number, simplify
@@ -15,38 +18,48 @@ _HEADER_WORDS = {*ITEM_NAMES, "frame", "mos"}
 
 
 def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str = "") -> Table:
+    """Rows without a ``separator`` are a sheet's, and may end anywhere."""
     if not rows:
         raise InputError(f"{source}: the file is empty.")
     start = _header_position(rows)
     (line, header), body = rows[start], rows[start + 1 :]
+    notes = [f"Skipped {start} title row(s) above the header."] if start else []
     if _extent(header) == 1 and is_number(header[0]):
         header, body = [LONE_COLUMN], rows[start:]
     elif body and _looks_like_data(header, body[0][1]):
-        raise InputError(
-            f"{source}, {row_word} {line}: this looks like data, but a header should come first. "
-            "Add a row that names every column."
-        )
+        if _extent(header) > 2 or is_number(header[0]) or simplify(header[0]) in ITEM_NAMES:
+            raise InputError(
+                f"{source}, {row_word} {line}: this looks like data, but a header should come "
+                "first. Add a row that names every column."
+            )
+        header, body = ["name", "score"], rows[start:]
+        notes = [note.replace("header", "data") for note in notes]
+        notes.append("There is no header: each row is a name and a score.")
     if not body:
         raise InputError(f"{source}: there are no rows below the header.")
-    width = len(header)
+    width, names = _extent(header), {i: name for i, name in enumerate(header) if name}
+    unnamed = [i for i in range(width) if not header[i]]
     for number, cells in body:
-        if any(cells[width:]):
-            raise InputError(
-                f"{source}, {row_word} {number}: {_extent(cells)} cells, but the header has "
-                f"{width}. Quote any cell that holds the separator, such as a decimal comma."
-            )
         if cells == header:
             raise InputError(f"{source}, {row_word} {number}: the header is repeated. Remove it.")
-    frame = pd.DataFrame(
-        [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in body],
-        index=[number for number, _ in body],
-        dtype=object,
-    )
-    filled = [i for i, name in enumerate(header) if name or (frame[i] != "").any()]
-    frame = frame[filled].set_axis([header[i] or f"Unnamed: {i}" for i in filled], axis=1)
-    notes = [f"Skipped {start} title row(s) above the header."] if start else []
-    if short := [number for number, cells in body if len(cells) < _extent(header)]:
+        surplus = {i: cell for i, cell in enumerate(cells[width:], width) if cell}
+        if any(is_number(x) or (separator and i >= len(header)) for i, x in surplus.items()):
+            raise InputError(
+                f"{source}, {row_word} {number}: {_extent(cells)} cells, but the header names "
+                f"{width}. Name every column, and quote any cell that holds the separator, such "
+                "as a decimal comma."
+            )
+        inner = (i for i in unnamed[: bisect_left(unnamed, len(cells))] if cells[i])
+        names.update((i, f"Unnamed: {i}") for i in (*inner, *surplus))
+    require_cells(source, len(names) * len(body), n_columns=len(names))
+    columns = {
+        i: np.array([cells[i] if i < len(cells) else "" for _, cells in body], dtype=object)
+        for i in sorted(names)
+    }
+    frame = pd.DataFrame(columns, [number for number, _ in body], dtype=object)
+    if separator and (short := [number for number, cells in body if len(cells) < width]):
         notes.append(f"Cells missing from the end of {row_word} {listing(short)} count as empty.")
+    frame = frame.set_axis([names[i] for i in columns], axis=1)
     return checked(Table(frame, source, row_word, separator, notes))
 
 

@@ -1,22 +1,32 @@
-"""A Table from a file (delimited text, xlsx, JSON records) or from data in memory."""
+"""A Table from a file (delimited text, xlsx, .mat, JSON records) or from data in memory."""
 
-import io
 import os
-import warnings
-import zipfile
+import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pooling.errors import InputError, listing
-from pooling.files import MAX_TABLE_BYTES, decode, decode_json, read_bytes, require_size
+from pooling.errors import InputError
+from pooling.files import (
+    MAX_TABLE_BYTES,
+    as_utf8,
+    decode_json,
+    read_bytes,
+    require_cells,
+    require_size,
+)
 from pooling.tables.delimited import split_rows
 from pooling.tables.header import checked, table_from_rows
-from pooling.tables.table import Table, as_text, is_number
+from pooling.tables.matlab import frame_from_mat
+from pooling.tables.table import Table, as_text
+from pooling.tables.workbook import table_from_workbook
 
 JsonReader = Callable[[Any, str], Table]
+_XLSX, _XLS, _MAT = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
+BINARY_TABLES = (_XLSX, _XLS, *_MAT)
 
 
 def table_from_records(document: Any, source: str) -> Table:
@@ -29,11 +39,16 @@ def table_from_records(document: Any, source: str) -> Table:
     ]
     if len(lists) != 1:
         raise InputError(f"{source}: expected one list of JSON objects, an object for each row.")
+    n_rows, n_columns = len(lists[0]), len(set().union(*lists[0]))
+    require_cells(source, n_rows * n_columns, n_rows, n_columns)
     return table_from_frame(pd.DataFrame(lists[0], dtype=object), source, "record")
 
 
 def read_table(
-    source: Any, sheet: str | None = None, from_json: JsonReader = table_from_records
+    source: Any,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    from_json: JsonReader = table_from_records,
 ) -> Table:
     if isinstance(source, pd.Series):
         source = source.to_frame()
@@ -41,19 +56,27 @@ def read_table(
         return table_from_frame(source, "the DataFrame")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
-    return table_from_bytes(read_bytes(source, MAX_TABLE_BYTES), str(source), sheet, from_json)
+    data, source = read_bytes(source, MAX_TABLE_BYTES), str(source)
+    if not data.startswith(BINARY_TABLES):
+        data = as_utf8(data, source, encoding)
+    return table_from_bytes(data, source, sheet, from_json)
 
 
 def table_from_bytes(
     data: bytes, source: str, sheet: str | None = None, from_json: JsonReader = table_from_records
 ) -> Table:
+    """``data`` is UTF-8, unless it starts like one of the ``BINARY_TABLES``."""
     require_size(source, len(data), MAX_TABLE_BYTES)
-    if data.startswith(b"PK\x03\x04"):
-        return _table_from_workbook(data, source, sheet)
-    text = decode(data, source)
-    if text.lstrip()[:200].lstrip("[ \t\r\n").startswith("{"):
-        return from_json(decode_json(text.encode(), source), source)
-    rows, separator = split_rows(text, source)
+    if data.startswith(_XLS):
+        raise InputError(f"{source}: old .xls workbooks are not read. Save it as .xlsx.")
+    if data.startswith(_XLSX):
+        return table_from_workbook(data, source, sheet)
+    if data.startswith(_MAT):
+        frame, notes = frame_from_mat(data, source)
+        return replace(table_from_frame(frame, source), notes=notes, numbers_its_rows=True)
+    if re.match(rb"[\[\s]*\{", data):
+        return from_json(decode_json(data, source), source)
+    rows, separator = split_rows(data, source)
     return table_from_rows(rows, source, "line", separator)
 
 
@@ -77,40 +100,3 @@ def table_from_frame(frame: pd.DataFrame, source: str, row_word: str = "row") ->
     cells.index = pd.RangeIndex(1, len(cells) + 1)
     empty = (cells.isna() | (cells == "")).all(axis=1) & (len(columns) > 1)
     return checked(Table(cells[~empty], source, row_word))
-
-
-def _table_from_workbook(data: bytes, source: str, sheet: str | None) -> Table:
-    import openpyxl
-
-    try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        require_size(source, unpacked, MAX_TABLE_BYTES)
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = {page.title: _sheet_rows(page) for page in book.worksheets}
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl has no one error type for a damaged file
-        raise InputError(f"{source}: not a readable xlsx workbook ({error}).") from None
-    filled = [title for title, rows in sheets.items() if rows]
-    if sheet is None and len(filled) <= 1:
-        return table_from_rows(sheets[filled[0]] if filled else [], source, "row")
-    # A sheet of remarks beside the data makes no second reading.
-    tables = [
-        name for name in filled if sum(any(map(is_number, row)) for _, row in sheets[name]) > 1
-    ]
-    sheet = tables[0] if sheet is None and len(tables) == 1 else sheet
-    if sheet not in filled:
-        raise InputError(f"{source}: set `sheet=` to one of its sheets: {listing(filled)}.")
-    return table_from_rows(sheets[sheet], f"{source}, sheet {sheet!r}", "row")
-
-
-def _sheet_rows(page: Any) -> list[tuple[int, list[str]]]:
-    page.reset_dimensions()  # some writers store a wrong size, which would cut rows off
-    rows = [
-        (number, [as_text(cell) for cell in cells])
-        for number, cells in enumerate(page.iter_rows(values_only=True), start=1)
-        if any(as_text(cell) for cell in cells)
-    ]
-    width = max((len(cells) for _, cells in rows), default=0)
-    return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]

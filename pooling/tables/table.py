@@ -50,6 +50,7 @@ class Table:
     row_word: str = "line"
     separator: str = ""
     notes: list[str] = field(default_factory=list)
+    numbers_its_rows: bool = False  # as a .mat file does, so its items need no names
 
     @property
     def columns(self) -> list[str]:

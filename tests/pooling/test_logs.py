@@ -153,7 +153,7 @@ def test_unknown_frame_numbers_out_of_order_are_not_ignored():
 def test_size_limit_holds_before_and_after_decompression(monkeypatch):
     with open("huge.json", "wb") as file:
         file.truncate(files.MAX_LOG_BYTES + 1)
-    with pytest.raises(pooling.InputError, match="limit of 2048 MiB"):
+    with pytest.raises(pooling.InputError, match="limit of 512 MiB"):
         pooling.read_log("huge.json")
     monkeypatch.setattr(formats, "MAX_LOG_BYTES", 1 << 20)
     with pytest.raises(pooling.InputError, match="limit of 1 MiB"):
