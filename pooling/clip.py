@@ -1,11 +1,14 @@
 """One clip's per-frame scores, with what is needed to read them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pooling.arrays import Floats
+
+if TYPE_CHECKING:
+    from pooling.logs.clock import Clock
 
 LEAST_PSNR_CAP = 60.0  # libvmaf's own, for 8 bits
 
@@ -16,7 +19,8 @@ class Clip:
 
     ``fps`` is the video's frame rate and ``step`` the frames per sample, above 1 in a subsampled
     log. Where infinite PSNR was capped, ``uncapped`` holds the scores as logged.
-    ``higher_is_better`` is None for a log whose metric is not known.
+    ``higher_is_better`` is None for a log whose metric is not known. A log's own times, in
+    ``clock``, set the sampling rate. ``positions`` numbers the samples where some were omitted.
 
     >>> import pooling
     >>> pooling.worst_window(Clip(np.array([90.0, 30, 50, 90]), fps=10, step=5), window=1)
@@ -31,6 +35,17 @@ class Clip:
     uncapped: Floats | None = None
     n_omitted: int = 0
     direction_is_given: bool = False  # by the user, or by the metric's name
+    clock: "Clock | None" = None
+    positions: Floats | None = None
+
+    @property
+    def sample_numbers(self) -> Floats:
+        return np.arange(len(self), dtype=float) if self.positions is None else self.positions
+
+    def seconds(self, rate: float) -> Floats:
+        """When each sample starts, at ``rate`` samples a second."""
+        start = self.clock.start * (self.clock.unit or 0) if self.clock else 0
+        return start + self.sample_numbers / rate
 
     @property
     def is_higher_by_default(self) -> bool:

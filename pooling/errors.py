@@ -1,9 +1,11 @@
 """The errors that bad input raises, and helpers that word them.
 
-Messages write an option as `` `name=` ``; the command line shows that as ``--name``.
+Messages write an option as `` `name=` `` or `` `name=value` ``; the command line shows that as
+``--name`` or ``--name value``.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -35,6 +37,24 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     names = [str(name) for name in names]
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(name[:120] for name in names[:most]) + more
+
+
+def option(name: str, value: object) -> str:
+    """An option with its value, ready to be copied from a message."""
+    return f"`{name}={value!r}`"
+
+
+def all_or_error(*steps: Callable[[], Any]) -> list[Any]:
+    """Each step's result; or one error with all their problems, which saves the user a round."""
+    results, problems = [], []
+    for step in steps:
+        try:
+            results.append(step())
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(dict.fromkeys(problems)))
+    return results
 
 
 def require_result(value: object, kind: type | tuple[type, ...], maker: str) -> None:

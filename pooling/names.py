@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -12,6 +13,8 @@ _MEDIA_EXTENSION = re.compile(
     r"|wav|flac|mp3|ogg|opus|m4a|aac|pcm|png|jpg|jpeg|bmp|tif|tiff|webp|avif|jxl))+$",
     re.I,
 )
+_WRAPPING = re.compile(r"""^\[(['"])(.*)\1\]$""")  # a list of one name, as Python prints it
+_WHOLE_NUMBER = re.compile(r"(?<![^|])([+-]?[0-9]+)[.,]0+(?![^|])")
 _SEPARATOR = re.compile(r"[_.\- ]")
 
 
@@ -20,7 +23,43 @@ def is_media_name(name: str) -> bool:
 
 
 def _without_extension(name: str) -> str:
-    return _MEDIA_EXTENSION.sub("", name.strip().replace("\\", "/"))
+    name = _WRAPPING.sub(r"\2", name.strip())
+    return _MEDIA_EXTENSION.sub("", re.sub(r"\\+", "/", name))
+
+
+def extension(name: str) -> str:
+    return found[0].casefold() if (found := _MEDIA_EXTENSION.search(name)) else ""
+
+
+def identity(name: str) -> str:
+    """The same for names that differ in letter case, Unicode form, 1 against 1.0, or extension."""
+    plain = unicodedata.normalize("NFC", _MEDIA_EXTENSION.sub("", name).casefold())
+    return _WHOLE_NUMBER.sub(r"\1", plain)
+
+
+def first_spellings(names: Iterable[str], across_extensions: bool = True) -> dict[str, str]:
+    """Each name's first spelling. a.jpg and a.webp can be kept apart, as they may be two codecs."""
+    keys = {name: identity(name) for name in names}
+    if not across_extensions and len(set(keys.values())) < len(keys):
+        kinds = defaultdict(set)
+        for name, key in keys.items():
+            kinds[key].add(extension(name))
+        keys = {x: key + extension(x) * (len(kinds[key] - {""}) > 1) for x, key in keys.items()}
+    first: dict[str, str] = {}
+    return {name: first.setdefault(key, name) for name, key in keys.items()}
+
+
+def compile_pattern(pattern: str, option: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except (re.error, TypeError) as error:
+        raise InputError(f"`{option}=` is not a regular expression: {error}.") from None
+
+
+def extract(pattern: re.Pattern[str], name: str) -> str | None:
+    """What the pattern's groups match, joined by ``|``; without groups, its whole match."""
+    found = pattern.search(name)
+    return (found and "|".join(filter(None, found.groups() or [found[0]]))) or None
 
 
 def _bare(name: str) -> str:
@@ -36,18 +75,26 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     _without_extension,
     _last_folder_and_name,
     _bare,
-    lambda name: _bare(name).casefold(),
+    lambda name: identity(_without_extension(name)),
+    lambda name: identity(_bare(name)),
 )
 
 
-def match_names(wanted: Sequence[str], offered: Sequence[str], what: str) -> dict[str, str]:
-    """Pair each wanted name with the offered name that means the same item, where there is one."""
+def match_names(
+    wanted: Sequence[str], offered: Sequence[str], what: str, pattern: re.Pattern[str] | None = None
+) -> dict[str, str]:
+    """Pair each wanted name with the offered name that means the same item, where there is one.
+
+    The offered names are also tried as ``pattern`` unwraps them.
+    """
     if set(wanted) <= set(offered):
         return {name: name for name in wanted}
     attempts = [
         _pair(wanted, {name: name.removesuffix(suffix) for name in offered})
         for suffix in _shared_suffixes(offered)
     ]
+    if pattern:
+        attempts.append(_pair(wanted, {x: extract(pattern, x) or x for x in offered}))
     pairs, clashes = max(attempts, key=lambda attempt: len(attempt[0]) + len(attempt[1]))
     if clashes:
         name, rivals = next(iter(clashes.items()))

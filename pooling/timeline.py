@@ -54,7 +54,7 @@ def quality_curve(
     given = options.pop("higher_is_better", None)
     sign = 1 if (direction_of(clip, spec.name) if given is None else given) else -1
     curve = sign * _CURVES[spec.name](sign * clip.values, rate, **options)
-    seconds = pd.Index(pd.RangeIndex(len(curve)) / rate, name="seconds")
+    seconds = pd.Index(clip.seconds(rate), name="seconds")
     return pd.Series(curve, index=seconds, name=spec.label)
 
 
@@ -71,4 +71,5 @@ def worst_stretch(
     rate = sample_rate(clip, None, "worst_stretch")
     sign = 1 if direction_of(clip, "worst_stretch") else -1
     run = worst_run(sign * clip.values, n_samples(window, rate))
-    return Stretch(run.start / rate, run.stop / rate, float(clip.values[run].mean()))
+    start, end = clip.seconds(rate)[run][[0, -1]].tolist()
+    return Stretch(round(start, 9), round(end + 1 / rate, 9), float(clip.values[run].mean()))

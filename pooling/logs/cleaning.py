@@ -30,15 +30,19 @@ def clean(series: Series, source: str, omit_missing: bool) -> Clip:
         raise InputError(f"{where}: no frame has a {series.metric} score.")
     logged, infinite = values[usable], infinite[usable]
     cap = logged[~infinite].max(initial=LEAST_PSNR_CAP)
+    rate = series.clock.rate if series.clock else None
+    is_whole = usable.all() and not n_absent
     return Clip(
         np.where(infinite, cap, logged),
-        fps=series.fps,
+        fps=series.fps or (rate and rate * step),
         step=step,
         metric=series.metric,
         higher_is_better=higher_is_better(series.family or series.metric),
         uncapped=logged if infinite.any() else None,
         n_omitted=int((~usable).sum()) + n_absent,
         direction_is_given=True,
+        clock=series.clock,
+        positions=None if is_whole else (numbers[usable] - numbers[0]) / step,
     )
 
 

@@ -14,6 +14,7 @@ from pooling.rules.tool_averages import cvvdp_norm, jod_from_distortion
 # The calibration of ColorVideoVDP 0.5.
 CHANNEL_WEIGHTS = np.array([1, 1, 1, 0.8081134558])
 LAST_BAND_WEIGHTS = np.array([0.0036334, 1.66277, 4.11875, 25.2597])
+IMAGE_SCALE = 0.577918291  # on the distortion of a single frame
 
 
 def read_features(data: bytes, request: Request) -> Parsed:
@@ -34,6 +35,7 @@ def read_features(data: bytes, request: Request) -> Parsed:
     features = features * CHANNEL_WEIGHTS[:n_channels, None, None]
     features[:, -1] *= LAST_BAND_WEIGHTS[:n_channels, None]
     with np.errstate(over="ignore"):
-        jod = jod_from_distortion(cvvdp_norm(cvvdp_norm(features, 4, axis=1), 4, axis=0))
+        distortion = cvvdp_norm(cvvdp_norm(features, 4, axis=1), 4, axis=0)
+        jod = jod_from_distortion(distortion * (IMAGE_SCALE if len(distortion) == 1 else 1))
     fps = to_float(document.get("frames_per_second"), request.source, "frames_per_second")
     return [[Series(name, jod, fps=fps if 0 < fps < np.inf else None)] for name in metrics]

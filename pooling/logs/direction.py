@@ -6,16 +6,18 @@ _HIGHER = (
     r"[wxc]?psnr|wspsnr|(ms|iw|cw|f|hdr)?ssim|ssimplus|ssimulacra2|vmaf|vifp?|adm|dlm|fsimc?|vsi"
     r"|haarpsi|uqi|ifc|[vw]?snr|seg[a-z]?snr|jod|(cv|fv|hdr|colorvideo|fovvideo)vdp|quality|o(21|22"
     r"|34|35|46)|p120[34]|avqbits[a-z]*|avqt|musiq|maniqa|topiq|clipiqa|hyperiqa|dbcnn|nima|liqe"
-    r"|paq2piq|qalign|dover|fast(er)?vqa|vsfa|uvq|pesq|polqa|visqol|e?stoi|nisqa|(si)?s[dn]r|odg"
+    r"|paq2piq|qalign|cvqa|dover|fast(er)?vqa|vsfa|uvq|pesq|polqa|visqol|e?stoi|nisqa|(si)?s[dn]r|odg"
     r"|(dns|ut|plc|aec|sig)?mos"
 )
 _LOWER = (
     r"[efs]?lpips|flolpips|a?dists|dreamsim|pieapp|(il|n)?niqe|brisque|p?iqe|[nr]?mse|mae|m?sad"
     r"|sse|cambi|(ms)?gmsd|mdsi|butteraugli|dssim|ssimulacra|[st]{1,2}rred|speedqa|nlpd|vqm|mcd"
     r"|deltae(itp)?|de(2000|76|94|itp)|f[aiv]d|kid|lsd|warpq|[wc]er|(st)?mad|flip|blur(riness)?"
-    r"|blurdetect|block(iness|detect)|banding"
+    r"|blurdetect|block(iness|detect)|banding|distances?"
 )
 _VARIANT = r"(y|u|v|cb|cr|yuv|rgb|avg|mean|score|alex(net)?|vgg|squeeze|hvsm?|neg|xl)?"
+# Also names of clips, of distortions and of sheets, so a file's name proves nothing by them.
+_EVERYDAY = r"quality|mos|m?sad|mad|kid|fad|flip|blur.*|block.*|banding|distances?|dover|nima|snr"
 _MOST_WORDS = 4  # in one metric's name, as in ST-RRED or p.1204.3
 _PREFIX = re.compile(r"((mean|avg|average|frame|float|integer|lavfi|metric|score|luma|[yuv]) )*")
 # These make another quantity of a metric: its spread, a difference, a component of its features.
@@ -46,6 +48,17 @@ def higher_is_better(metric: str) -> bool | None:
     if set(found.values()) == {False}:  # net_mse may be a model trained on MSE
         return False if 0 in found else None
     return True if set(found.values()) == {True} else None
+
+
+def metric_in_name(stem: str) -> str | None:
+    """The metric that a file's name ends or starts with, as in ``clip1_lpips``."""
+    words = re.split(r"[_.\- ]", stem)
+    ends = ["_".join(part) for n in (3, 2, 1) for part in (words[-n:], words[:n])]
+    for end in ends:
+        direction = _metric_at_start([end.replace("_", "").casefold()])[1]
+        if direction is not None and not re.fullmatch(_EVERYDAY, end, re.I):
+            return end
+    return None
 
 
 def _metric_at_start(words: list[str]) -> tuple[int, bool | None]:

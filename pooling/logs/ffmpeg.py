@@ -1,11 +1,16 @@
 """ffmpeg's psnr, ssim and xpsnr stats files, and what its metadata filter prints."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from pooling.files import require_cells
+from pooling.logs.clock import read_clock
 from pooling.logs.records import Record, collect, numbered_lines, truncated, with_same_fields
-from pooling.logs.request import Parsed, Request
+from pooling.logs.request import Parsed, Request, Series
 
 _FIELD = re.compile(r"(XPSNR )?(\w+):\s*(\S+)")
 _SSIM_PLANES = ("All", "Y", "U", "V", "R", "G", "B", "dB")
@@ -26,38 +31,49 @@ def read_stats(data: bytes, request: Request) -> Parsed:
 
     head = data[:2000]
     headline = "xpsnr" if b"XPSNR" in head else "ssim" if b"All:" in head else "psnr"
-    return _collect(records(), request, headline)
+    parsed = collect(with_same_fields(records(), request.source), request, headline)
+    return [[with_family(series)] for (series,) in parsed]
 
 
 def read_metadata(data: bytes, request: Request) -> Parsed:
+    """Some keys, such as a scene cut's time, come with only some of the frames."""
+    times = array("d")
+
     def records() -> Iterator[Record]:
         record: tuple[str, str, dict[str, str]] | None = None
         for place, line in numbered_lines(data, request.source):
             key, equals, value = line.partition("=")
-            if found := re.match(r"frame:\s*(\d+)\s", line):
+            if found := re.match(r"frame:\s*(\d+)\s(?:.*pts_time:(-?\d+\.?\d*)$)?", line):
                 if record:
                     yield record
                 record = (place, found[1], {})
+                times.append(float(found[2] or "nan"))
             elif record and equals:
-                record[2][_metric_name(key)] = value
+                require_cells(request.source, 0, n_columns=len(record[2]))
+                record[2][metric_name(key)] = value
             else:
                 raise truncated(request.source, place)
         if record:
             yield record
 
+    present: dict[str, None] = {}
+    for _, _, scores in records():
+        present |= dict.fromkeys(scores)
+        require_cells(request.source, 0, len(times), len(present))
     filters = set(re.findall(rb"lavfi\.(\w+)\.", data[:4000]))
     headline = filters.pop().decode() if len(filters) == 1 else None
-    return _collect(records(), request, headline)
+    clock = read_clock("pts_time", np.array(times))[0]
+    parsed = collect(records(), request, headline, list(present))
+    # Raw video is timed at 25 fps whatever its rate, so these times yield to `fps=`.
+    step = np.diff(np.asarray(parsed[0][0].frame_numbers)).min(initial=np.inf)
+    fps = clock.rate * step if clock and clock.rate and step > 0 else None
+    return [[with_family(replace(series, fps=fps))] for (series,) in parsed]
 
 
-def _collect(records: Iterator[Record], request: Request, headline: str | None) -> Parsed:
-    parsed = collect(with_same_fields(records, request.source), request, headline)
-    return [
-        [replace(series, family="ssim") if series.metric in _SSIM_PLANES else series]
-        for (series,) in parsed
-    ]
+def with_family(series: Series) -> Series:
+    return replace(series, family="ssim") if series.metric in _SSIM_PLANES else series
 
 
-def _metric_name(key: str) -> str:
+def metric_name(key: str) -> str:
     """``lavfi.psnr.psnr.y`` is ``psnr_y`` and ``lavfi.ssim.All`` is ``All``, as in stats files."""
     return re.sub(r"^lavfi\.(psnr\.|xpsnr\.|ssim\.)?", "", key).replace(".", "_")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from pooling.errors import InputError
 from pooling.files import MAX_LOG_BYTES, as_utf8, read_bytes
-from pooling.logs import cvvdp, ffmpeg, json_lists, libvmaf, npy, tabular
+from pooling.logs import cvvdp, encoders, ffmpeg, json_lists, libvmaf, npy, tabular
 from pooling.logs.request import Parsed, Request
 from pooling.tables.sources import BINARY_TABLES
 
@@ -17,6 +17,9 @@ TEXT_FORMATS: tuple[tuple[re.Pattern[bytes], Reader], ...] = (
     (libvmaf.FIRST_METRICS, libvmaf.read_json),
     (re.compile(rb"\A\s*\{\d+\}\{\d+\}"), libvmaf.read_sub),
     (re.compile(rb'"rho_band"\s*:|"t0_b0"\s*:'), cvvdp.read_features),
+    (re.compile(encoders.X264_FRAME.encode()), encoders.read_x264),
+    (re.compile(rb"\A\s*Encode Order, *Type, *POC"), encoders.read_x265),
+    (re.compile(rb"\A\s*Picture Number: *\d"), encoders.read_svt_av1),
     (re.compile(rb"\A\s*[\[{]"), json_lists.read_lists),
     (re.compile(rb"\A\s*<"), libvmaf.read_xml),
     (re.compile(rb"(\A|[\r\n])Frame \d+: *\w+:"), libvmaf.read_run_vmaf),

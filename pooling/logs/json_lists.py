@@ -1,59 +1,144 @@
-"""JSON that holds lists: of scores, or of per-frame records.
+"""JSON that holds series: lists of scores or of per-frame records, or either keyed by frame.
 
-That covers ffmpeg-quality-metrics (a list of records for each filter) and ``run_vmaf``.
+That covers ffmpeg-quality-metrics (a list of records for each filter), ``run_vmaf``, ffprobe's frame
+tags and itu-p1203.
 """
 
+from dataclasses import replace
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 
-from pooling.errors import InputError
-from pooling.files import MAX_TABLE_BYTES, decode_json, require_size
+from pooling.errors import InputError, option
+from pooling.files import MAX_TABLE_BYTES, decode_json, require_cells, require_size
+from pooling.logs.clock import TIME_NAMES, Clock, read_clock
+from pooling.logs.direction import higher_is_better
+from pooling.logs.ffmpeg import metric_name, with_family
+from pooling.logs.metrics import FRAME_NAMES, counts_frames
 from pooling.logs.records import to_float
 from pooling.logs.request import Parsed, Request, Series
-from pooling.logs.tabular import FRAME_NAMES, TIME_NAMES, read_frame_table
+from pooling.logs.tabular import read_frame_table
 from pooling.tables.items import ITEM_NAMES
 from pooling.tables.sources import table_from_records
 from pooling.tables.table import is_number, simplify
+
+# A series' scores, with the frame numbers and the times that came with them.
+Column = tuple[list[Any], dict[str, list[Any]]]
+_PLACES = (*FRAME_NAMES, *TIME_NAMES)
 
 
 def read_lists(data: bytes, request: Request) -> Parsed:
     require_size(request.source, len(data), MAX_TABLE_BYTES)
     document = decode_json(data, request.source)
-    parts = document if isinstance(document, dict) else {"score": document}
-    columns: dict[str, tuple[list[Any], list[Any] | None]] = {}
+    parts = (
+        document if isinstance(document, dict) and not _by_frame(document) else {"score": document}
+    )
+    if parts and all(isinstance(part, dict) and "O22" in part for part in parts.values()):
+        return _read_p1203(parts, request)
+    for part in parts.values():
+        if _are_records(part) and any(simplify(key) in ITEM_NAMES for key in part[0]):
+            return read_frame_table(table_from_records(part, request.source), request)
+    if request.where:
+        raise InputError(f"{request.source}: `where=` applies to tables, and this log is not one.")
+    return [[series] for series in _read_clip(parts, request)]
+
+
+def _read_p1203(sessions: dict[str, Any], request: Request) -> Parsed:
+    """One score a second, for each input file."""
+    clock, clips = Clock("the model's output", 0, 1, 1), []
+    for path, outputs in sessions.items():
+        item = PureWindowsPath(path).stem if len(sessions) > 1 else None
+        clips.append([replace(x, item=item, clock=clock) for x in _read_clip(outputs, request)])
+    return [list(by_clip) for by_clip in zip(*clips, strict=True)]
+
+
+def _read_clip(parts: dict[str, Any], request: Request) -> list[Series]:
+    columns: dict[str, Column] = {}
     for name, part in parts.items():
-        if not isinstance(part, list) or not part:
-            continue
-        if all(isinstance(record, dict) for record in part):
-            if any(simplify(key) in ITEM_NAMES for key in part[0]):
-                return read_frame_table(table_from_records(part, request.source), request)
-            found = _record_columns(part)
-            columns |= {f"{name}_{k}" if k in columns else k: v for k, v in found.items()}
-        elif any(isinstance(value, int | float) for value in part):
-            columns[name] = (part, None)
-    counter = next((name for name in columns if simplify(name) in FRAME_NAMES), None)
-    shared_numbers = columns.pop(counter)[0] if counter else None
-    present = [name for name in columns if simplify(name) not in TIME_NAMES]
-    parsed = []
-    for metric in request.choose(present, "vmaf" if "executorId" in parts else None):
-        values, numbers = columns[metric]
-        numbers = numbers or shared_numbers
-        if numbers and len(numbers) != len(values):
-            raise InputError(f"{request.source}: {metric} and {counter} differ in length.")
-        frame_numbers = _floats(numbers, request.source) if numbers else None
-        parsed.append([Series(metric, _floats(values, request.source), frame_numbers)])
-    return parsed
+        found = _columns(name, part, request.source)
+        columns |= {f"{name}_{key}" if key in columns else key: x for key, x in found.items()}
+    shared = {name: columns.pop(name)[0] for name in list(columns) if simplify(name) in _PLACES}
+    for name, (values, _) in list(columns.items()):
+        is_whole = all(isinstance(value, int) and abs(value) < 1e15 for value in values)
+        if is_whole and name not in request.metrics and counts_frames(name, np.array(values)):
+            if len(columns) == 1 or simplify(name) != "frames":
+                raise InputError(
+                    f"{request.source}: {name!r} looks like frame numbers. Call it frame; or, if "
+                    f"it holds the scores, set {option('metric', name)}."
+                )
+            shared["frame"] = columns.pop(name)[0]
+    headlines = {"executorId": "vmaf", "O22": "O22"}
+    headline = next((metric for key, metric in headlines.items() if key in parts), None)
+    if "frames" in parts and (tagged := {"psnr_avg", "All", "xpsnr_y"} & set(columns)):
+        headline = headline or (tagged.pop() if len(tagged) == 1 else None)
+    chosen = [
+        _series(label, columns[key][0], shared | columns[key][1], request.source)
+        for key, label in request.choose_labelled(list(columns), headline, _stated_metric(parts))
+    ]
+    return list(map(with_family, chosen)) if "All" in columns else chosen
 
 
-def _record_columns(records: list[dict[str, Any]]) -> dict[str, tuple[list[Any], list[Any] | None]]:
-    counter = next((key for key in records[0] if simplify(key) in FRAME_NAMES), None)
-    numbers = [record.get(counter) for record in records] if counter else None
-    return {
-        key: ([record.get(key) for record in records], numbers)
-        for key, value in records[0].items()
-        if key != counter and (isinstance(value, int | float | None) or is_number(str(value)))
-    }
+def _series(metric: str, values: list[Any], places: dict[str, list[Any]], source: str) -> Series:
+    clock, numbers = None, None
+    for name in sorted(places, key=lambda name: -_PLACES.index(simplify(name))):
+        if len(places[name]) != len(values):
+            raise InputError(f"{source}: {metric} and {name} differ in length.")
+        if simplify(name) in FRAME_NAMES:
+            clock, numbers = clock if clock and clock.rate else None, _floats(places[name], source)
+        elif all(is_number(str(time)) for time in places[name]):
+            clock, numbers = read_clock(name, _floats(places[name], source))
+    return Series(metric, _floats(values, source), numbers, clock=clock)
+
+
+def _stated_metric(parts: dict[str, Any]) -> str | None:
+    nested = (part for part in parts.values() if isinstance(part, dict) and not _by_frame(part))
+    for metadata in (parts, *nested):
+        texts = {simplify(key): x for key, x in metadata.items() if isinstance(x, str)}
+        for key in ("metric", "metricname", "measure", "model", "method"):
+            if key in texts and (
+                key.startswith("metric") or higher_is_better(texts[key]) is not None
+            ):
+                return texts[key]
+    return None
+
+
+def _by_frame(part: Any) -> bool:
+    return (
+        isinstance(part, dict) and bool(part) and all(x.isdecimal() and len(x) < 13 for x in part)
+    )
+
+
+def _are_records(part: Any) -> bool:
+    return isinstance(part, list) and bool(part) and all(isinstance(x, dict) for x in part)
+
+
+def _columns(name: str, part: Any, source: str) -> dict[str, Column]:
+    places: dict[str, list[Any]] = {}
+    if _by_frame(part):
+        places["frame"] = sorted(part, key=int)
+        part = [part[key] for key in places["frame"]]
+    if not _are_records(part):
+        has_scores = isinstance(part, list) and any(isinstance(x, int | float) for x in part)
+        return {name: (part, places)} if has_scores else {}
+    if any(isinstance(record.get("tags"), dict) for record in part):  # ffprobe
+        part = [_tags_and_time(record) for record in part]
+    keys = dict.fromkeys(
+        key
+        for record in part
+        for key, value in record.items()
+        if isinstance(value, int | float | None) or (isinstance(value, str) and is_number(value))
+    )
+    require_cells(source, len(keys) * len(part))
+    columns = {key: [record.get(key) for record in part] for key in keys}
+    places |= {key: columns.pop(key) for key in keys if simplify(key) in _PLACES}
+    return {key: (values, places) for key, values in columns.items()}
+
+
+def _tags_and_time(frame: dict[str, Any]) -> dict[str, Any]:
+    tags = frame["tags"] if isinstance(frame.get("tags"), dict) else {}
+    times = {key: value for key, value in frame.items() if simplify(key) in TIME_NAMES}
+    return times | {metric_name(key): value for key, value in tags.items()}
 
 
 def _floats(values: list[Any], source: str) -> np.ndarray:

@@ -3,11 +3,22 @@
 import re
 from collections.abc import Sequence
 
-from pooling.errors import InputError, listing
+import numpy as np
 
+from pooling.arrays import Floats
+from pooling.errors import InputError, listing
+from pooling.logs.direction import higher_is_better
+
+FRAME_NAMES = (
+    *("frame", "framenum", "framenumber", "frameno", "frameindex", "frameidx", "frameid", "n"),
+    *("framenumbers", "framenums", "frameindices", "frameids", "sampleindex"),
+)
+# A key that says only that it holds scores.
+GENERIC = re.compile(r"(per)?(frames?)?(score|value|distance|quality|result|)s?(perframe)?")
 _ALIASES = {
-    "psnr": ("psnravg",),
-    "ssim": ("ssimavg", "floatssim", "all"),
+    "psnr": ("psnravg", "psnry", "ypsnr"),
+    "ssim": ("ssimavg", "floatssim", "all", "ssimy"),
+    "msad": ("msadmsadavg",),
     "msssim": ("floatmsssim",),
     "xpsnr": ("xpsnry",),
     "jod": ("cvvdp",),
@@ -23,6 +34,13 @@ def canonical(metric: str) -> str:
 
 def is_psnr(metric: str) -> bool:
     return "psnr" in metric.casefold()
+
+
+def counts_frames(name: str, values: Floats) -> bool:
+    """Whether a series that no known metric names runs up from 0 or 1 in equal, whole steps."""
+    steps = np.diff(values)
+    is_even = len(values) > 2 and values[0] in (0, 1) and steps[0] >= 1 and steps[0] % 1 == 0
+    return bool(is_even and np.all(steps == steps[0])) and higher_is_better(name) is None
 
 
 def choose_metric(

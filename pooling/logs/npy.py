@@ -30,4 +30,4 @@ def read_npy(data: bytes, request: Request) -> Parsed:
     if len(request.metrics) > 1:
         raise InputError(f"{request.source}: a .npy file holds one metric only.")
     with np.errstate(invalid="ignore"):
-        return [[Series(request.metrics[0] or "score", values.astype(float))]]
+        return [[Series(request.choose_labelled(["score"])[0][1], values.astype(float))]]

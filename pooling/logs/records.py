@@ -3,7 +3,7 @@
 import io
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -29,13 +29,18 @@ def to_float(value: Any, source: str, place: str) -> float:
         raise InputError(f"{source}, {place}: {value!r:.40} is not a number.") from None
 
 
-def collect(records: Iterable[Record], request: Request, headline: str | None = None) -> Parsed:
+def collect(
+    records: Iterable[Record],
+    request: Request,
+    headline: str | None = None,
+    present: Sequence[str] = (),
+) -> Parsed:
     """Keep only the metrics asked for, so that memory follows the number of frames."""
     records = iter(records)
     first = next(records, None)
     if first is None:
         raise InputError(f"{request.source}: the log has no frames.")
-    metrics = request.choose(list(first[2]), headline)
+    metrics = request.choose(present or list(first[2]), headline)
     cells = array("d")
     for n_frames, (place, number, scores) in enumerate(chain([first], records), start=1):
         require_cells(request.source, 0, n_frames)

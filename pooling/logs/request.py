@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pooling.arrays import Floats
-from pooling.logs.metrics import choose_metric
+from pooling.logs.clock import Clock
+from pooling.logs.direction import metric_in_name
+from pooling.logs.metrics import GENERIC, choose_metric
+from pooling.tables.table import simplify
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Series:
     fps: float | None = None
     item: str | None = None
     family: str | None = None
+    clock: Clock | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,22 @@ class Request:
     def choose(self, present: Sequence[str], headline: str | None = None) -> list[str]:
         """The file's own name for each metric asked for."""
         return [choose_metric(wanted, present, headline, self.source) for wanted in self.metrics]
+
+    def choose_labelled(
+        self, present: Sequence[str], headline: str | None = None, stated: str | None = None
+    ) -> list[tuple[str, str]]:
+        """Each key asked for, and the metric that it holds.
+
+        A lone generic key holds the metric that the file has ``stated``, or else the one asked for,
+        or the one in the file's name.
+        """
+        if len(present) != 1 or len(self.metrics) != 1 or not GENERIC.fullmatch(simplify(*present)):
+            return [(name, name) for name in self.choose(present, headline)]
+        if stated and self.metrics[0] != present[0]:
+            self.choose([stated])
+        asked = None if self.metrics[0] == present[0] else self.metrics[0]
+        named = metric_in_name(Path(self.source.removesuffix(".gz")).stem)
+        return [(present[0], stated or asked or named or present[0])]
 
 
 # For each metric asked for, its series in the file.

@@ -16,6 +16,7 @@ class ClipFacts(NamedTuple):
     n_capped: int
     n_omitted: int
     highest: float
+    timed_by: str | None
 
     @classmethod
     def of(cls, clip: Clip) -> "ClipFacts":
@@ -27,6 +28,7 @@ class ClipFacts(NamedTuple):
             clip.n_capped,
             clip.n_omitted,
             float(clip.values.max()),
+            clip.clock.column if clip.clock and clip.clock.rate else None,
         )
 
 
@@ -42,6 +44,8 @@ def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
         notes.append(f"For {metrics[0]} lower is better, so the worst frames are the highest.")
     if steps := sorted({clip.step for clip in clips} - {1}):
         notes.append(f"Logs have one sample per {listing(steps)} frames; durations allow for that.")
+    if columns := {clip.timed_by: None for clip in clips if clip.timed_by}:
+        notes.append(f"The sampling rate is that of {listing(columns)}, whatever the frame rate.")
     if capped := sum(clip.n_capped for clip in clips):
         notes.append(
             f"Capped {capped} infinite frame(s) at {max(clip.highest for clip in clips):g} dB, "

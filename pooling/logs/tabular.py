@@ -6,20 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pooling.errors import option
+from pooling.logs.clock import TIME_NAMES, read_clock
+from pooling.logs.metrics import FRAME_NAMES, counts_frames
 from pooling.logs.records import truncated
 from pooling.logs.request import Parsed, Request, Series
-from pooling.tables.header import LONE_COLUMN
-from pooling.tables.items import ITEM_NAMES, named_columns, refuse_summary_row, saved_index
+from pooling.logs.table_clips import clip_key
+from pooling.tables.items import saved_index
 from pooling.tables.sources import table_from_bytes
+from pooling.tables.summaries import without_summary_rows
 from pooling.tables.table import Table
 
-FRAME_NAMES = (
-    *("frame", "framenum", "framenumber", "frameno", "frameindex", "frameidx", "frameid", "n"),
-    "sampleindex",
-)
-TIME_NAMES = ("time", "t", "seconds", "second", "times", "timestamp", "ptstime", "pts")
 _NOT_METRICS = ("width", "height", "fps", *TIME_NAMES)
-_ANONYMOUS = (LONE_COLUMN, "score", "quality")
 
 
 def read_text_table(data: bytes, request: Request) -> Parsed:
@@ -35,75 +33,75 @@ def read_text_table(data: bytes, request: Request) -> Parsed:
 
 def read_frame_table(table: Table, request: Request) -> Parsed:
     table = table.where(request.where)
-    key = _item_key(table, request)
-    counter, clock = table.find(FRAME_NAMES)[:1], table.find(TIME_NAMES)[:1]
-    filters = [table.column(name) for name in request.where or {}]
-    taken = {*key, *counter, *filters, *saved_index(table), *table.find(_NOT_METRICS)}
-    present = [name for name in table.columns if name not in taken and table.is_numeric(name)]
-    is_libvmaf = counter == ["Frame"]
-    if present == table.find(_ANONYMOUS) and len(present) == len(request.metrics) == 1:
-        metrics, labels = present, [request.metrics[0] or present[0]]
-    else:
-        metrics = labels = request.choose(present, "vmaf" if is_libvmaf else None)
+    counter, clock = (next(iter(table.find(names)), None) for names in (FRAME_NAMES, TIME_NAMES))
+    place = counter or clock
+    taken = {counter, *map(table.column, request.where or {}), *saved_index(table)}
+    numeric = [name for name in table.columns if table.is_numeric(name)]
+    table = _without_summaries(table, place, [x for x in numeric if x not in taken], request)
+    key = clip_key(table, request, place, taken)
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
-    if request.item is None:
-        refuse_summary_row(table, names)
-    if not (counter or clock):
-        _require_one_series(
-            table, names, [c for c in table.columns if c not in (*taken, *metrics)], request
-        )
     rows_by_clip = names.groupby(names, sort=False).indices
-    position = table.numbers((counter or clock)[0]) if counter or clock else None
-    if position is not None:
-        _require_distinct(table, names, position, (counter or clock)[0])
+    free = [name for name in numeric if name not in (*taken, *key, *table.find(_NOT_METRICS))]
+    counters = [] if place else _unnamed_counters(table, free, rows_by_clip, request)
+    present = [name for name in free if name not in counters]
+    chosen = request.choose_labelled(present, "vmaf" if counter == "Frame" else None)
+    position = table.numbers(place) if place else None
+    if place and position is not None:
+        _require_distinct(table, names, position, place)
         rows_by_clip = {k: rows[np.argsort(position[rows])] for k, rows in rows_by_clip.items()}
+    times = table.numbers(clock) if clock in numeric else None
     # A log that merely mentions its one input file is still named after the log file.
     names_clips = bool(key) and (len(rows_by_clip) > 1 or key != ["input_file_dist"])
+    templates = []
+    for name, rows in rows_by_clip.items():
+        found, numbers = (None, None) if times is None else read_clock(str(clock), times[rows])
+        if counter and position is not None:  # beside frame numbers, only a clear clock counts
+            found, numbers = found if found and found.rate else None, position[rows]
+        elif found and np.isnan(found.step) and np.any(np.diff(rows) < 0):
+            raise table.error(f"{clock!r} is uneven and out of order, so no clock. Rename it.")
+        item = str(name) if names_clips else None
+        templates.append((rows, Series("", np.zeros(0), numbers, item=item, clock=found)))
     parsed = []
-    for metric, label in zip(metrics, labels, strict=True):
+    for metric, label in chosen:
         values, blank = table.numbers(metric), (table.cells[metric] == "").to_numpy()
-        clips = []
-        for name, rows in rows_by_clip.items():
-            numbers = position[rows] if counter and position is not None else None
-            series = Series(label, values[rows], numbers, item=name if names_clips else None)
-            clips.append(_without_skipped_frames(series, blank[rows]))
-        parsed.append(clips)
+        parsed.append(
+            [
+                _without_skipped_frames(replace(x, metric=label, values=values[rows]), blank[rows])
+                for rows, x in templates
+            ]
+        )
     return parsed
 
 
-def _item_key(table: Table, request: Request) -> list[str]:
-    if request.item is not None:
-        return named_columns(table, request.item)
-    usual = table.find(ITEM_NAMES)
-    if not usual:
-        usual = [name for name in table.columns if not table.is_numeric(name)]
-        usual = [name for name in usual if table.text(name).nunique() > 1]
-        if len(usual) > 1:
-            raise table.error("several columns could name the clip. Set `item=`.")
-    # A column that differs on every row labels frames, not clips.
-    return [name for name in usual if len(table.cells) < 2 or not table.text(name).is_unique][:1]
+def _without_summaries(
+    table: Table, place: str | None, numeric: list[str], request: Request
+) -> Table:
+    """Under frame numbers a footer has none, and is refused for that."""
+    labels = [name for name in table.columns if not table.is_numeric(name)]
+    if place or not labels or not numeric:
+        return table
+    values = np.column_stack([table.numbers(name) for name in numeric])
+    is_lone = ~table.text(labels[0]).duplicated(keep=False).to_numpy()
+    if not is_lone.any():
+        return table
+    return without_summary_rows(table, labels[0], values, None if request.item else "`item=`")
 
 
-def _require_one_series(
-    table: Table, names: pd.Series, others: list[str], request: Request
-) -> None:
-    """Without frame numbers, rows count in the file's order, unless a column speaks against it."""
-    for name in others:
-        cells = table.text(name).set_axis(names.index)
-        counts = cells.groupby(names).nunique()
-        if table.is_numeric(name):
-            is_counter = cells.str.isdecimal().all() and counts.sum() == len(names)
-            values = pd.Series(table.numbers(name) if is_counter else 0.0, names.index).groupby(
-                names
-            )
-            is_counter = is_counter and (values.max() - values.min() + 1).sum() == len(names)
-            if is_counter and not values.is_monotonic_increasing.all():
-                raise table.error(f"{name!r} looks like frame numbers out of order. Call it frame.")
-        elif request.item is None and counts.max() > 1 and counts.sum() < len(names):
-            raise table.error(
-                f"{name!r} varies within a clip, so its rows may be several series. Pick one with "
-                "`where=`, or set `item=` to the column(s) that name a clip."
-            )
+def _unnamed_counters(
+    table: Table, columns: list[str], rows_by_clip: dict[str, np.ndarray], request: Request
+) -> list[str]:
+    """Frame numbers under an unusual name. Rows then count in the file's order, if that is theirs."""
+    found = []
+    for name in (name for name in columns if name not in request.metrics):
+        values = table.numbers(name)
+        if all(counts_frames(name, np.sort(values[rows])) for rows in rows_by_clip.values()):
+            if any(np.any(np.diff(values[rows]) != 1) for rows in rows_by_clip.values()):
+                raise table.error(
+                    f"{name!r} looks like frame numbers, out of order or with gaps. Call it frame; "
+                    f"or, if it holds the scores, set {option('metric', name)}."
+                )
+            found.append(name)
+    return found
 
 
 def _require_distinct(table: Table, names: pd.Series, position: np.ndarray, column: str) -> None:
@@ -126,4 +124,6 @@ def _without_skipped_frames(series: Series, blank: np.ndarray) -> Series:
         return series
     if not np.array_equal(filled, np.arange(0, len(blank), filled[1])):
         return series
-    return replace(series, values=series.values[filled], frame_numbers=series.frame_numbers[filled])
+    clock = series.clock and series.clock._replace(step=series.clock.step * filled[1])
+    numbers = series.frame_numbers[filled]
+    return replace(series, values=series.values[filled], frame_numbers=numbers, clock=clock)

@@ -111,12 +111,23 @@ def rule(
 
 
 def sample_rate(q: Any, fps: float | None, owner: str) -> float:
-    """Samples a second: the frame rate, given or the clip's own, over the clip's subsampling."""
-    fps = getattr(q, "fps", None) if fps is None else fps
+    """Samples a second: by the log's own times, or the frame rate over the clip's subsampling."""
+    fps, clock = getattr(q, "fps", None) if fps is None else fps, getattr(q, "clock", None)
+    if clock and clock.rate:
+        return clock.rate
     if fps is None:
         raise InputError(f"{owner} works in seconds and needs the frame rate. Set `fps=`.")
     check_option(owner, "fps", FPS, fps)
-    return float(fps) / getattr(q, "step", 1)
+    rate = float(fps) / getattr(q, "step", 1)
+    # Times in an unknown unit: the frame rate must show them to be seconds or milliseconds.
+    if clock and not any(abs(clock.step * unit * rate - 1) < 0.03 for unit in (1, 1e-3)):
+        problem = "is uneven" if np.isnan(clock.step) else "has no unit that fits the frame rate"
+        raise InputError(
+            f"{owner} works in seconds, but the log's {clock.column!r} {problem}. If it holds even "
+            "times, call it seconds or time_ms; if each row is a frame, number the rows in a "
+            "column called frame."
+        )
+    return rate
 
 
 def direction_of(q: Any, owner: str) -> bool:

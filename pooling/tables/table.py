@@ -12,6 +12,7 @@ import pandas as pd
 
 from pooling.arrays import Floats, Mask
 from pooling.errors import InputError, listing
+from pooling.names import extension, first_spellings, identity
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
@@ -147,11 +148,14 @@ class Table:
         return table
 
     def keys(self, columns: Sequence[str], what: str) -> pd.Series:
-        """One name per row, from columns joined with ``|``."""
-        parts = [self.text(column) for column in columns]
-        for column, part in zip(columns, parts, strict=True):
-            if (part == "").any():
-                raise self.error(f"the {what} has no name.", int(np.argmax(part == "")), column)
+        """One name per row, from columns joined with ``|``, each name in its first spelling."""
+        parts = []
+        for column in columns:
+            codes, names = pd.factorize(cells := self.text(column))
+            if "" in names:
+                raise self.error(f"the {what} has no name.", int(np.argmax(cells == "")), column)
+            spellings = first_spellings(names, across_extensions=what == "rater")
+            parts.append(np.array(list(spellings.values()), dtype=object)[codes])
         return pd.Series(["|".join(row) for row in zip(*parts, strict=True)], dtype=object)
 
     def attribute(self, column: str) -> Any:
@@ -171,4 +175,4 @@ class Table:
 
 
 def _comparable(cell: str) -> str:
-    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", cell.casefold())
+    return identity(cell) + extension(cell)

@@ -14,6 +14,7 @@ from pooling.arrays import Floats, Mask
 from pooling.batch import pool
 from pooling.errors import DomainError, InputError
 from pooling.frames import Frames
+from pooling.rules.registry import sample_rate
 from pooling.rules.specification import Specification, format_options
 
 MAX_GRID_POINTS = 10_000
@@ -93,9 +94,10 @@ class GridSearch:
 
 
 def default_grid(spec: Specification, frames: Frames) -> dict[str, Any]:
-    clips = [clip for clip in frames.values() if clip.fps]
-    shortest = min((clip.step / (clip.fps or 1) for clip in clips), default=1.0)
-    longest = max((len(clip) * clip.step / (clip.fps or 1) for clip in clips), default=1.0)
+    clips = [x for x in frames.values() if x.fps and (spec.needs_fps or "fps" in spec.options)]
+    rates = [sample_rate(clip, None, spec.name) for clip in clips]
+    shortest = 1 / max(rates, default=1.0)
+    longest = max((len(x) / rate for x, rate in zip(clips, rates, strict=True)), default=1.0)
     parameters = spec.rule.parameters if spec.rule else {}
     return {name: each.grid(shortest, longest) for name, each in parameters.items() if each.grid}
 

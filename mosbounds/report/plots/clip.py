@@ -39,7 +39,8 @@ def timeline(
     entries: list[Any] = [
         (ax.axvspan(worst.start, worst.end, color=PALE), f"worst {window:g} s: {worst.mean:.4g}")
     ]
-    seconds = np.arange(len(clip) + 1) / rate
+    seconds = clip.seconds(rate)
+    seconds = np.append(seconds, seconds[-1] + 1 / rate)
     ax.step(
         seconds, np.append(clip.values, clip.values[-1]), where="post", color=GREY, linewidth=0.7
     )

@@ -7,12 +7,17 @@ import pandas as pd
 
 from mosbounds.report.view import View, plain_view
 from pooling.batch import pool
+from pooling.clip import Clip
 from pooling.errors import InputError
 from pooling.frames import Frames
 from pooling.gate import Requirement
 from pooling.timeline import worst_stretch
 
 WINDOW = 1  # seconds
+
+
+def _worst(clip: Clip) -> int:
+    return int((np.argmin if clip.higher_is_better else np.argmax)(clip.values))
 
 
 def _scores(frames: Frames, rules: Sequence[str], required: Sequence[Requirement]) -> pd.DataFrame:
@@ -24,8 +29,7 @@ def _scores(frames: Frames, rules: Sequence[str], required: Sequence[Requirement
         scores[["worst_from_s", "worst_to_s"]] = np.array(stretches)
     elif not rules:
         scores["worst_frame"] = [
-            (np.argmin if clip.higher_is_better else np.argmax)(clip.values) * clip.step
-            for clip in frames.values()
+            round(clip.step * clip.sample_numbers[_worst(clip)]) for clip in frames.values()
         ]
     return scores
 

@@ -1,0 +1,47 @@
+"""What a column of times says about a clip's sampling."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pooling.arrays import Floats
+from pooling.tables.table import simplify
+
+_UNITS = {
+    **dict.fromkeys(("seconds", "second", "sec", "secs", "timesec", "timeseconds"), 1.0),
+    **dict.fromkeys(("ptstime", "pktptstime", "bestefforttimestamptime"), 1.0),
+    **dict.fromkeys(("ms", "timems", "milliseconds", "timestampms"), 1e-3),
+}
+TIME_NAMES = (*_UNITS, "time", "times", "timestamp", "t", "pts")
+_LONGEST_STEP = 8  # without a stated unit; a frame lasts 8 ms at 120 fps
+
+
+class Clock(NamedTuple):
+    """``step`` is NaN where the times are uneven; ``unit``, in seconds, is None if unknown."""
+
+    column: str
+    start: float
+    step: float
+    unit: float | None
+
+    @property
+    def rate(self) -> float | None:
+        """Samples a second."""
+        return 1 / (self.step * self.unit) if self.unit and self.step > 0 else None
+
+
+def read_clock(column: str, times: Floats) -> tuple[Clock | None, Floats | None]:
+    """The clock behind rising times and, if they are even but for gaps, each sample's number."""
+    gaps = np.diff(times)
+    if not gaps.size or not np.all((gaps > 0) & (gaps < 1e100)):
+        return None, None
+    n_steps = np.round(gaps / np.median(gaps[gaps < 1.6 * gaps.min()]))
+    numbers = np.concatenate([[0], np.cumsum(n_steps)])
+    step = (times[-1] - times[0]) / numbers[-1]
+    if np.abs(times - times[0] - step * numbers).max() > 0.35 * step or np.median(n_steps) > 1:
+        return Clock(column, times[0], np.nan, None), None
+    name = simplify(column)
+    could_count = name == "pts" or (name == "t" and step == 1) or step >= _LONGEST_STEP
+    is_in_seconds = column.casefold().rstrip(")]").endswith(("_s", "(s", "[s", " s"))
+    unit = _UNITS.get(name, 1.0 if is_in_seconds or not could_count else None)
+    return Clock(column, times[0], step, unit), numbers

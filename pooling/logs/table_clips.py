@@ -1,0 +1,79 @@
+"""Which column of a per-frame table, if any, tells its clips apart."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from pooling.errors import listing, option
+from pooling.logs.request import Request
+from pooling.tables.items import ITEM_NAMES, is_unnamed, named_columns
+from pooling.tables.table import Table
+
+_FRAME_TYPE = re.compile(r"(?i)([ipb]|idr|key|inter|intra)([ _-]?(slice|frame))?")
+_FRAME_LABEL = re.compile(r"(?i)(.*?)(\d+)(\.(png|jpe?g|bmp|tiff?|exr|ppm|pgm))?")
+
+
+def clip_key(
+    table: Table, request: Request, place: str | None, taken: Collection[str | None]
+) -> list[str]:
+    """Empty for a table of one clip. ``place`` is the column of frame numbers or times."""
+    if request.item is not None:
+        is_none = request.item in ("none", ["none"]) and not table.find(["none"])
+        return [] if is_none else named_columns(table, request.item)
+    usual = table.find(ITEM_NAMES)
+    text = [name for name in table.columns if not table.is_numeric(name) and name not in taken]
+    text = [name for name in text if not (usual and is_unnamed(name))]  # a DataFrame's index
+    columns = [
+        name for name in dict.fromkeys([*usual, *text]) if not _describes_frames(table, name)
+    ]
+    named = [name for name in columns if name in usual]
+    varying = [name for name in columns if table.text(name).nunique() > 1]
+    if place and not table.text(place).is_unique:
+        # The numbers start again, and whatever makes them distinct names the clips.
+        fitting = [x for x in named or varying if not table.cells[[x, place]].duplicated().any()]
+        if not named and len(fitting) > 1:
+            raise table.error(f"{listing(fitting)} could each name the clip. Set `item=`.")
+        return (fitting or named)[:1]
+    if place:  # a label for each frame, or labels that come and go, do not name clips
+        varying = [name for name in varying if _in_runs(table, name)]
+        named = [name for name in named if name in varying or table.text(name).nunique() == 1]
+    key = [name for name in named if len(table.cells) < 2 or not table.text(name).is_unique][:1]
+    for name in varying:
+        if name in key or (key and place):
+            continue
+        if not key:
+            each = "row" if table.text(name).is_unique else f"value of {name!r}"
+            raise table.error(
+                f"is each {each} a clip, or are all the rows one clip's frames? Set "
+                f"{option('item', name)} for the first, or {option('item', 'none')} for the second."
+            )
+        if len(table.cells[key].drop_duplicates()) < len(
+            table.cells[[*key, name]].drop_duplicates()
+        ):
+            if table.text(name).is_unique:
+                continue
+            raise table.error(
+                f"{name!r} varies within a clip, so its rows may be several series. Pick one with "
+                f"`where=`; or set {option('item', [*key, name])}, or {option('item', key[0])}."
+            )
+    return key
+
+
+def _describes_frames(table: Table, column: str) -> bool:
+    """Frame types, or labels numbered one by one that are images or say "frame"."""
+    labels = table.text(column).unique()
+    if all(_FRAME_TYPE.fullmatch(label) for label in labels) and len(labels) > 1:
+        return not {label.casefold() for label in labels} <= {"b", "p"}
+    parts = [_FRAME_LABEL.fullmatch(label) for label in labels[:1000]]
+    found = [each for each in parts if each]
+    if len(labels) < max(len(table.cells), 2) or len(found) < len(parts):
+        return False
+    stems, numbers = {each[1] for each in found}, [int(each[2][:18]) for each in found]
+    is_framelike = found[0][3] or re.search(r"(?i)(frame|\bf)[ _-]?$", found[0][1])
+    return bool(is_framelike) and len(stems) == 1 and set(np.diff(numbers)) == {1}
+
+
+def _in_runs(table: Table, column: str) -> bool:
+    labels = table.text(column).to_numpy()
+    return (labels[1:] != labels[:-1]).sum() + 1 == len(set(labels)) < len(labels)
