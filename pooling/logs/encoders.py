@@ -48,7 +48,7 @@ def read_x265(data: bytes, request: Request) -> Parsed:
         for place, line in lines:
             cells = dict(zip(header, map(str.strip, line.split(",")), strict=False))
             is_summary |= line == "Summary"
-            if cells.get("Type", "").endswith("-SLICE") and len(cells) == len(header):
+            if cells.get("Type", "").endswith("-SLICE") and "List 0" in cells:  # past the scores
                 scores = {name: cells[key] for key, name in _X265_METRICS.items() if key in cells}
                 yield cells["Encode Order"], (place, cells["POC"], scores)
             elif not is_summary:
