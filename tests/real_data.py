@@ -12,6 +12,7 @@ import pooling
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 EXPECTED = ROOT.parent / "shared" / "expected"
+CASES = ROOT.parent / "shared" / "cases"
 TEST_1 = DATA / "avt_uhd1" / "test_1"
 
 needs_data = pytest.mark.skipif(

@@ -40,11 +40,16 @@ class VoteOptions:
     columns: Annotated[str | None, _votes("One per rater, or per level.", "A,B,...")] = None
     mos: Annotated[str | None, _votes("Holds the MOS.", "COLUMN", "--mos")] = None
     n_votes: Annotated[str | None, _votes("Votes per item.", "N|COLUMN")] = None
-    sd: Annotated[str | None, _votes("Holds the votes' standard deviation.")] = None
+    sd: Annotated[str | None, _votes("Holds the votes' standard deviation; or none.")] = None
     variance: Annotated[str | None, _votes("Holds the votes' variance.")] = None
-    ci: Annotated[str | None, _votes("Holds the half-width of the 95% interval.")] = None
+    stderr: Annotated[str | None, _votes("Holds the standard error of the MOS.")] = None
+    ci: Annotated[str | None, _votes("The 95% half-width, or LOW,HIGH for its ends.")] = None
     ci_type: Annotated[str | None, _votes("What that interval is based on.", "z|t")] = None
     missing: Annotated[str | None, _votes("What stands for no vote, such as -1.", "MARKER")] = None
+    name_pattern: Annotated[str | None, _votes("Finds the name in a longer one.", "REGEX")] = None
+    source_pattern: Annotated[
+        str | None, _votes("Finds the source in a name; named groups, any attribute.", "REGEX")
+    ] = None
     where: Annotated[list[str] | None, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
     sheet: Annotated[str | None, _votes("The sheet of a workbook.", "NAME")] = None
     encoding: Encoding = None
@@ -64,7 +69,7 @@ class VoteOptions:
             for name, value in vars(self).items()
             if name not in ("screen", "ddof", "dmos")
         }
-        plain["columns"] = self.columns.split(",") if self.columns else None
+        plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
         test = mosbounds.read_votes(path, **plain)
         if self.screen:
@@ -88,7 +93,9 @@ class LogOptions:
     omit_missing: Annotated[bool, _logs("Skip NaN and null frames.", None, "--omit-missing")] = (
         False
     )
-    log_item: Annotated[list[str] | None, _logs("Names the clip in a table.", "COLUMN")] = None
+    log_item: Annotated[
+        list[str] | None, _logs("Names the clip in a table; or none.", "COLUMN")
+    ] = None
     log_where: Annotated[list[str] | None, _logs("Keep only these rows.", "COLUMN=VALUE")] = None
     encoding: Encoding = None
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.noise.scale import Scale
-from mosbounds.votes.layouts.roles import USUAL_NAMES
+from mosbounds.votes.layouts.names import USUAL_NAMES
 from pooling.arrays import as_floats
 from pooling.errors import InputError, listing
 from pooling.tables.items import ITEM_NAMES

@@ -8,9 +8,10 @@ import pandas as pd
 
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 from pooling.errors import InputError, listing
-from pooling.names import describe_unmatched, match_names
+from pooling.names import describe_unmatched, identity, match_names
 from pooling.tables.items import saved_index, unique_key
 from pooling.tables.sources import read_table
+from pooling.tables.table import as_text
 
 
 def match_items(
@@ -19,7 +20,7 @@ def match_items(
     """The test, and the offered name for each of its items. None: dropping is not on offer."""
     require_test(test)
     rated = list(test.items.index)
-    pairs = match_names(rated, offered, what)
+    pairs = match_names(rated, offered, what, test.name_pattern)
     used = set(pairs.values())
     missing = [name for name in rated if name not in pairs]
     unused = [name for name in offered if name not in used]
@@ -29,7 +30,10 @@ def match_items(
             hint = (
                 "\nTo go on without them, set `drop_unmatched=`." if drop_unmatched is False else ""
             )
-            raise InputError(describe_unmatched(missing, unused, what) + (hint if pairs else ""))
+            wrapped = "\nIf one side wraps the other's names, set `name_pattern=` to find them."
+            raise InputError(
+                describe_unmatched(missing, unused, what) + (hint if pairs else wrapped)
+            )
         test = test.subset(list(pairs))
         notes.append(f"Dropped {len(missing)} rated item(s) with no {what}: {listing(missing, 3)}.")
     if unused:
@@ -66,7 +70,11 @@ def join_items(
     for name in extra.columns.intersection(test.items.columns):
         if name in ("mos", "vote_var", "n_votes"):
             extra = extra.rename(columns={name: f"joined_{name}"})
-        elif not extra.pop(name).astype(str).equals(test.items[name].astype(str)):
+        elif not _spellings(extra.pop(name)).equals(_spellings(test.items[name])):
             raise table.error(f"column {name!r} differs from the votes' column. Rename one.")
     notes = [*test.notes, f"Joined {listing(added) or 'no columns'} from {table.source}."]
     return replace(test, items=test.items.join(extra), notes=notes)
+
+
+def _spellings(labels: pd.Series) -> pd.Series:
+    return labels.map(as_text).map(identity)

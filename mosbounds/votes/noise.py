@@ -107,6 +107,8 @@ def _choose_method(test: SubjectiveTest, method: str, borrow: Any) -> str:
     if borrow is not None and method not in ("auto", "borrowed"):
         raise InputError(f"`borrow=` belongs to the borrowed method, not to {method}.")
     usable = applicable_methods(test)
+    if method == "auto" and not usable and test.items["n_votes"].isna().any():
+        raise InputError("The number of votes per item is not known. Set `n_votes=`.")
     if method == "auto":
         method = "borrowed" if borrow is not None else usable[0] if usable else "binovotes"
     if method not in usable:

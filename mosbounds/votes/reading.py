@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from mosbounds.noise.scale import as_scale
+from mosbounds.noise.scale import SLIDER_LEVELS, Scale, as_scale
 from mosbounds.votes.containers import votes_table
+from mosbounds.votes.layouts.exports import with_known_roles
 from mosbounds.votes.layouts.recognition import READERS, recognise
 from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.matching import join_items
+from mosbounds.votes.sources import with_sources
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.errors import require_choice
+from pooling.names import compile_pattern
 
 
 def read_votes(
@@ -32,23 +36,34 @@ def read_votes(
     n_votes: Any = None,
     sd: str | None = None,
     variance: str | None = None,
-    ci: str | None = None,
+    stderr: str | None = None,
+    ci: str | Sequence[str] | None = None,
     ci_type: str | None = None,
     missing: object = None,
+    name_pattern: str | None = None,
+    source_pattern: str | None = None,
     where: Mapping[str, object] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     drop_unmatched: bool = False,
 ) -> SubjectiveTest:
-    """Read votes from a CSV, TSV, xlsx or JSON file, a DataFrame, or a NumPy or xarray array.
+    """Read votes from a CSV, TSV, xlsx, .mat or JSON file, a DataFrame, or an array.
 
-    The ``layout`` (wide, long, lists, histogram, summary) and the columns' roles are recognised
-    by their usual names, and ``test.notes`` says how. To set them, name columns: ``item`` and
-    ``rater`` (each one or several), ``vote``, ``columns`` (one per rater or per level), ``mos``,
-    ``sd``, ``variance``, ``ci`` (a 95% half-width; ``ci_type`` is z or t) and ``n_votes`` (also a
-    number). ``missing`` marks no vote, ``where`` picks rows, and ``items`` joins a table of item
-    attributes, which must cover every rated item unless ``drop_unmatched``. ``best`` says which end
-    of the scale is best, ``"high"`` or ``"low"``, as a DMOS can run either way.
+    A column gets its role from an option, its usual name or a known export's header. The reading
+    is then checked against the data; if it fails, or another fits too, the error lists the options.
+    ``test.notes`` says how the file was understood.
+
+    ``layout`` is wide, long, lists, histogram or summary. The roles are ``item`` and ``rater``
+    (each one or several columns), ``vote``, ``columns`` (one per rater or per level), ``mos``,
+    ``sd`` (``"none"`` for no spread), ``variance``, ``stderr``, ``ci`` (a 95% half-width, or the
+    two ends; ``ci_type`` is z or t) and ``n_votes`` (also a number). ``missing`` marks no vote,
+    ``where`` picks rows, and ``items`` joins a table of item attributes, which must cover every
+    rated item unless ``drop_unmatched``. ``best`` says which end of the scale is best, ``"high"``
+    or ``"low"``, as a DMOS can run either way.
+
+    ``name_pattern`` is a regular expression whose groups are the name within a longer one, here or
+    in the scores and logs. ``source_pattern`` finds the source in an item's name, or with named
+    groups any attributes. ``encoding`` is that of text that is neither UTF-8 nor UTF-16.
 
     >>> from pathlib import Path
     >>> _ = Path("votes.csv").write_text("clip;src;user1;user2\\na;x;4;5\\nb;y;1;2,5\\n")
@@ -60,17 +75,30 @@ def read_votes(
     require_choice("layout", layout or "wide", READERS)
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     require_choice("best end", best or "high", ["high", "low"])
+    is_level_count_open = levels is None and not isinstance(scale, Scale)
     scale = as_scale(scale, levels)
-    table = votes_table(source, sheet, encoding, scale if layout == "histogram" else None).where(
-        where
-    )
-    roles = Roles(
-        scale, item, rater, vote, columns, mos, n_votes, sd, variance, ci, ci_type, missing
-    )
+    pattern = None if name_pattern is None else compile_pattern(name_pattern, "name_pattern")
+    table = votes_table(source, sheet, encoding, scale if layout == "histogram" else None)
+    spreads = sd, variance, stderr, ci, ci_type
+    roles = Roles(scale, layout, item, rater, vote, columns, mos, n_votes, *spreads, missing)
+    table, roles = with_known_roles(replace(table.where(where), name_pattern=pattern), roles)
     test, key = READERS[layout or recognise(table, roles)](table, roles)
+    if is_level_count_open and scale.levels == 2 and not _is_yes_or_no(test):
+        test = replace(test, scale=scale._replace(levels=float(SLIDER_LEVELS)))
+    test = replace(test, name_pattern=pattern)
     if not isinstance(n_votes, str | None) and np.any(test.values("n_votes") != n_votes):
         raise table.error("`n_votes=` contradicts the number of votes here. Leave it out.")
     if items is not None:
         test = join_items(test, items, key, drop_unmatched, encoding)
     paths = [each for each in (source, items) if isinstance(each, str | os.PathLike)]
+    test = with_sources(test, source_pattern)
     return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))
+
+
+def _is_yes_or_no(test: SubjectiveTest) -> bool:
+    """A scale from 0 to 1 is a slider, unless the votes lie on its ends."""
+    if test.votes is not None:
+        return bool(test.votes["vote"].isin(test.scale[:2]).all())
+    mos, n_votes = test.values("mos"), test.values("n_votes")
+    n_yes = (mos - test.scale.low) * n_votes
+    return not np.any(np.abs(n_yes - n_yes.round()) > n_votes * rounding(mos))

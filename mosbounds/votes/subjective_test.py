@@ -1,5 +1,6 @@
 """A subjective test, whatever form it was published in."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -40,6 +41,7 @@ class SubjectiveTest:
     inputs: tuple[str, ...] = ()  # files that a report must not overwrite
     best: str | None = None  # the scale's best end, high or low, if the user said which
     is_named_dmos: bool = False  # so its direction cannot be assumed
+    name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
 
     @classmethod
     def from_votes(cls, votes: pd.DataFrame, scale: Scale, **more: Any) -> "SubjectiveTest":
@@ -70,7 +72,10 @@ class SubjectiveTest:
     def coded_votes(self) -> tuple[Ints, Ints, Floats, pd.Index]:
         """Each vote's item number, rater number and value, and the raters' names."""
         if self.votes is None or not self.has_raters:
-            raise InputError("This needs each vote with its rater, and the table has no raters.")
+            raise InputError(
+                "This needs each vote with its rater, and the table names no raters. If some of "
+                "its columns are people, name them with `columns=`."
+            )
         item = self.items.index.get_indexer(self.votes["item"])
         if (item < 0).any():
             raise InputError("Some votes have no row in test.items. Select with test.subset().")

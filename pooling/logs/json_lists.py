@@ -1,7 +1,7 @@
 """JSON that holds series: lists of scores or of per-frame records, or either keyed by frame.
 
-That covers ffmpeg-quality-metrics (a list of records for each filter), ``run_vmaf``, ffprobe's frame
-tags and itu-p1203.
+That covers ffmpeg-quality-metrics (a list of records for each filter), ``run_vmaf``, ffprobe's
+frame tags and itu-p1203.
 """
 
 from dataclasses import replace

@@ -90,7 +90,7 @@ def _without_summaries(
 def _unnamed_counters(
     table: Table, columns: list[str], rows_by_clip: dict[str, np.ndarray], request: Request
 ) -> list[str]:
-    """Frame numbers under an unusual name. Rows then count in the file's order, if that is theirs."""
+    """Frame numbers under an unusual name, which must agree with the rows' order."""
     found = []
     for name in (name for name in columns if name not in request.metrics):
         values = table.numbers(name)

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
-from pooling.errors import listing
+from pooling.arrays import Floats
+from pooling.errors import listing, option
+from pooling.tables.summaries import without_summary_rows
 from pooling.tables.table import Table, simplify
 
 VAGUE_NAMES = ("name", "id")  # of an item, but as often of a row or a rater
@@ -15,24 +18,15 @@ ITEM_NAMES = (
     *("sampleid", "pvsid", "pvs", "clip", "clipid", "clipname", "video", "videoid", "imagename"),
     *("image", "imageid", "signal", "filepathdeg", "inputfiledist", "filename", "file"),
     *("filepath", "path", "utterance", "utteranceid", "sample", "sequence", "wav", "audio"),
+    *("distimg", "distimage", "fileurl"),
     *VAGUE_NAMES,
 )
-SOURCE_NAMES = ("src", "source", "scene", "content")
+SOURCE_NAMES = (
+    *("src", "source", "scene", "content", "srcid", "sourceid", "sceneid", "contentid", "srcname"),
+    *("sourcename", "refimg", "refimage", "referenceimage"),
+)
 # One clip under two of these is two items.
 CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
-_FOOTERS = {
-    "mean",
-    "average",
-    "total",
-    "sum",
-    "std",
-    "stdev",
-    "median",
-    "mos",
-    "overall",
-    "all",
-    "grandtotal",
-}
 
 
 def is_unnamed(column: str) -> bool:
@@ -61,6 +55,8 @@ def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
     if set(usual) - set(table.find(VAGUE_NAMES)):
         return usual
     text = [name for name in free if not table.is_numeric(name) and (table.text(name) != "").any()]
+    text += [x for x in free if re.search(r"(?i:[_ .]id)$|[a-z]I[dD]$", x) and x not in text]
+    text = [name for name in text if len(table.cells) < 2 or table.text(name).nunique() > 1]
     shared = table.find((*SOURCE_NAMES, *CONDITION_NAMES))
     specific = [name for name in text if name not in (*usual, *shared)]
     if usual or specific:
@@ -68,12 +64,6 @@ def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
     # Source and condition may identify an item together; failing that, the row labels do.
     unnamed = [name for name in free if is_unnamed(name)]
     return text if text and not (unnamed and table.cells[text].duplicated().any()) else unnamed
-
-
-def refuse_summary_row(table: Table, names: pd.Series) -> None:
-    if simplify(names.iloc[-1]) in _FOOTERS:
-        problem = f"{names.iloc[-1]!r} looks like a summary row. Remove it, or set `item=`."
-        raise table.error(problem, len(names) - 1)
 
 
 def unique_key(
@@ -95,16 +85,44 @@ def unique_key(
     for key in options:
         names = table.keys(key, "item")
         if names.is_unique:
-            if item is None:
-                refuse_summary_row(table, names)
             return key
         if 2 * names.nunique() > len(names) and not table.find(CONDITION_NAMES):
             break  # a few repeats are a mistake to report, not a sign of another key
     names = table.keys(options[0], "item")
     row = int(np.argmax(names.duplicated()))
     first = table.cells.index[int(np.argmax(names == names.iloc[row]))]
+    fuller = _fuller_key(table, options[0], taken)
     raise table.error(
         f"duplicate item {names.iloc[row]!r}, first on {table.row_word} {first}. Remove one, "
-        "set `item=` to all the columns that identify an item, or pick rows with `where=`.",
+        "pick rows with `where=`, or set `item=` to all the columns that identify an item"
+        + (f", as {option('item', fuller)} would." if fuller else "."),
         row,
     )
+
+
+def _fuller_key(table: Table, key: list[str], taken: Sequence[str]) -> list[str] | None:
+    """The key with the fewest more columns, each of few values, that make the rows distinct."""
+    cells = table.cells.iloc[:20_000]
+    others = [x for x in table.columns[:100] if x not in (*key, *taken)]
+    coarse = [name for name in others if 1 < cells[name].nunique() <= len(cells) / 2][:8]
+    keys = ([*key, *more] for size in (1, 2, 3) for more in combinations(coarse, size))
+    return next((each for each in keys if not cells.duplicated(each).any()), None)
+
+
+def keyed_rows(
+    table: Table,
+    item: str | Sequence[str] | None,
+    taken: Sequence[str],
+    values: Floats,
+    are_votes: bool = False,
+) -> tuple[Table, list[str]]:
+    """A table of one row per item, without any rows that sum up its ``values``; and its key."""
+    labels = named_columns(table, item) if item is not None else item_candidates(table, taken)
+    if not labels and table.numbers_its_rows:
+        numbered = table.cells.assign(row=table.cells.index.astype(str).astype(object))
+        return replace(table, cells=numbered), ["row"]
+    if labels and values.size:
+        settles = None if item is not None else "`item=`"
+        label = max(labels[:3], key=lambda name: table.text(name).nunique())
+        table = without_summary_rows(table, label, values, settles, are_votes)
+    return table, unique_key(table, item, taken)

@@ -22,7 +22,7 @@ _SUSPICIOUS, _CONCLUSIVE = 0.05, 1e-5  # the chance that a row of data is so nea
 
 
 class Summaries(NamedTuple):
-    """Rows that are shown to be summaries, rows that cannot be data, and rows that may be either."""
+    """Rows shown to be summaries, rows that cannot be data, and rows that may be either."""
 
     proven: Mask
     unfit: Mask
@@ -45,21 +45,27 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
     worded = distinct.map(simplify).isin(_WORDS).to_numpy()
     coded = distinct.map(lambda x: is_media_name(x) or any(map(str.isdigit, x))).to_numpy(bool)
     at_edge = np.isin(np.arange(len(values)), [0, len(values) - 1])
-    odd = ~coded if coded.mean() >= 0.6 else at_edge | (distinct == "").to_numpy()
+    unlike = (~coded & (coded.mean() >= 0.6)) | (distinct == "").to_numpy()
+    odd = unlike if coded.mean() >= 0.6 else unlike | at_edge  # where names do not tell, places do
     finer = _finer_than_votes(values) & are_votes
-    proven, doubtful = np.zeros((2, len(values)), dtype=bool)
+    proven, unfit, doubtful = np.zeros((3, len(values)), dtype=bool)
     with warnings.catch_warnings(action="ignore"):  # about columns without values
         for core, rows in _splits(values, worded | odd | finer):
             means = rows[_equal(values[rows], np.nanmean(core, axis=0))]
             chance = _chance(values[means], core) * np.where(at_edge[means], 1, len(rows))
             proven[means] |= (worded | finer)[means] | (odd[means] & (chance < _CONCLUSIVE))
             doubtful[means] |= chance < np.where(odd[means], _SUSPICIOUS, _CONCLUSIVE)
-            marked = rows[(worded | ((odd | finer) & proven[means].any()))[rows]]
-            for statistic in _other_statistics(core) if len(marked) else ():
-                proven[marked] |= _equal(values[marked], statistic) & (worded | finer)[marked]
+            has_mean, is_wide = proven[means].any(), values.shape[1] > 3
+            if has_mean or (worded | finer)[rows].any():
+                others = [_equal(values[rows], each) for each in _other_statistics(core)]
+                matching = rows[np.any(others, axis=0)]
+                proven[matching] |= (worded | finer)[matching]
+                unfit[matching] |= has_mean and is_wide
+            if is_wide and unlike[rows].any():
+                doubtful[rows] |= unlike[rows] & _equal(values[rows], np.nanmedian(core, axis=0))
     beside = np.convolve(proven, [1, 1, 1])[1:-1] > 0
-    unfit = (finer | (beside & worded)) & ~proven
-    return Summaries(proven, unfit, (doubtful | worded | (beside & odd & ~at_edge)) & ~proven)
+    unfit |= finer | (beside & worded)
+    return Summaries(proven, unfit & ~proven, (doubtful | worded | (beside & unlike)) & ~proven)
 
 
 def _finer_than_votes(values: Floats) -> Mask:

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from pooling.arrays import Floats, Mask
 from pooling.errors import InputError, listing
-from pooling.names import extension, first_spellings, identity
+from pooling.names import extension, extract, first_spellings, identity
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
@@ -52,6 +53,7 @@ class Table:
     separator: str = ""
     notes: list[str] = field(default_factory=list)
     numbers_its_rows: bool = False  # as a .mat file does, so its items need no names
+    name_pattern: re.Pattern[str] | None = None  # unwraps the items' names
 
     @property
     def columns(self) -> list[str]:
@@ -77,16 +79,21 @@ class Table:
         cells = self.cells[column]
         return cells if cells.dtype == object else cells.map(as_text).astype(object)
 
-    def is_numeric(self, column: str) -> bool:
+    def is_numeric(self, column: str, translate: Callable[[str], str] = str) -> bool:
         """Whether most filled cells are numbers, so that a typo cannot hide a column."""
         cells = self.cells[column]
         if cells.dtype != object:
             return bool(cells.notna().any())
-        filled = [cell for cell in cells[cells != ""].iloc[:2000] if cell.casefold() not in BLANKS]
-        numbers = [cell for cell in filled if is_number(cell) and not _PADDED_ID.match(cell)]
-        return 2 * len(numbers) >= len(filled) > 0
+        counts = Counter(islice(filter(None, cells.to_numpy()), 2000))
+        filled = {cell: n for cell, n in counts.items() if cell.casefold() not in BLANKS}
+        numbers = (
+            n for x, n in filled.items() if is_number(translate(x)) and not _PADDED_ID.match(x)
+        )
+        return 2 * sum(numbers) >= sum(filled.values()) > 0
 
-    def numbers(self, column: str, missing: object = None) -> Floats:
+    def numbers(
+        self, column: str, missing: object = None, translate: Callable[[str], str] = str
+    ) -> Floats:
         """A column as floats, with NaN for blanks and for the ``missing`` marker."""
         cells = self.cells[column]
         if cells.dtype != object and missing is None:
@@ -95,7 +102,7 @@ class Table:
         values = np.empty(len(distinct))
         for code, cell in enumerate(distinct.to_list()):
             try:
-                values[code] = self.number(cell, missing)
+                values[code] = self.number(cell if is_number(cell) else translate(cell), missing)
             except ValueError as problem:
                 raise self.error(str(problem), int(np.argmax(codes == code)), column) from None
         return values[codes]
@@ -156,7 +163,26 @@ class Table:
                 raise self.error(f"the {what} has no name.", int(np.argmax(cells == "")), column)
             spellings = first_spellings(names, across_extensions=what == "rater")
             parts.append(np.array(list(spellings.values()), dtype=object)[codes])
-        return pd.Series(["|".join(row) for row in zip(*parts, strict=True)], dtype=object)
+        joined = ["|".join(row) for row in zip(*parts, strict=True)] if parts[1:] else parts[0]
+        names = pd.Series(joined, dtype=object)
+        return (
+            self._unwrapped(names, self.name_pattern)
+            if self.name_pattern and what == "item"
+            else names
+        )
+
+    def _unwrapped(self, names: pd.Series, pattern: re.Pattern[str]) -> pd.Series:
+        """A pattern that fits none of these names is meant for those of another file."""
+        found = {name: extract(pattern, name) for name in names.unique()}
+        if not any(found.values()):
+            return names
+        if missed := [name for name, inner in found.items() if not inner]:
+            row = int(np.argmax(names == missed[0]))
+            raise self.error(f"`name_pattern=` finds nothing in {missed[0]!r}.", row)
+        spellings = first_spellings(map(str, found.values()), across_extensions=False)
+        return names.map({name: spellings[str(inner)] for name, inner in found.items()}).astype(
+            object
+        )
 
     def attribute(self, column: str) -> Any:
         """A column to carry along: numbers if nothing is lost by that, otherwise text."""

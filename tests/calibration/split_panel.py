@@ -20,7 +20,7 @@ def _table(n_splits, path):
         raters = rng.permutation(votes.shape[1])
         panels = votes[:, raters[:PANEL]], votes[:, raters[PANEL : 2 * PANEL]]
         rated = np.all([np.isfinite(panel).sum(axis=1) > 0 for panel in panels], axis=0)
-        tests = [mosbounds.read_votes(panel[rated], test.scale) for panel in panels]
+        tests = [mosbounds.read_votes(panel[rated], test.scale, layout="wide") for panel in panels]
         observed.append(np.corrcoef(*(each.items["mos"] for each in tests))[0, 1])
         predicted.append(
             [np.prod([mosbounds.noise_bounds(t, m).pcc for t in tests]) for m in METHODS]

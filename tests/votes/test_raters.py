@@ -133,7 +133,7 @@ def test_the_divisor_is_said_and_can_be_chosen():
     votes[:, 0] = [77, 23] * 10
     z = abs(votes[0, 0] - votes[0].mean()) / np.array([votes[0].std(), votes[0].std(ddof=1)])
     assert z[0] > 2 > z[1]
-    test = mosbounds.read_votes(votes, (0, 100))
+    test = mosbounds.read_votes(votes, (0, 100), layout="wide")
     for ddof, divisor in enumerate(["divide by N.", "divide by N - 1."]):
         recovery = mosbounds.recover(test, "bt500", ddof=ddof)
         assert recovery.raters["rejected"].sum() == 1 - ddof

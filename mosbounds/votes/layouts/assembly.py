@@ -8,10 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
+from mosbounds.votes.layouts.names import USUAL_NAMES
+from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
-from pooling.errors import listing
-from pooling.tables.items import saved_index, unique_key
+from pooling.arrays import Floats
+from pooling.errors import listing, option
+from pooling.names import first_spellings
+from pooling.tables.items import SOURCE_NAMES, keyed_rows, saved_index
 from pooling.tables.table import Table, simplify
 
 _DMOS_NAME = re.compile("(?<!pre)dmos|^diff|impairment|degradation|distortion|annoyance")
@@ -22,11 +26,31 @@ class Reading(NamedTuple):
     key: list[str]
 
 
-def one_row_per_item(
-    table: Table, roles: Roles, taken: Sequence[str]
-) -> tuple[list[str], pd.Series]:
-    key = unique_key(table, roles.item, taken)
-    return key, table.keys(key, "item")
+def item_rows(
+    table: Table, roles: Roles, taken: Sequence[str], values: Floats, are_votes: bool = False
+) -> tuple[Table, list[str], pd.Series]:
+    """For a table of one row per item: that table without summary rows, its key, and the names."""
+    table, key = keyed_rows(table, roles.item, taken, values, are_votes)
+    return table, key, item_names(table, key)
+
+
+def item_names(table: Table, key: list[str], raters: pd.Series | None = None) -> pd.Series:
+    """a.wav and a.mp3 are one item. If the same people rated both, the user is asked."""
+    names = table.keys(key, "item")
+    spellings = {} if table.name_pattern else first_spellings(names.unique())
+    if all(name == first for name, first in spellings.items()):
+        return names
+    merged = names.map(spellings).astype(object)
+    pairs = pd.DataFrame({"merged": merged, "rater": raters, "name": names}).drop_duplicates()
+    if len(twice := pairs[pairs.duplicated(["merged", "rater"])]):
+        merging = option("name_pattern", r"(.*)[.]")
+        raise table.error(
+            f"{listing(twice.iloc[0][['merged', 'name']])} differ only by extension, so they are a "
+            f"duplicate item. If they are different items, set {option('name_pattern', '.+')}; if "
+            f"their votes belong together, set {merging}.",
+            int(twice.index[0]),
+        )
+    return merged
 
 
 def collect_votes(
@@ -45,9 +69,15 @@ def collect_votes(
 
 
 def finish(
-    table: Table, test: SubjectiveTest, key: list[str], used: Sequence[str], layout: str
+    table: Table,
+    test: SubjectiveTest,
+    key: list[str],
+    used: Sequence[str],
+    layout: str,
+    names: pd.Series | None = None,
 ) -> Reading:
-    names = table.keys(key, "item")
+    """``names`` gives each row's item, where an item has several rows."""
+    names = test.items.index.to_series() if names is None else names
     skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
     extra = pd.DataFrame(
         {name: table.attribute(name) for name in table.columns if name not in skip}
@@ -62,6 +92,10 @@ def finish(
     if len(items) > 9 and np.ptp(test.values("mos")) < test.scale.span / 10:
         notes.append(f"Caution: the MOS values span under a tenth of the scale {test.scale}.")
     if len(extra.columns):
+        for name in extra.columns.intersection(
+            table.find(SOURCE_NAMES)
+        ):  # before they are compared
+            extra[name] = spelled_alike(extra[name]) if len(names) > len(items) else extra[name]
         by_item = extra.groupby(names.to_numpy(), sort=False)
         varying = extra.columns[(by_item.nunique() > 1).any()]
         if len(varying):

@@ -3,23 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.assembly import Reading, finish, one_row_per_item
-from mosbounds.votes.layouts.roles import RATER_WORDS, Roles
+from mosbounds.votes.layouts.assembly import Reading, finish, item_rows
+from mosbounds.votes.layouts.names import RATER_WORDS
+from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.summary import read_counts
 from mosbounds.votes.layouts.vote_columns import RATER_PREFIXES, numbered_families
+from mosbounds.votes.layouts.words import ACR_LABELS
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.arrays import Floats
 from pooling.errors import listing
 from pooling.tables.items import named_columns
 from pooling.tables.table import Table
 
-_ACR_LABELS = ("bad", "poor", "fair", "good", "excellent")
 _COUNT_PREFIXES = {"c", "n", "h", "f", "count", "counts", "hist", "bin", "freq", "num", "nvotes"}
 
 
 def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
     """A column for each level, numbered up from the scale's low end, and their prefix."""
-    if len(labelled := table.find(_ACR_LABELS)) == roles.scale.levels == 5:
+    if len(labelled := table.find(ACR_LABELS)) == roles.scale.levels == 5:
         return "count", labelled
     levels = [roles.scale.low + step for step in range(min(int(roles.scale.levels), 10_000))]
     for prefix, members in numbered_families(table).items():
@@ -29,15 +30,13 @@ def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
     return "", []
 
 
-def _cells(table: Table, roles: Roles, columns: list[str]) -> Floats:
-    return np.column_stack([table.numbers(name, roles.missing) for name in columns])
-
-
 def is_histogram(table: Table, roles: Roles) -> bool:
     prefix, columns = _level_columns(table, roles)
     if not columns or prefix in _COUNT_PREFIXES:
         return bool(columns)
-    cells = _cells(table, roles, columns)
+    if prefix == "vote" and table.find(["shortfilename"]):  # P.808's five votes
+        return False
+    cells = roles.cells(table, columns)
     sums = np.nansum(np.clip(cells, -1e15, 1e15), axis=1)
     if np.allclose(sums, 1, atol=0.03):
         return True
@@ -62,15 +61,20 @@ def read_histogram(table: Table, roles: Roles) -> Reading:
             f"a histogram needs a column for each of the {len(points)} levels. Name them, lowest "
             "first, with `columns=`, or set `scale=` or `levels=`."
         )
-    key, names = one_row_per_item(table, roles, columns)
-    cells = _cells(table, roles, columns)
+    table, key, names = item_rows(table, roles, columns, roles.cells(table, columns))
+    cells = roles.cells(table, columns)
     if n_empty := int(np.isnan(cells).sum()):
         table.notes.append(f"{n_empty} empty histogram cell(s) count as no votes.")
     cells = np.where(np.isnan(cells), 0, cells)
     if (wrong := ((cells < 0) | (cells > 1e12)).any(axis=1) | ~cells.any(axis=1)).any():
         raise table.error("counts must be 0 or more, and not all 0.", int(np.argmax(wrong)))
-    totals, used = read_counts(table, roles)
+    totals, used = read_counts(table, roles, roles.column(table, "n_votes"))
     counts = _as_counts(table, cells, totals)
+    rest = counts.sum(axis=0) - counts
+    if len(counts) > 3 and (is_total := (counts == rest).all(axis=1)).any():
+        raise table.error(
+            "the total of the others is a summary row. Remove it.", int(is_total.argmax())
+        )
     n_votes = counts.sum(axis=1).round()
     mos = counts @ points / n_votes
     squares = (counts * (points - mos[:, None]) ** 2).sum(axis=1)

@@ -5,9 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, one_row_per_item
-from mosbounds.votes.layouts.roles import RATER_WORDS, USUAL_NAMES, Roles
+from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_rows
+from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES
+from mosbounds.votes.layouts.roles import Roles
 from pooling.errors import listing
+from pooling.files import require_cells
+from pooling.names import first_spellings
 from pooling.tables.table import BLANKS, Table, is_number, simplify
 
 
@@ -52,7 +55,8 @@ def read_lists(table: Table, roles: Roles) -> Reading:
         raise table.error("no column lists votes. Set `vote=`.")
     rater = _rater_list_column(table, roles, column)
     used = [column, rater] if rater else [column]
-    key, names = one_row_per_item(table, roles, used)
+    require_cells(table.source, int(table.text(column).str.count(r"[,;|\s]+").sum()))
+    table, key, names = item_rows(table, roles, used, np.full((len(table.cells), 1), np.nan))
     rows, values, raters = [], [], []
     for row, cell in enumerate(table.text(column)):
         entries = _entries(cell)
@@ -68,9 +72,13 @@ def read_lists(table: Table, roles: Roles) -> Reading:
             if len(raters) != len(rows):
                 raise table.error(f"{column} and {rater} differ in length.", row)
     votes = pd.DataFrame({"item": names.to_numpy()[rows], "vote": np.array(values, dtype=float)})
-    roles.require_on_scale(table, column, votes["vote"].to_numpy(), rows)
+    roles.require_on_scale(table, column, votes["vote"].to_numpy(), rows, votes["vote"].to_numpy())
     if rater:
-        votes.insert(1, "rater", raters)
+        votes.insert(1, "rater", list(map(first_spellings(raters).get, raters)))
+    lone = np.bincount(rows, minlength=len(names)) == 1
+    if len(odd := np.flatnonzero(np.mod(values, 0.5))) and lone[np.take(rows, odd)].all():
+        why = "one fraction among lists of whole votes looks like a summary row. Remove it."
+        raise table.error(why, rows[odd[0]], column)
     layout = f"votes listed in {column}" + (f" and their raters in {rater}" if rater else "")
     return finish(table, collect_votes(table, roles, names, votes), key, used, layout)
 

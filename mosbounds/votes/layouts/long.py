@@ -1,10 +1,16 @@
 """One row per vote."""
 
+import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish
+from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_names
+from mosbounds.votes.layouts.rater_checks import are_positions
 from mosbounds.votes.layouts.roles import Roles
-from pooling.errors import listing
+from pooling.arrays import Floats, Ints
+from pooling.errors import listing, option
+from pooling.files import MAX_CELLS
+from pooling.names import first_spellings
 from pooling.tables.items import (
     CONDITION_NAMES,
     VAGUE_NAMES,
@@ -12,12 +18,16 @@ from pooling.tables.items import (
     named_columns,
     saved_index,
 )
+from pooling.tables.summaries import find_summaries
 from pooling.tables.table import Table
 
 _REPETITION_NAMES = (
     *("repetition", "repeat", "rep", "trial", "session", "run", "round", "order", "time"),
     *("timestamp", "date"),
 )
+# The share of the variance within items that a column must explain to be suspected of telling
+# items apart. A trait of the raters explains some by their biases alone.
+_EXPLAINED, _EXPLAINED_BY_RATERS = 0.05, 0.3
 
 
 def rater_columns(table: Table, roles: Roles) -> list[str]:
@@ -27,22 +37,78 @@ def rater_columns(table: Table, roles: Roles) -> list[str]:
 
 
 def read_long(table: Table, roles: Roles) -> Reading:
-    vote, raters = (
-        roles.column(table, "vote") or roles.column(table, "mos"),
-        rater_columns(table, roles),
-    )
+    vote = roles.column(table, "vote") or roles.column(table, "mos")
     if vote is None:
         raise table.error(f"no column of votes. Set `vote=` to one of: {listing(table.columns)}.")
+    raters = [] if roles.rater in ("none", ["none"]) else rater_columns(table, roles)
     key = _item_key(table, roles, vote, raters)
-    names = table.keys(key, "item")
-    votes = pd.DataFrame({"item": names, "vote": roles.votes(table, vote)})
+    who = table.keys(raters, "rater") if raters else None
+    votes = pd.DataFrame({"item": item_names(table, key, who), "rater": who})
+    votes["vote"] = roles.cells(table, [vote])[:, 0]
+    table, votes, are_people = _checked(table, roles, votes, key, raters)
+    roles.votes(table, [vote])
     layout = f"one row per vote, with the vote in {vote}"
-    if raters:
-        votes.insert(1, "rater", table.keys(raters, "rater"))
+    if are_people:
         layout += f" and the rater in {' + '.join(raters)}"
         if n_repeats := int(votes.duplicated(["item", "rater"]).sum()):
             layout += f" ({n_repeats} votes repeat a rater's earlier one on the item; all count)"
-    return finish(table, collect_votes(table, roles, names, votes), key, [vote, *raters], layout)
+    else:
+        layout += f" and its position, not its rater, in {raters[0]}" if raters else ""
+        votes = votes.drop(columns="rater")
+    test = collect_votes(table, roles, votes["item"], votes)
+    return finish(table, test, key, [vote, *raters], layout, votes["item"])
+
+
+def _checked(
+    table: Table, roles: Roles, votes: pd.DataFrame, key: list[str], raters: list[str]
+) -> tuple[Table, pd.DataFrame, bool]:
+    """The table and the votes without summaries, and whether the raters are people."""
+    item, items = pd.factorize(votes["item"])
+    rater, names = pd.factorize(votes["rater"].fillna(""))
+    has_one_each = len(names) > 1 and _n_distinct(_join(item, rater)) == len(items) < len(votes) / 2
+    if has_one_each and roles.rater is None:
+        raise table.error(
+            f"each item has one {raters[0]!r}, so that may describe the items. Set `rater=` to "
+            f"the raters' column, or {option('rater', 'none')}."
+        )
+    if len(items) * len(names) > MAX_CELLS:  # too sparse to have come from a grid with margins
+        return table, votes, bool(raters)
+    grid = np.full((len(items), len(names)), np.nan)
+    grid[item, rater] = votes["vote"]
+    is_summary = np.zeros(len(votes), dtype=bool)
+    sides = [(grid, items, item, "item", key), (grid.T, names, rater, "rater", raters)]
+    for values, labels, codes, role, columns in sides[: 1 + bool(raters)]:
+        found = find_summaries(values, labels.to_list(), are_votes=True)
+        doubts = found.unfit | (found.doubtful & (getattr(roles, role) is None))
+        if doubts.any():
+            row = int(np.argmax(doubts[codes]))
+            otherwise = (
+                "" if found.unfit.any() else f", or set {option(role, columns)} if it is data"
+            )
+            problem = f"{role} {labels[codes[row]]!r} looks like a summary. Remove it{otherwise}."
+            raise table.error(problem, row)
+        if found.proven.any():
+            table.notes.append(
+                f"Not data, but a summary of the rest: {listing(labels[found.proven])}."
+            )
+        is_summary |= found.proven[codes]
+    is_numbered = all(name.isdecimal() for name in names) and roles.rater is None
+    are_people = bool(raters) and not (is_numbered and are_positions(grid))
+    return table.keep(~is_summary), votes[~is_summary].reset_index(drop=True), are_people
+
+
+def _codes(table: Table, column: str) -> Ints:
+    codes, names = pd.factorize(table.text(column))
+    spellings = np.array(list(first_spellings(names).values()), dtype=object)
+    return pd.factorize(spellings)[0][codes]
+
+
+def _join(first: Ints, second: Ints) -> Ints:
+    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
+
+
+def _n_distinct(codes: Ints) -> int:
+    return int(codes.max()) + 1
 
 
 def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[str]:
@@ -59,24 +125,42 @@ def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[
     key = (repeating or candidates)[:1]
     if not key:
         raise table.error(f"no column names the items. Set `item=`: {listing(table.columns)}.")
-
-    def n_distinct(columns: list[str]) -> int:
-        return int((~table.cells[columns].duplicated()).sum())
-
-    for condition in table.find(CONDITION_NAMES):
-        if condition not in (*taken, *key) and n_distinct([*key, condition]) > n_distinct(key):
-            key.append(condition)
-    n_items, n_cells = n_distinct(key), n_distinct([*key, *raters])
-    for other in table.columns:
-        if other in (*taken, *key, *table.find(_REPETITION_NAMES)):
+    item, who = _codes(table, key[0]), np.zeros(len(table.cells), dtype=np.intp)
+    for name in raters:
+        who = _join(who, _codes(table, name))
+    for condition in (x for x in table.find(CONDITION_NAMES) if x not in (*taken, *key)):
+        if _n_distinct(split := _join(item, _codes(table, condition))) > _n_distinct(item):
+            item, key = split, [*key, condition]
+    votes, cells = np.clip(roles.cells(table, [vote])[:, 0], -1e100, 1e100), _join(item, who)
+    for other in (name for name in table.columns if name not in (*taken, *key)):
+        codes = _codes(table, other)
+        split = _join(item, codes)
+        if _n_distinct(split) == _n_distinct(item) or _n_distinct(codes) == len(codes):
             continue
-        n_split = n_distinct([*key, other])
-        is_condition = n_items < n_split <= len(table.cells) / 2 or other in candidates
-        splits_repeats = n_distinct([*key, *raters, other]) > n_cells
-        if is_condition and splits_repeats and not table.text(other).is_unique:
+        is_condition = _n_distinct(split) <= len(codes) / 2 or other in candidates
+        splits_repeats = _n_distinct(_join(cells, codes)) > _n_distinct(cells)
+        splits_repeats &= other not in table.find(_REPETITION_NAMES)
+        is_trait = bool(raters) and _n_distinct(_join(who, codes)) == _n_distinct(who)
+        least = _EXPLAINED_BY_RATERS if is_trait else _EXPLAINED
+        if is_condition and (splits_repeats or _explains(votes, item, split, codes, least)):
             raise table.error(
                 f"one {' + '.join(key)} has votes under different values of {other!r}. If those "
-                f"are different items, set `item=` to {listing([*key, other])} or pick one with "
-                f"`where=`; if not, set `item=` to {listing(key)}."
+                f"are different items, set {option('item', [*key, other])} or pick one with "
+                f"`where=`; if not, set {option('item', key)}."
             )
     return key
+
+
+def _explains(votes: Floats, item: Ints, split: Ints, codes: Ints, least: float) -> bool:
+    """Whether an item's votes differ by a column that is not just the vote in other words."""
+    given = np.isfinite(votes)
+    by_item, by_split, by_value = (
+        pd.Series(votes[given]).groupby(x[given]) for x in (item, split, codes)
+    )
+    before, after = (np.nansum(x.var(ddof=0) * x.size()) for x in (by_item, by_split))
+    added, left = by_split.ngroups - by_item.ngroups, given.sum() - by_split.ngroups
+    if min(added, left) < 1 or before == 0 or (by_value.nunique() == 1).all():
+        return False
+    error = max(after / left, 1e-12 * before)
+    share = 1 - error / (before / (added + left))
+    return share > least and fdtrc(added, left, (before - after) / added / error) < 1e-3

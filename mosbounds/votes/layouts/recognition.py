@@ -1,10 +1,20 @@
 """Which layout a table has. Votes and histograms win over a MOS column beside them."""
 
 import numpy as np
+import pandas as pd
 
 from mosbounds.votes.layouts import histogram, lists, long, summary, wide
-from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
-from mosbounds.votes.layouts.vote_columns import named_raters, numbered_raters
+from mosbounds.votes.layouts.names import RATER_WORDS, SPREADS, USUAL_NAMES, claim
+from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, row_means
+from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.layouts.vote_columns import (
+    doubts_about,
+    factors_of,
+    free_columns,
+    numbered_raters,
+    prefix,
+)
+from pooling.errors import InputError, listing, option
 from pooling.tables.items import item_candidates, named_columns
 from pooling.tables.table import Table
 
@@ -28,32 +38,61 @@ def recognise(table: Table, roles: Roles) -> str:
         return "long"
     if histogram.is_histogram(table, roles):
         return "histogram"
-    has_vote, has_mos = (bool(table.find(USUAL_NAMES[role])) for role in ("vote", "mos"))
-    if numbered_raters(table):
+    numbered, has_vote = numbered_raters(table), bool(table.find(USUAL_NAMES["vote"]))
+    if numbered and set(map(prefix, numbered)) <= set(RATER_WORDS):
         return "wide"
-    if long.rater_columns(table, roles) and (has_vote or has_mos):
+    mos = roles.column(table, "mos")
+    if not numbered and (has_vote or mos) and long.rater_columns(table, roles):
         return "long"
-    has_spread = table.find(name for role in ("sd", "variance", "ci") for name in USUAL_NAMES[role])
-    if has_vote and (has_mos or not has_spread) and _items_repeat(table, roles):
+    has_spread = any(claim(name).role in SPREADS for name in table.columns)
+    if has_vote and (mos or not has_spread) and _items_repeat(table, roles):
         return "long"
-    if has_vote or has_mos:
-        return "wide" if has_mos and _mos_averages_other_columns(table, roles) else "summary"
+    if score := mos or roles.column(table, "vote"):
+        return _votes_or_their_mean(table, roles, numbered, score)
     return "wide"
 
 
 def _items_repeat(table: Table, roles: Roles) -> bool:
     """Whether items have several rows as a rule; a stray duplicate is an error instead."""
     key = named_columns(table, roles.item) if roles.item else item_candidates(table)[:1]
-    return bool(key) and table.keys(key, "item").duplicated(keep=False).mean() > 0.75
+    return bool(key) and table.cells.duplicated(key, keep=False).mean() > 0.75
 
 
-def _mos_averages_other_columns(table: Table, roles: Roles) -> bool:
-    columns, mos = named_raters(table, roles), roles.column(table, "mos")
+def _averages(table: Table, roles: Roles, columns: list[str], mos: str | None) -> bool:
     if len(columns) < 2 or mos is None:
         return False
+    means = row_means(np.clip(roles.cells(table, columns), -1e100, 1e100))
+    close = np.abs(means - roles.cells(table, [mos])[:, 0]) <= 0.0125 * roles.scale.span
+    return bool(close.mean() > 0.75)
+
+
+def _votes_or_their_mean(table: Table, roles: Roles, numbered: list[str], mos: str) -> str:
+    """Beside a MOS, other columns are raters if it is their mean, and may be metrics if not."""
+    columns = numbered or [name for name in free_columns(table, roles) if name != mos]
     try:
-        votes = np.column_stack([roles.votes(table, name) for name in columns])
-    except ValueError:
-        return False
-    means = np.nansum(votes, axis=1) / np.maximum((~np.isnan(votes)).sum(axis=1), 1)
-    return bool(np.allclose(means, table.numbers(mos), rtol=0, atol=0.0125 * roles.scale.span))
+        values = roles.cells(table, columns)
+        on_scale = roles.scale.excludes(values).mean(axis=0) < 0.5
+        columns = columns if numbered else list(np.array(columns, dtype=object)[on_scale])
+        if _averages(table, roles, columns, mos):
+            return "wide"
+        if not numbered and len(columns) > 1:
+            factors = factors_of(table, roles, pd.Series("", table.cells.index))
+            doubts = doubts_about(table, roles, columns, factors)
+            columns = [name for name in columns if name not in doubts]
+    except InputError:  # text among the numbers: these may be anything
+        return "wide" if numbered else "summary"
+    values = roles.cells(table, columns)
+    if _averages(table, roles, columns, mos):
+        return "wide"
+    is_sorted = len(values) >= ENOUGH_ITEMS and not np.any(values[:, 1:] < values[:, :-1])
+    are_whole = (
+        len(columns) > 1 and np.mean(np.nan_to_num(values, posinf=0, neginf=0) % 1 > 0) < 0.2
+    )
+    if numbered and are_whole and not is_sorted:
+        return "wide"
+    if numbered or (are_whole and len(columns) > 2):
+        raise table.error(
+            f"{listing(columns)} may be raters, but {mos!r} is not their mean. Set "
+            f"{option('mos', mos)} to read that, or {option('columns', columns)} to read them."
+        )
+    return "summary"

@@ -2,40 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mosbounds.noise.scale import Scale
+from mosbounds.votes.layouts.names import USUAL_NAMES, claim, is_qualified_mos
+from mosbounds.votes.layouts.words import as_points
 from pooling.arrays import Floats
-from pooling.errors import listing
+from pooling.errors import listing, option
 from pooling.tables.table import Table
 
-RATER_WORDS = (
-    *("rater", "subject", "listener", "judge", "user", "observer", "participant", "viewer"),
-    *("worker", "assessor", "annotator"),
-)
-USUAL_NAMES = {
-    "rater": tuple(word + end for word in RATER_WORDS for end in ("", "id", "name")),
-    "vote": ("vote", "rating", "score", "opinionscore", "opinion", "grade", "response"),
-    "mos": ("mos", "meanopinionscore", "dmos", "mean", "meanscore", "meanrating", "average", "avg"),
-    "n_votes": (
-        *("nvotes", "n", "count", "numvotes", "votecount", "numberofvotes", "nratings"),
-        *("numratings", "nraters", "nsubjects", "ctotal", "total", "all", "votes", "ratings"),
-    ),
-    "sd": (
-        *("sd", "std", "stdev", "stddev", "standarddeviation", "mosstd", "mossd", "stdmos"),
-        *("sos", "votesd", "votestd"),
-    ),
-    "variance": ("votevar", "var", "variance"),
-    "ci": ("ci", "ci95", "95ci", "mosci", "mosci95", "confidenceinterval", "ci95half"),
-}
-SUMMARY_ROLES = ("mos", "n_votes", "sd", "variance", "ci")
+_USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (1, 7), (0, 9), (0, 10), (-3, 3), (0, 100))
 
 
 @dataclass(frozen=True)
 class Roles:
     scale: Scale
+    layout: str | None = None
     item: str | Sequence[str] | None = None
     rater: str | Sequence[str] | None = None
     vote: str | None = None
@@ -44,43 +29,75 @@ class Roles:
     n_votes: Any = None
     sd: str | None = None
     variance: str | None = None
-    ci: str | None = None
+    stderr: str | None = None
+    ci: str | Sequence[str] | None = None
     ci_type: str | None = None
     missing: object = None
 
     def column(self, table: Table, role: str) -> str | None:
+        """The rater, vote, mos or n_votes."""
         chosen = getattr(self, role)
         if isinstance(chosen, str):
             return table.column(chosen)
         found = table.find(USUAL_NAMES[role])
+        if role == "mos":  # "mean" or "average" beside "mos" is no rival
+            found = table.find(USUAL_NAMES[role][:3]) or found
+            found = found or list(filter(is_qualified_mos, table.columns))
         if role != "rater":
-            found = [name for name in found if table.is_numeric(name)]
-        # "mean" or "average" beside "mos" is no rival.
-        if role == "mos" and (named := table.find(USUAL_NAMES[role][:3])):
-            found = named
-        rivals = role == "rater" or any(
-            not table.text(name).equals(table.text(found[0])) for name in found[1:]
-        )
-        if len(found) > 1 and rivals:
-            raise table.error(f"{listing(found)} could each hold the {role}. Set `{role}=`.")
-        return found[0] if found else None
+            found = [name for name in found if self.holds_votes(table, name)]
+        return only(table, found, role, twins_agree=role != "rater")
 
     def summary_columns(self, table: Table) -> list[str]:
-        chosen = [getattr(self, role) for role in SUMMARY_ROLES]
-        usual = table.find(name for role in SUMMARY_ROLES for name in USUAL_NAMES[role])
-        return [*usual, *(table.column(name) for name in chosen if isinstance(name, str))]
+        """Those whose names or options make them a MOS, a count or a spread."""
+        chosen = [self.mos, self.n_votes, self.sd, self.variance, self.stderr, self.ci]
+        usual = table.find((*USUAL_NAMES["mos"], *USUAL_NAMES["n_votes"]))
+        claimed = [
+            name
+            for name in table.columns
+            if is_qualified_mos(name) or (claim(name).role and claim(name).about <= {"dmos"})
+        ]
+        given = [name for name in chosen if isinstance(name, str) and name in table.columns]
+        return [*usual, *claimed, *given]
 
-    def votes(self, table: Table, column: str) -> Floats:
-        values = table.numbers(column, self.missing)
-        self.require_on_scale(table, column, values, np.arange(len(values)))
+    def holds_votes(self, table: Table, column: str) -> bool:
+        return table.is_numeric(column, partial(as_points, scale=self.scale))
+
+    def cells(self, table: Table, columns: Sequence[str]) -> Floats:
+        """Row by column, not yet checked against the scale."""
+        translate = partial(as_points, scale=self.scale)
+        values = np.empty((len(table.cells), len(columns)))
+        for position, name in enumerate(columns):
+            values[:, position] = table.numbers(name, self.missing, translate)
         return values
 
-    def require_on_scale(self, table: Table, column: str, values: Floats, rows: Any) -> None:
+    def votes(self, table: Table, columns: Sequence[str]) -> Floats:
+        values = self.cells(table, columns)
+        for name, column in zip(columns, values.T, strict=True):
+            self.require_on_scale(table, name, column, range(len(column)), values)
+        return values
+
+    def require_on_scale(
+        self, table: Table, column: str, values: Floats, rows: Any, everything: Floats
+    ) -> None:
         off = np.flatnonzero(self.scale.excludes(values))
-        if off.size:
-            raise table.error(
-                f"{values[off[0]]:g} is off the scale {self.scale}. Correct it, set `scale=`, or "
-                "set `missing=` if it stands for no vote.",
-                int(rows[off[0]]),
-                column,
-            )
+        if not off.size:
+            return
+        low, high = np.nanmin(everything), np.nanmax(everything)
+        fitting = [ends for ends in _USUAL_SCALES if ends[0] <= low and high <= ends[1]]
+        like = f" (the values run from {low:g} to {high:g}"
+        like += f", which fits {option('scale', fitting[0])})" if fitting else ")"
+        raise table.error(
+            f"{values[off[0]]:g} is off the scale {self.scale}. Correct it; or set `scale=` to the "
+            f"ends of the test's scale{like}; or set `missing=` if it stands for no vote.",
+            int(rows[off[0]]),
+            column,
+        )
+
+
+def only(table: Table, found: list[str], role: str, twins_agree: bool = True) -> str | None:
+    """The one column for a role. Columns with the same cells are no rivals."""
+    differ = any(not table.text(name).equals(table.text(found[0])) for name in found[1:])
+    if len(found) > 1 and (differ or not twins_agree):
+        choices = " or ".join(option(role, name) for name in found[:8])
+        raise table.error(f"{listing(found)} could each hold the {role}. Set {choices}.")
+    return found[0] if found else None

@@ -2,23 +2,23 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from mosbounds.noise.scale import vote_counts
-from mosbounds.votes.layouts.assembly import Reading, finish, one_row_per_item
-from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.layouts.assembly import Reading, finish, item_rows
+from mosbounds.votes.layouts.names import SPREADS, claim, is_qualified_mos
+from mosbounds.votes.layouts.roles import Roles, only
+from mosbounds.votes.layouts.spreads import OF_A_VOTE, Spread, Summary, settle
+from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.arrays import Floats, Mask
-from pooling.errors import listing
+from pooling.errors import all_or_error, listing, option
+from pooling.tables.items import named_columns
 from pooling.tables.table import Table
 
-_SPREADS = ("sd", "variance", "ci")
-_ROUNDING = 0.0125  # of the scale's span: 0.05 on 1-5, as in a table with one decimal
 
-
-def read_counts(table: Table, roles: Roles) -> tuple[Floats, list[str]]:
+def read_counts(table: Table, roles: Roles, column: str | None) -> tuple[Floats, list[str]]:
     """Votes per item, NaN if unknown, and the column they came from."""
-    n_rows, column = len(table.cells), roles.column(table, "n_votes")
+    n_rows = len(table.cells)
     given = None if isinstance(roles.n_votes, str | None) else vote_counts(roles.n_votes)
     if given is not None and given.shape not in ((), (n_rows,)):
         raise table.error("`n_votes=` must be a column, one number, or a number for each row.")
@@ -46,62 +46,120 @@ def read_summary(table: Table, roles: Roles) -> Reading:
     column = roles.column(table, "mos") or roles.column(table, "vote")
     if column is None:
         raise table.error(f"no MOS column. Set `mos=` to one of: {listing(table.columns)}.")
-    key, names = one_row_per_item(table, roles, [column, *roles.summary_columns(table)])
-    mos = roles.votes(table, column)
-    _refuse(table, np.isnan(mos), column, "is not a MOS. Fill it in, or remove the row.")
-    n_votes, used = read_counts(table, roles)
-    index = pd.Index(names, name="item")
-    items = pd.DataFrame({"mos": mos, "vote_var": np.nan, "n_votes": n_votes}, index)
+    table, taken = _rows_with_a_mos(table, roles, column), [column, *roles.summary_columns(table)]
+    values = roles.cells(table, [column])
+    # A footer's sum or spread is off the scale, so a few such values wait until it is out.
+    is_wrong_scale = roles.scale.excludes(values).mean() > 0.25
+    (table, key, names), _ = all_or_error(
+        lambda: item_rows(table, roles, taken, values),
+        lambda: is_wrong_scale and roles.votes(table, [column]),
+    )
+    mos, own = roles.votes(table, [column])[:, 0], _own_columns(table, column)
+    counter = own.get("n_votes") or (
+        None if _has_rival(table, column) else roles.column(table, "n_votes")
+    )
+    counter = table.column(roles.n_votes) if isinstance(roles.n_votes, str) else counter
+    n_votes, used = read_counts(table, roles, counter)
+    items = pd.DataFrame(
+        {"mos": mos, "vote_var": np.nan, "n_votes": n_votes}, pd.Index(names, name="item")
+    )
     layout = f"MOS in {column}" + "".join(f", counts in {name}" for name in used)
-    counted = not np.isnan(n_votes).any()
-    chosen = [role for role in _SPREADS if getattr(roles, role)]
-    # Without counts, only an interval tells how noisy the MOS is.
-    for role in chosen or (_SPREADS if counted else _SPREADS[::-1]):
-        if spread := roles.column(table, role):
-            layout += _add_spread(table, roles, items, role, spread)
-            used.append(spread)
-            break
-    if counted and np.all(n_votes % 1 == 0):
+    summary = Summary(table, mos, n_votes, roles.scale)
+    if spreads := _spreads(summary, roles, own):
+        variance, kind = settle(summary, spreads, roles.ci_type)
+        items["vote_var" if summary.is_counted or kind in OF_A_VOTE else "mos_var"] = variance
+        layout += f", {kind} in {spreads[0].column}"
+        if unknown := int(np.isnan(variance).sum()):
+            layout += f" ({unknown} without one take the mean)"
+        used.append(spreads[0].column)
+    if summary.is_counted and np.all(n_votes % 1 == 0):
         items["n_votes"] = n_votes.astype(int)
     return finish(table, SubjectiveTest(items, roles.scale), key, [column, *used], layout)
 
 
-def _add_spread(table: Table, roles: Roles, items: pd.DataFrame, role: str, column: str) -> str:
-    mos, n_votes, scale = items["mos"].to_numpy(), items["n_votes"].to_numpy(), roles.scale
-    values = np.where(n_votes == 1, np.nan, table.numbers(column, roles.missing))
-    _refuse(table, (values < 0) | (values > 1e100), column, "is not a spread.")
-    _refuse(table, np.isnan(values) & (n_votes > 1), column, "is not a spread. Fill it in.")
-    kind, target, factor = role, "vote_var", n_votes / np.maximum(n_votes - 1, 1)
-    if role != "ci":
-        variance = values**2 if role == "sd" else values
-    elif np.isnan(n_votes).any():
-        if roles.ci_type == "t":
-            raise table.error("a t-based interval needs the number of votes. Set `n_votes=`.")
-        kind, target, variance = "z-based 95% CI", "mos_var", (values / ndtri(0.975)) ** 2
-    else:
-        quantiles = {"z": ndtri(0.975), "t": stdtrit(np.maximum(n_votes - 1, 1), 0.975)}
-        readings = {name: n_votes * (values / q) ** 2 for name, q in quantiles.items()}
-        ci_type = roles.ci_type or _reading_of_whole_votes(table, readings, mos, n_votes)
-        kind, variance = f"{ci_type}-based 95% CI", readings[ci_type]
-    slack = _ROUNDING * scale.span
-    most = (scale.parabola(mos) + slack * scale.span) * np.nan_to_num(factor, nan=2)
-    impossible = np.sqrt(variance) > np.sqrt(most) + slack
-    _refuse(table, impossible, column, f"is impossible beside this MOS on a scale from {scale}.")
-    items[target] = variance
-    unknown = int(np.isnan(variance).sum())
-    return f", {kind} in {column}" + (f" ({unknown} without one take the mean)" if unknown else "")
+def _rows_with_a_mos(table: Table, roles: Roles, column: str) -> Table:
+    """An item without one is left out only if ``missing=`` says how that is written."""
+    absent = np.isnan(roles.cells(table, [column])[:, 0])
+    if not absent.any():
+        return table
+    if roles.missing is None or absent.all():
+        marker = table.text(column).iloc[int(np.argmax(absent))] or "NaN"
+        mend = (
+            f"is not a MOS. Fill it in, or set {option('missing', marker)} to leave such items out."
+        )
+        _refuse(table, absent, column, mend)
+    left_out = listing(table.cells.index[absent])
+    table = table.keep(~absent)
+    table.notes.append(f"Left out for lack of a MOS: {table.row_word} {left_out}.")
+    return table
 
 
-def _reading_of_whole_votes(
-    table: Table, readings: dict[str, Floats], mos: Floats, n_votes: Floats
-) -> str:
-    """Whole votes have a whole sum of squares, which as a rule only one reading gives."""
+def _has_rival(table: Table, mos: str) -> bool:
+    """Whether another MOS column has the better right to a plain name such as ``ci``."""
+    return bool(claim(mos).about) and any(
+        name != mos and claim(name) == ("mos", frozenset()) and table.is_numeric(name)
+        for name in table.columns
+    )
 
-    def fits(variance: Floats) -> bool:
-        squares = (variance * (n_votes - 1) + n_votes * mos**2)[variance > 0]
-        return len(squares) > 4 and bool(np.mean(np.abs(squares - squares.round()) < 0.05) > 0.9)
 
-    fitting = [name for name, variance in readings.items() if fits(variance)]
-    if len(fitting) != 1:
-        raise table.error("the intervals could be z- or t-based. Set `ci_type=` to z or t.")
-    return fitting[0]
+def _own_columns(table: Table, mos: str) -> dict[str, str]:
+    """By role, the columns whose names tie them to this MOS, as ``std_web`` is to ``mean_web``."""
+    about, found = claim(mos).about, {}
+    claims = {name: claim(name) for name in table.columns if name != mos and table.is_numeric(name)}
+    siblings = [name for name in claims if is_qualified_mos(name) and claims[name].about]
+    for role in (*SPREADS, "low", "high", "n_votes"):
+        named, plain = (
+            [name for name, each in claims.items() if each == (role, wanted)]
+            for wanted in (about, frozenset())
+        )
+        if role == "n_votes":  # plain counts have more names, and are looked for by those
+            named = named if about else []
+        elif not named and plain and not _has_rival(table, mos):
+            if about and siblings and role in SPREADS:
+                raise table.error(
+                    f"{plain[0]!r} could belong to {mos!r} or to {listing(siblings)}. Set "
+                    f"{option(role, plain[0])} or {option('sd', 'none')}."
+                )
+            named = plain
+        if column := only(table, named, role if role in (*SPREADS, "n_votes") else "ci"):
+            found[role] = column
+    return found
+
+
+def _spreads(summary: Summary, roles: Roles, own: dict[str, str]) -> list[Spread]:
+    """The one to use comes first. Without counts, only that of the MOS itself tells its noise."""
+    table = summary.table
+    if roles.sd == "none" and not table.find(["none"]):
+        return []
+    given = {role: getattr(roles, role) for role in SPREADS if getattr(roles, role)}
+    columns = {role: named_columns(table, each) for role, each in (given or own).items()}
+    if "low" in columns and "high" in columns:
+        ends = [*columns["low"], *columns["high"]]
+        if np.any(
+            np.nan_to_num(roles.cells(table, ends), posinf=0, neginf=0) % 1
+        ):  # not extreme votes
+            columns.setdefault("ci", ends)
+    order = SPREADS if summary.is_counted else ("stderr", "ci", "sd", "variance")
+    return [
+        _spread(summary, roles, role, columns[role], bool(given))
+        for role in order
+        if role in columns
+    ]
+
+
+def _spread(
+    summary: Summary, roles: Roles, role: str, columns: list[str], is_given: bool
+) -> Spread:
+    table, values = summary.table, roles.cells(summary.table, columns)
+    error = rounding(values.ravel()) * len(columns)
+    if len(columns) == 2:  # either end may have been cut off at the scale's
+        values = (values - summary.mos[:, None]) * [-1, 1]
+        _refuse(table, values.min(axis=1) < -1e-9, columns[0], "does not enclose the MOS.")
+        is_cut = np.abs(values[:, 0] - values[:, 1]) > 0.03 * summary.scale.span / 4
+        values = np.where(is_cut, values.max(axis=1), values.mean(axis=1))[:, None]
+    spread = np.where(summary.n_votes == 1, np.nan, values[:, 0])
+    _refuse(table, (spread < 0) | (spread > 1e50), columns[0], "is not a spread.")
+    _refuse(
+        table, np.isnan(spread) & (summary.n_votes > 1), columns[0], "is not a spread. Fill it in."
+    )
+    return Spread(",".join(columns), role, spread, error, is_given)

@@ -6,24 +6,25 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.roles import USUAL_NAMES, Roles
-from pooling.errors import listing
+from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items
+from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, Grid
+from mosbounds.votes.layouts.roles import Roles
+from pooling.errors import InputError, listing, option
+from pooling.logs.direction import higher_is_better
+from pooling.tables.factors import Factors
 from pooling.tables.items import (
     CONDITION_NAMES,
-    ITEM_NAMES,
     SOURCE_NAMES,
     is_unnamed,
     named_columns,
+    saved_index,
 )
+from pooling.tables.summaries import find_summaries
 from pooling.tables.table import Table, simplify
 
 RATER_PREFIXES = {*USUAL_NAMES["rater"], "r", "s", "u", "p", "l", "sub", "subj", "obs"}
-VOTE_PREFIXES = {"", "v", "os", "votes", *USUAL_NAMES["vote"]}
-_ATTRIBUTES = (
-    *(*ITEM_NAMES, *SOURCE_NAMES, *CONDITION_NAMES, "srcid", "contentid", "sceneid", "group"),
-    *("session", "duration", "bitrate", "fps", "width", "height", "qp", "crf", "level", "median"),
-    *("min", "max", "sum", "no", "nr"),
-)
+POSITION_PREFIXES = {"v", "os", "votes", *USUAL_NAMES["vote"]}
+_FEWEST_SLIDERS = 6  # fewer columns of fractions, without names to go by, may be metrics
 
 
 def numbered_families(table: Table) -> dict[str, list[tuple[int, str]]]:
@@ -36,83 +37,118 @@ def numbered_families(table: Table) -> dict[str, list[tuple[int, str]]]:
     return dict(families)
 
 
+def prefix(name: str) -> str:
+    return simplify(name).rstrip("0123456789")
+
+
 def numbered_raters(table: Table) -> list[str]:
     families = numbered_families(table)
-    if table.find(USUAL_NAMES["sd"]) and all(n % 5 == 0 for n, _ in families.get("p", [])):
-        families.pop("p", None)  # percentiles in a summary
-    for prefixes in (RATER_PREFIXES, VOTE_PREFIXES):
-        names = [name for prefix in families if prefix in prefixes for _, name in families[prefix]]
+    for prefixes in (RATER_PREFIXES, {"", *POSITION_PREFIXES}):
+        names = [name for each in families if each in prefixes for _, name in families[each]]
         if len(names) > 1:
             return names
     return []
 
 
-def named_raters(table: Table, roles: Roles) -> list[str]:
-    """Every numeric column that has no other known meaning."""
-    others = {*roles.summary_columns(table), *table.find(_ATTRIBUTES)}
-    others |= set(named_columns(table, roles.item or []))
-    free = [name for name in table.columns if name not in others and not is_unnamed(name)]
-    return [name for name in free if table.is_numeric(name)]
+def free_columns(table: Table, roles: Roles) -> list[str]:
+    """The columns of numbers to which no option or name gives a role."""
+    taken = {*roles.summary_columns(table), *named_columns(table, roles.item or [])}
+    free = (x for x in table.columns if x not in {*taken, *saved_index(table)})
+    return [name for name in free if not describes_items(name) and roles.holds_votes(table, name)]
 
 
-def vote_columns(table: Table, roles: Roles) -> list[str]:
-    """The raters' columns. A column that could be one more rater, or one fewer, is asked about."""
+def proposed_columns(table: Table, roles: Roles) -> list[str]:
     if roles.columns is not None:
         return named_columns(table, roles.columns)
-    numbered = numbered_raters(table)
-    columns = numbered or named_raters(table, roles)
+    columns = numbered_raters(table) or free_columns(table, roles)
     if len(columns) < 2:
         raise table.error(
             f"found no votes among {listing(table.columns)}. Name the column with `vote=` or "
             "`mos=`, or the raters' columns with `columns=`."
         )
-    doubtful = _near_misses(table, numbered) if numbered else _misfits(table, roles, columns)
-    if doubtful:
-        raise table.error(
-            f"cannot tell whether these are raters: {listing(doubtful)}. Name all the raters' "
-            "columns with `columns=`."
-        )
     return columns
 
 
-def _near_misses(table: Table, numbered: list[str]) -> list[str]:
-    """Such as P17b beside P1 to P16."""
-    prefixes = {simplify(name).rstrip("0123456789") for name in numbered} - {""}
-    others = [name for name in table.columns if name not in numbered and table.is_numeric(name)]
-    starts = ((name, re.match(r"(\D+)\d", simplify(name))) for name in others)
-    return [name for name, found in starts if found and found[1] in prefixes]
+def factors_of(table: Table, roles: Roles, names: pd.Series) -> Factors:
+    return Factors(
+        names, table.cells[[x for x in table.columns if not roles.holds_votes(table, x)]]
+    )
 
 
-def _misfits(table: Table, roles: Roles, named: list[str]) -> list[str]:
-    """Fractions among whole votes; and whole votes under a name with another meaning, like Max."""
-    votes = np.column_stack([table.numbers(name, roles.missing) for name in named])
-    for name, share in zip(named, roles.scale.excludes(votes).mean(axis=0), strict=True):
-        if share > 0.5:
+def checked_columns(table: Table, roles: Roles, columns: list[str], factors: Factors) -> list[str]:
+    """The raters among the proposed columns. One more, or one fewer, is asked about."""
+    found = find_summaries(roles.cells(table, columns).T, columns, are_votes=True)
+    summaries = [name for name, is_one in zip(columns, found.proven, strict=True) if is_one]
+    if roles.columns is not None:
+        if summaries:
             raise table.error(
-                f"most of column {name!r} is off the scale {roles.scale}. Set `scale=`, name "
-                "the raters' columns with `columns=`, or set `vote=` or `mos=`."
+                f"{listing(summaries)} sums up the raters. Leave it out of `columns=`."
             )
-    fractional = (np.abs(votes) > np.floor(np.abs(votes))).mean(axis=0) > 0.8
-    others = votes[:, ~fractional]
-    if fractional.any() and others.size and np.array_equal(others, others.round(), equal_nan=True):
-        return [name for name, is_odd in zip(named, fractional, strict=True) if is_odd]
-    by_item = pd.DataFrame(votes).where(np.isfinite(votes))
-    derived = [getattr(by_item, name)(axis=1) for name in ("min", "max", "median", "mean", "count")]
-    skip = {
-        *named,
-        *table.find((*SOURCE_NAMES, *CONDITION_NAMES)),
-        *named_columns(table, roles.item or []),
+        return columns
+    if summaries:
+        table.notes.append(f"Not a rater, but a summary of the raters: {listing(summaries)}.")
+    unproven = (found.unfit | found.doubtful) & ~found.proven
+    doubts = {
+        x: "may sum up the others" for x, doubt in zip(columns, unproven, strict=True) if doubt
     }
+    columns = [name for name in columns if name not in summaries]
+    if not numbered_raters(table):
+        doubts |= doubts_about(table, roles, [x for x in columns if x not in doubts], factors)
+    sure = [name for name in columns if name not in doubts]
+    doubts |= _left_out(table, roles, sure, {*columns, *summaries}, factors) if sure else {}
+    if doubts:
+        raise _ask(table, sure, doubts)
+    return columns
 
-    def looks_like_votes(name: str) -> bool:
-        values = pd.Series(table.numbers(name, roles.missing))
-        on_scale = not roles.scale.excludes(values.to_numpy()).any()
-        is_varied = 1 < values.nunique() < len(values)
-        is_whole = values.equals(values.round())
-        return on_scale and is_varied and is_whole and not any(x.eq(values).all() for x in derived)
 
-    return [
-        name
-        for name in table.columns
-        if name not in skip and table.is_numeric(name) and looks_like_votes(name)
-    ]
+def doubts_about(
+    table: Table, roles: Roles, columns: list[str], factors: Factors
+) -> dict[str, str]:
+    """Where no name says that the columns are raters, each must behave like one."""
+    doubts = {x: "is named like a metric" for x in columns if higher_is_better(x) is not None}
+    while len(rest := [name for name in columns if name not in doubts]) > 1:
+        grid = Grid(roles.cells(table, rest), roles.scale, factors)
+        if np.mean(roles.scale.excludes(grid.votes).any(axis=0)) > 0.5:
+            roles.votes(table, rest)  # it is the scale that is wrong
+        found = {name: why for name, why in zip(rest, grid.doubts(), strict=True) if why}
+        if not found:
+            is_panel = grid.agree and (grid.are_whole or len(rest) >= _FEWEST_SLIDERS)
+            return doubts if is_panel else doubts | dict.fromkeys(rest, "")
+        doubts |= found
+    return doubts
+
+
+def _left_out(
+    table: Table, roles: Roles, sure: list[str], seen: set[str], factors: Factors
+) -> dict[str, str]:
+    """Other columns that nothing tells from the raters, or that are named like them, as P17b is."""
+    grid, prefixes = Grid(roles.cells(table, sure), roles.scale, factors), set(map(prefix, sure))
+    known = table.find(
+        (*SOURCE_NAMES, *CONDITION_NAMES, *USUAL_NAMES["mos"], *USUAL_NAMES["n_votes"])
+    )
+    taken = {*seen, *known, *named_columns(table, roles.item or []), *saved_index(table)}
+    is_named = {*roles.summary_columns(table), *filter(describes_items, table.columns)}
+    found = {}
+    for name in (x for x in table.columns if x not in taken and roles.holds_votes(table, x)):
+        start = re.match(r"(\D+)\d", simplify(name))
+        if start and start[1] in prefixes:
+            found[name] = "is named like them"
+        elif name not in is_named or (grid.are_whole and len(table.cells) >= 2 * ENOUGH_ITEMS):
+            is_metric = higher_is_better(name) is not None
+            if not is_metric and not grid.why_no_rater(roles.cells(table, [name])[:, 0]):
+                found[name] = "behaves like them"
+    return found
+
+
+def _ask(table: Table, sure: list[str], doubts: dict[str, str]) -> InputError:
+    reasons = listing(f"{name} ({why})" if why else name for name, why in doubts.items())
+    everything = [name for name in table.columns if name in sure or name in doubts]
+    otherwise = (
+        f"set {option('columns', sure)}"
+        if len(sure) > 1
+        else "set `mos=` or `vote=` to the right one"
+    )
+    return table.error(
+        f"cannot tell whether these are raters: {reasons}.\n"
+        f"If they are not, {otherwise}.\nIf they are, set {option('columns', everything)}."
+    )

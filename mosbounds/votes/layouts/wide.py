@@ -1,40 +1,73 @@
 """One row per item and one column per rater, or the other way round."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, one_row_per_item
-from mosbounds.votes.layouts.roles import RATER_WORDS, Roles
-from mosbounds.votes.layouts.vote_columns import named_raters, numbered_raters, vote_columns
-from pooling.errors import listing
-from pooling.names import is_media_name
-from pooling.tables.items import (
-    ITEM_NAMES,
-    named_columns,
-    saved_index,
+from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_rows
+from mosbounds.votes.layouts.names import RATER_WORDS
+from mosbounds.votes.layouts.rater_checks import are_positions, columns_differ_more
+from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.layouts.vote_columns import (
+    POSITION_PREFIXES,
+    checked_columns,
+    factors_of,
+    free_columns,
+    numbered_raters,
+    prefix,
+    proposed_columns,
 )
-from pooling.tables.table import Table
+from pooling.arrays import Floats
+from pooling.errors import listing, option
+from pooling.names import first_spellings, is_media_name
+from pooling.tables.items import ITEM_NAMES, is_unnamed, named_columns, saved_index
+from pooling.tables.summaries import find_summaries, without_summary_rows
+from pooling.tables.table import Table, simplify
+
+_UNNUMBERED_ITEMS = ("ref", "reference", "hiddenref", "hiddenreference", "anchor", "original")
 
 
 def read_wide(table: Table, roles: Roles) -> Reading:
     if row_names := _raters_in_rows(table, roles):
         return _read_transposed(table, roles, row_names)
-    columns = vote_columns(table, roles)
-    key, names = one_row_per_item(table, roles, columns)
-    votes = _melt(table, roles, columns, names, "item", "rater")
-    layout = f"one column per rater ({listing(columns, 3 if numbered_raters(table) else 60)})"
+    columns = proposed_columns(table, roles)
+    table, key, names = item_rows(table, roles, columns, roles.cells(table, columns), True)
+    if roles.item is None and roles.columns is None and roles.layout is None:
+        _refuse_transposed(table, roles, columns, key)
+    raters = checked_columns(table, roles, columns, factors_of(table, roles, names))
+    values = roles.votes(table, raters)
+    votes = _melt(values, names.to_numpy(), _spelled_alike(raters))
+    shown = listing(raters, 3 if numbered_raters(table) else 60)
+    layout = f"one column per rater ({shown})"
+    is_numbered_votes = set(map(prefix, raters)) <= POSITION_PREFIXES
+    if roles.columns is None and (is_numbered_votes or are_positions(values)):
+        votes, layout = (
+            votes.drop(columns="rater"),
+            f"votes in {shown}, by position and not by rater",
+        )
     return finish(table, collect_votes(table, roles, names, votes), key, columns, layout)
 
 
-def _melt(
-    table: Table, roles: Roles, columns: list[str], rows: pd.Series, row_is: str, column_is: str
-) -> pd.DataFrame:
-    values = np.column_stack([roles.votes(table, name) for name in columns])
-    labels = {
-        row_is: np.repeat(rows.to_numpy(), len(columns)),
-        column_is: np.tile(np.array(columns, dtype=object), len(rows)),
-    }
-    return pd.DataFrame({**labels, "vote": values.ravel()})[["item", "rater", "vote"]]
+def _spelled_alike(raters: list[str]) -> np.ndarray:
+    return np.array(list(first_spellings(raters).values()), dtype=object)
+
+
+def _melt(values: Floats, items: np.ndarray, raters: np.ndarray) -> pd.DataFrame:
+    labels = {"item": np.repeat(items, len(raters)), "rater": np.tile(raters, len(items))}
+    return pd.DataFrame({**labels, "vote": values.ravel()})
+
+
+def _refuse_transposed(table: Table, roles: Roles, columns: list[str], key: list[str]) -> None:
+    """Names that say "rater" are overruled only where the items hardly differ at all."""
+    values = roles.cells(table, columns)
+    values = values[:, ~roles.scale.excludes(values).any(axis=0)]
+    is_named = set(map(prefix, columns)) <= set(RATER_WORDS)
+    if columns_differ_more(values, 4 if is_named else 1):
+        raise table.error(
+            "the columns differ more than the rows do, so the raters may be the rows. If so, set "
+            f"{option('rater', key[0])}; if the items are the rows, set {option('layout', 'wide')}."
+        )
 
 
 def _raters_in_rows(table: Table, roles: Roles) -> str | None:
@@ -49,24 +82,57 @@ def _raters_in_rows(table: Table, roles: Roles) -> str | None:
         return None
     first = next((name for name in table.columns if name not in saved_index(table)), None)
     pattern = rf"(?i)({'|'.join(RATER_WORDS)})[ _-]?\d+"
-    if first and table.text(first).str.fullmatch(pattern).all():
+    if first and table.text(first).str.fullmatch(pattern).mean() > 0.6:
         return first
     return roles.column(table, "rater")
 
 
 def _read_transposed(table: Table, roles: Roles, rater: str) -> Reading:
-    columns = [name for name in named_raters(table, roles) if name != rater]
-    columns = [name for name in columns if is_media_name(name)] or columns
-    columns = columns if roles.columns is None else named_columns(table, roles.columns)
-    raters = table.keys([rater], "rater")
-    if not columns or not raters.is_unique:
+    if roles.columns is None:
+        columns = _item_columns(table, roles, rater)
+    else:
+        columns = named_columns(table, roles.columns)
+    if not columns or table.text(rater).duplicated().any():
         raise table.error(
             f"which of {listing(table.columns)} are the item and the vote? Set `item=` and `vote=`."
         )
-    votes = _melt(table, roles, columns, raters, "rater", "item")
-    header = Table(pd.DataFrame({"the header": columns}, dtype=object), table.source, "item")
-    header.notes = table.notes
+    settles = None if roles.rater else option("rater", rater)
+    table = without_summary_rows(table, rater, roles.cells(table, columns), settles, True)
+    header = replace(
+        table, cells=pd.DataFrame({"the header": columns}, dtype=object), row_word="item"
+    )
     if others := [name for name in table.columns if name not in (rater, *columns)]:
         header.notes.append(f"Not read as items: {listing(others)}.")
-    test = collect_votes(header, roles, pd.Series(columns, dtype=object), votes)
-    return finish(header, test, ["the header"], [], f"one row per rater, named in {rater}")
+    header, key, names = item_rows(
+        header, replace(roles, item="the header"), [], np.empty((len(columns), 0))
+    )
+    raters = table.keys([rater], "rater").to_numpy()
+    votes = _melt(roles.votes(table, columns).T, names.to_numpy(), raters)
+    test = collect_votes(header, roles, names, votes)
+    return finish(header, test, key, [], f"one row per rater, named in {rater}")
+
+
+def _item_columns(table: Table, roles: Roles, rater: str) -> list[str]:
+    """Items are named alike as a rule, so a column that is named otherwise is asked about."""
+    free = free_columns(table, roles)
+    numeric = [name for name in table.columns if name != rater and roles.holds_votes(table, name)]
+    columns = [name for name in numeric if name in free or _is_coded(name)]
+    if len(columns) < 2:
+        return columns
+    found = find_summaries(roles.cells(table, columns).T, columns, are_votes=True)
+    columns = [name for name, proven in zip(columns, found.proven, strict=True) if not proven]
+    doubts = (found.unfit | found.doubtful)[~found.proven]
+    if 2 * sum(map(_is_coded, columns)) > len(columns):
+        doubts |= [not _is_coded(x) and simplify(x) not in _UNNUMBERED_ITEMS for x in columns]
+    off_scale = roles.scale.excludes(roles.cells(table, columns)).all(axis=0)
+    sure = [name for name, doubt in zip(columns, doubts, strict=True) if not doubt]
+    if unsure := [name for name, doubt in zip(columns, doubts & ~off_scale, strict=True) if doubt]:
+        raise table.error(
+            f"cannot tell whether these are items: {listing(unsure)}.\nIf they are not, set "
+            f"{option('columns', sure)}.\nIf they are, set {option('columns', sure + unsure)}."
+        )
+    return sure
+
+
+def _is_coded(name: str) -> bool:
+    return is_media_name(name) or (any(map(str.isdigit, name)) and not is_unnamed(name))

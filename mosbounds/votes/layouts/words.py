@@ -1,0 +1,31 @@
+"""Votes written as the labels of a five-point scale, or like "4 - Good"."""
+
+import re
+
+from mosbounds.noise.scale import Scale
+from pooling.tables.table import simplify
+
+ACR_LABELS = ("bad", "poor", "fair", "good", "excellent")
+_IMPAIRMENT_LABELS = (
+    *("veryannoying", "annoying", "slightlyannoying", "perceptiblebutnotannoying"),
+    "imperceptible",
+)
+_POINTS = {
+    label: str(point)
+    for labels in (ACR_LABELS, _IMPAIRMENT_LABELS)
+    for point, label in enumerate(labels, start=1)
+}
+_POINT, _LABEL = r"([+-]?[0-9]{1,3})", r"[^\W\d_][^\d()]+"
+_LABELLED = re.compile(
+    rf"{_POINT}(?: +[-\N{{EN DASH}}] +| *[:=] *|[.)] +){_LABEL}"
+    rf"|{_POINT} *\({_LABEL}\)|{_LABEL}\({_POINT}\)"
+    rf"|{_POINT}[ -]*(?:{'|'.join(ACR_LABELS)})|{_LABEL}(?: - |: ){_POINT}",
+    re.I,
+)
+
+
+def as_points(cell: str, scale: Scale) -> str:
+    """The number that a labelled vote stands for. Any other cell is returned as it is."""
+    if found := _LABELLED.fullmatch(cell):
+        return next(filter(None, found.groups()))
+    return _POINTS.get(simplify(cell), cell) if scale[:2] == (1, 5) else cell
