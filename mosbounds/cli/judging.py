@@ -115,10 +115,12 @@ def evaluate(
 
 def compare(
     scores: Annotated[Path, typer.Argument(metavar="SCORES", help="One column per predictor.")],
-    votes: Votes,
     judging: ComparisonOptions,
     vote_options: VoteOptions,
     out: OutputWithReport,
+    votes: Annotated[
+        Path | None, typer.Argument(metavar="[VOTES]", help="Votes or MOS, if not in SCORES.")
+    ] = None,
     predictor: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Compare only these; repeat it.")
     ] = None,
@@ -147,18 +149,15 @@ def compare(
     )
     if both := lower.keys() & higher.keys():
         raise InputError(f"{listing(sorted(both))} cannot be both lower- and higher-is-better.")
-    test = vote_options.read(votes, judging.groups)
+    if votes is None and (score_item or score_where or score_sheet):
+        raise InputError("For one table, set `item=`, `where=` and `sheet=`.")
+    test = vote_options.read(votes or scores, judging.groups)
+    picks = {"item": score_item or None, "where": filters(score_where), "sheet": score_sheet}
     with options_of("score"):
-        table = mosbounds.read_scores(
-            scores,
-            item=score_item or None,
-            where=filters(score_where),
-            sheet=score_sheet,
-            encoding=vote_options.encoding,
-        )
+        table = votes and mosbounds.read_scores(scores, encoding=vote_options.encoding, **picks)  # type: ignore[arg-type]
     result = mosbounds.compare(
-        table,
-        test,
+        test if table is None else table,
+        None if table is None else test,
         predictors=predictor or None,
         lower_is_better=lower | higher,
         drop_unmatched=vote_options.drop_unmatched,

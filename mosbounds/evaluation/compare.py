@@ -1,12 +1,12 @@
 """``compare`` and ``evaluate``: is a predictor's gain over the baseline real?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mosbounds.evaluation.columns import sort_columns
 from mosbounds.evaluation.comparison import Comparison
 from mosbounds.evaluation.correlations import moments
 from mosbounds.evaluation.direction import declared_directions, expect, settle_frames
@@ -20,20 +20,20 @@ from mosbounds.evaluation.statistics import STATISTICS, Predictors
 from mosbounds.evaluation.verdicts import Evidence, first_twins
 from mosbounds.votes.bounds import NoiseBounds, noise_bounds
 from mosbounds.votes.matching import match_items
+from mosbounds.votes.reading import read_votes
+from mosbounds.votes.subjective_test import STATISTICS as VOTE_STATISTICS
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.batch import intact_rules, pool
-from pooling.errors import InputError, listing, require_choice
+from pooling.errors import InputError, all_or_error, listing, require_choice
 from pooling.frames import Frames, as_frames
 from pooling.rules.specification import specify_all
-from pooling.tables.items import SOURCE_NAMES
-from pooling.tables.table import as_text, simplify
 
 MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
 
 
 def compare(
     scores: Any,
-    test: SubjectiveTest,
+    test: SubjectiveTest | None = None,
     *,
     groups: Any = None,
     baseline: str | None = None,
@@ -51,6 +51,10 @@ def compare(
     drop_unmatched: bool = False,
 ) -> Comparison:
     """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
+
+    Without ``test``, ``scores`` is one table with both the MOS and the metrics, or the test read
+    from it. The MOS, its spread, votes, row numbers and the items' attributes are predictors only
+    if ``predictors`` names them.
 
     ``groups`` names the unit that new data would bring: a column of ``test.items``, a Series by
     item, or ``"none"``; by default a column called src, source, scene or content. ``baseline``
@@ -71,25 +75,26 @@ def compare(
     require_choice("mapping", mapping, MAPPINGS)
     require_choice("interval", interval, INTERVALS)
     check_n_resamples(n_resamples)
+    if test is None:
+        test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
+        scores = test.items.drop(columns=list(VOTE_STATISTICS), errors="ignore")
     scores = as_scores(scores)
     attrs, pooled, scores = scores.attrs, intact_rules(scores), pd.DataFrame(scores)
-    test, rows = match_items(test, list(scores.index), "score", drop_unmatched)
-    scores, test = _split_attributes(
-        scores.loc[rows].set_axis(test.items.index), test, groups, system
-    )
     declared = declared_directions(lower_is_better, scores.columns)
-    if predictors is not None:
-        wanted = list(dict.fromkeys([*predictors, *([baseline] if baseline else [])]))
-        for name in wanted:
-            require_choice("predictor", name, scores.columns)
-        scores = scores[wanted]
+    test, rows = match_items(test, list(scores.index), "score", drop_unmatched)
+    baselines = [baseline] if baseline else []
+    named = None if predictors is None else list(dict.fromkeys([*predictors, *baselines]))
+    scores, test, default_baseline = sort_columns(
+        scores, rows, test, named, {*pooled, *declared, *baselines}, (groups, system)
+    )
     if n_resamples * scores.shape[1] > MAX_RESAMPLED_VALUES:
         raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
     over_clips = interval == "clip_percentile"
-    labels = resolve_groups(test, "none" if over_clips else groups, system)
     seed, generator = seeded(rng)
-    bounds = noise_bounds(
-        test, method, borrow=borrow, system=system, confidence_level=confidence_level, rng=seed
+    options = {"borrow": borrow, "system": system, "confidence_level": confidence_level}
+    labels, bounds = all_or_error(
+        lambda: resolve_groups(test, "none" if over_clips else groups, system),
+        lambda: noise_bounds(test, method, rng=seed, **options),
     )
     mos = bounds.scores.mos
     require_spread(mos, mapping)
@@ -101,7 +106,7 @@ def compare(
     undefined = {name: why for name, why in attrs.get("problems", {}).items() if name in rules}
     problems = {name: undefined.get(name, why) for name, why in reasons.items() if why}
     names = [name for name in scores if name not in problems]
-    baseline = _choose_baseline(baseline, list(scores), problems)
+    baseline = _usable_baseline(baseline or default_baseline or "", list(scores), problems)
     values = values[:, ~scores.columns.isin(list(problems))]
     metrics = [None if name in rules else name for name in names]
     expected = expect(metrics, [declared.get(name, 0) for name in names], values, mos, test)
@@ -222,33 +227,7 @@ def _rmse_of_a_constant(bounds: NoiseBounds, resamples: Resamples) -> float:
     return float(method.interval("rmse", sd[:, None])[1][0])
 
 
-def _split_attributes(
-    scores: pd.DataFrame, test: SubjectiveTest, *roles: Any
-) -> tuple[pd.DataFrame, SubjectiveTest]:
-    """Columns that describe items rather than predict MOS move to the test."""
-    reserved = {*SOURCE_NAMES, *(simplify(role) for role in roles if isinstance(role, str))}
-    moved = [
-        name
-        for name in scores
-        if scores[name].dtype.kind not in "iuf" or simplify(name) in reserved
-    ]
-    if not moved:
-        return scores, test
-    added = {
-        name: scores[name].map(as_text, na_action="ignore")
-        for name in moved
-        if name not in test.items
-    }
-    note = f"Not predictors, but attributes of the items: {listing(moved)}."
-    items = test.items.assign(**added)
-    return scores.drop(columns=moved), replace(test, items=items, notes=[*test.notes, note])
-
-
-def _choose_baseline(baseline: str | None, names: list[str], problems: dict[str, str]) -> str:
-    if not names:
-        raise InputError("The scores have no numeric column to compare.")
-    if baseline is None:
-        baseline = "mean" if "mean" in names else names[0]
+def _usable_baseline(baseline: str, names: list[str], problems: dict[str, str]) -> str:
     require_choice("baseline", baseline, names)
     if baseline in problems:
         raise InputError(

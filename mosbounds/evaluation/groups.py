@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.errors import InputError
+from mosbounds.votes.sources import spelled_alike
+from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
+from pooling.errors import InputError, option
 
 CALIBRATED_FROM = 6
 
@@ -17,15 +18,23 @@ def resolve_groups(test: SubjectiveTest, groups: Any, system: Any = None) -> pd.
     if groups is None and system is None:
         groups = test.source_column
         if groups is None:
+            counts = (
+                test.items.drop(columns=list(STATISTICS), errors="ignore")
+                .select_dtypes(exclude="number")
+                .nunique()
+            )
+            shared = counts.index[counts.between(2, len(test.items) / 2)][:4]
+            choices = "".join(f" {option('groups', x)} makes {counts[x]} groups." for x in shared)
             raise InputError(
                 "Which items share a source? Encodes of one clip share their errors, and ignoring "
                 "that gives false verdicts. Set `groups=` to the column that names the source "
-                "(join it with `items=`), or to none if every item is independent."
+                "(join it with `items=`, or find it in the names with `source_pattern=`), or "
+                f"{option('groups', 'none')} if every item is independent.{choices}"
             )
     if groups is None or (isinstance(groups, str) and groups.casefold() == "none"):
         labels = units.rename("item" if system is None else units.name)
     else:
-        labels = test.attribute(groups, "group")
+        labels = spelled_alike(test.attribute(groups, "group"))
     by_unit = labels.astype(str).groupby(units.to_numpy(), sort=False)
     if system is not None and (by_unit.nunique() > 1).any():
         raise InputError("Each system must lie in one group. Leave `groups=` out to use systems.")

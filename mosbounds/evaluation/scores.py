@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.votes.layouts.names import describes_items
 from pooling.errors import InputError, listing
-from pooling.tables.items import ITEM_NAMES, named_columns, saved_index, unique_key
+from pooling.names import first_spellings
+from pooling.tables.items import ITEM_NAMES, keyed_rows, named_columns, saved_index
 from pooling.tables.sources import read_table
 from pooling.tables.table import as_text, simplify
 
@@ -28,7 +30,12 @@ def read_scores(
     {'src': 'x', 'psnr': 31.5}
     """
     table = read_table(source, sheet, encoding).where(where)
-    key = unique_key(table, item)
+    numeric = [name for name in table.columns if table.is_numeric(name)]
+    measured = [
+        name for name in numeric if name not in saved_index(table) and not describes_items(name)
+    ]
+    values = np.array([table.numbers(name) for name in measured]).reshape(-1, len(table.cells)).T
+    table, key = keyed_rows(table, item, (), values)
     skip = {*key, *saved_index(table), *named_columns(table, list(where or {}))}
     columns = {
         name: table.numbers(name)
@@ -49,13 +56,16 @@ def as_scores(scores: Any) -> pd.DataFrame:
         scores = pd.DataFrame(scores)
     if not isinstance(scores, pd.DataFrame):
         return read_scores(scores)
-    if isinstance(scores.index, pd.RangeIndex) and set(map(simplify, scores)) & set(ITEM_NAMES):
-        return read_scores(scores)
+    # Unnamed row numbers, also after filtering or concatenating, name nothing.
+    is_numbered = scores.index.dtype.kind in "iu" and scores.index.name is None
+    if (is_numbered or not scores.index.is_unique) and set(map(simplify, scores)) & set(ITEM_NAMES):
+        return read_scores(scores.reset_index(drop=True))
     names = [
         "|".join(map(as_text, n)) if isinstance(n, tuple) else as_text(n) for n in scores.index
     ]
     scores = scores.set_axis(names).rename(columns=str)
-    for labels, kind in ((scores.index, "item"), (scores.columns, "predictor")):
+    items = scores.index.map(first_spellings(scores.index, across_extensions=False))
+    for labels, kind in ((items, "item"), (scores.columns, "predictor")):
         if not labels.is_unique:
             raise InputError(
                 f"The scores name {kind} {listing(labels[labels.duplicated()])} twice."

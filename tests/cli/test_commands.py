@@ -170,7 +170,9 @@ def test_the_main_job_on_the_real_study():
         max(map(len, lines)) <= 100
         and next(x for x in lines if x.startswith("mean ")).split()[1] == "0.835"
     )
-    assert len(csv(f"compare {t}/objective_scores.csv {t}/votes.csv --n-resamples 50")) == 48
+    assert (
+        len(csv(f"compare {t}/objective_scores.csv {t}/votes.csv --n-resamples 50")) == 47
+    )  # not the bitrate
 
 
 @real_data.needs_data

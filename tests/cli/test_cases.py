@@ -1,0 +1,153 @@
+"""Awkward and real files give their right values, at once or by following the messages."""
+
+import json
+import re
+
+import pytest
+from pytest import approx
+
+from tests import real_data
+from tests.cli.test_commands import run
+
+pytestmark = pytest.mark.skipif(
+    not (real_data.CASES.is_dir() and real_data.DATA.is_dir()),
+    reason="the cases are not in ../shared",
+)
+A, B = {"pcc": 0.98301, "mse": 0.05469}, {"pcc": 0.97978, "mse": 0.04214}
+
+
+@pytest.fixture(autouse=True)
+def _among_the_cases(_scratch_folder, monkeypatch):
+    monkeypatch.chdir(real_data.CASES)
+
+
+def document(line, asked=""):
+    """With ``asked``, the line must first stop, and name those options."""
+    if asked:
+        assert asked in run(line, status=2).stderr
+    return json.loads(run(f"{line} {asked} --format json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("line", "asked", "expected"),
+    [
+        ("clean_a.csv", "", A),
+        ("two_prefixes.csv", "--columns A1,A2,A3,A4,P1,P2,P3,P4", A),
+        ("extra_column.csv", "--columns amber,birch,cedar,delta,ember,flint,grove,hazel", A),
+        ("interval_ends.csv", "", {"mse": 0.0234, "method": "data"}),
+        ("survey_export.csv", "--rater Timestamp", A),
+        ("summary_row.csv", "", A),
+        ("split_key.csv", "--item video --item bitrate", {"n_items": 24, "n_votes": 8}),
+        ("word_votes.csv", "", A),
+        ("unit_scale.csv --scale 0 1 --n-votes 12", "", {"pcc": 0.98008}),
+        ("stderr_as_std.csv --n-votes 12", "", B),
+        ("ci_contradicts_sd.csv --n-votes 12", "--sd std", B),
+        ("dmos_std.csv --n-votes 12", "", B),
+        ("webmushra.csv --scale 0 100", "", {"n_items": 24, "n_votes": 12, "method": "raters"}),
+        ("vote_slots.csv", "", B),
+        ("numeric_ids.csv --n-votes 12", "", {"n_items": 24}),
+        ("headerless.txt --n-votes 12", "", {"n_items": 24}),
+        ("scores.mat --n-votes 12", "", {"n_items": 24}),
+        ("missing_mos.csv", "--missing NaN", {"n_items": 23}),
+    ],
+)
+def test_bounds(line, asked, expected):
+    row = document(f"bounds {line}", asked)["table"][0]
+    assert {name: row[name] for name in expected} == approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("bounds sd_other_units.csv --scale 0 100", "far smaller"),
+        ("bounds ci_contradicts_sd.csv", "imply about 3 votes"),
+        ("bounds clean_b.csv", "Error: The number of votes per item is not known"),
+        ("bounds uncached_formula.xlsx", "never calculated"),
+        ("raters vote_slots.csv", "names no raters"),
+        ("pool surplus_cell.csv", "decimal comma"),
+        ("pool one_row_a_clip.csv --require mean>=60", "--log-item clip"),
+        ("bounds ../data/votes/koniq10k.csv --mos MOS --scale 0 100", "far smaller"),
+    ],
+)
+def test_stops(line, message):
+    assert message in run(line, status=2).stderr
+
+
+def test_how_votes_were_read():
+    import mosbounds
+
+    notes = document("bounds two_mos_columns.csv --mos mean_web --n-votes 12")["notes"]
+    assert "sd in std_web" in notes[0]
+    assert "named by photo_id" in document("bounds numeric_ids.csv --n-votes 12")["notes"][0]
+    assert mosbounds.read_votes("headerless.txt").values("mos").mean() == approx(3.0069, abs=5e-5)
+    assert mosbounds.read_votes("merged_cells.xlsx").items["src"].tolist() == list("xxyy")
+    assert mosbounds.read_votes("short_utf8.csv").items.index[0] == "видео" + "1"
+
+
+def test_comparisons_and_raters():
+    def compare(line):
+        return document(f"compare {line} --n-resamples 50")
+
+    assert compare("scores_a.csv clean_a.csv --items source_case.csv")["settings"]["n_groups"] == 6
+    table = compare("scores_with_mos.csv clean_a.csv --items items_a.csv")["table"]
+    assert {row["predictor"] for row in table} == {"psnr", "vmaf"}
+    verdicts = {row["verdict"] for row in compare("tiny_scores.csv tiny_votes.csv")["table"]}
+    assert verdicts == {"baseline", "within noise", "unresolved"}
+    assert compare("scores_b.csv wrapped_names.csv --group none")["settings"]["n_items"] == 24
+    unanimous = document("raters unanimous.csv")
+    assert (
+        not any(x["inconsistency"] for x in unanimous["table"])
+        and "least" not in unanimous["finding"]
+    )
+    screened = document("raters all_rejected.csv --model bt500")
+    assert not any(x["rejected"] for x in screened["table"]) and "every rater" in str(
+        screened["remarks"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("time_column.csv --fps 30", {"worst_window(window=1)": 20, "worst_from_s": 30}),
+        ("gap.csv --fps 1 --omit-missing", {"worst_from_s": 7, "worst_to_s": 8}),
+        ("footer.csv", {"mean": 82.5}),
+        ("frame_type.csv --metric psnr", {"mean": 35.375}),
+        ("scores_by_frame.json --rule mean", {"mean": 0.2}),
+        ("cvvdp_image.json --rule combined_jod", {"combined_jod": 8.9733}),
+    ],
+)
+def test_pooling(line, expected):
+    (row,) = document(f"pool {line}")["table"]
+    assert {name: row[name] for name in expected} == approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("path", "retries", "n_metrics", "n_groups"),
+    [
+        ("avt_nvc/results.json", [], 13, 6),
+        ("images/ivc.csv", ["--n-votes 15"], 9, 10),
+        ("images/jpegxr.csv", ["--scale 0 100"], 9, 6),
+        ("images/tid2013.csv", ["--scale 0 9", "--stderr var"], 9, 25),
+        (
+            "images/csiq.csv",
+            [
+                "--scale 0 1 --item image --item dst_type --item dst_lev",
+                "--n-votes 6 --group image",
+            ],
+            9,
+            30,
+        ),
+        ("speech/bvcc_predictions.csv", ["--n-votes 8 --group system_id"], 1, 187),
+        ("speech/pesq_visqol.csv", ["--group none"], 3, 560),
+    ],
+)
+def test_one_real_table_of_mos_and_metrics(path, retries, n_metrics, n_groups):
+    line = f"compare ../data/{path} --n-resamples 20"
+    for retry in retries:
+        message = run(line, status=2).stderr
+        for flag in re.split(" (?=--)", re.sub(r"(--n-votes) \d+", r"\1", retry)):
+            assert flag in message  # only the user knows the count
+        line += f" {retry}"
+    result = document(line)
+    assert (len(result["table"]), result["settings"]["n_groups"]) == (n_metrics, n_groups)
+    assert all(row["srcc"] > 0 for row in result["table"])
