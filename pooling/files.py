@@ -20,6 +20,7 @@ MAX_TABLE_BYTES = 128 << 20
 MAX_CELLS = 8_000_000
 MAX_ROWS = 2_000_000  # or frames of one log
 MAX_COLUMNS = 20_000
+MAX_ITEMS = 1_000_000
 
 _BARE_NUMBER = re.compile(rb"(?<=[:,\[\s])(-?)(nan(?:\(ind\))?|inf(?:inity)?)(?=\s*[,\]}])", re.I)
 

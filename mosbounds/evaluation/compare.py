@@ -57,7 +57,7 @@ def compare(
     if ``predictors`` names them.
 
     ``groups`` names the unit that new data would bring: a column of ``test.items``, a Series by
-    item, or ``"none"``; by default a column called src, source, scene or content. ``baseline``
+    item, or ``"none"``; by default a column such as src, source or scene. ``baseline``
     defaults to ``mean`` or, failing that, the first column; ``predictors`` picks columns.
     ``lower_is_better`` names distortion scores, or maps names to True or False. A predictor whose
     direction is so declared, or known by its name, is negative if it ranks backwards.

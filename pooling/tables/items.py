@@ -9,6 +9,7 @@ import numpy as np
 
 from pooling.arrays import Floats
 from pooling.errors import listing, option
+from pooling.files import MAX_ITEMS
 from pooling.tables.summaries import without_summary_rows
 from pooling.tables.table import Table, simplify
 
@@ -109,6 +110,11 @@ def _fuller_key(table: Table, key: list[str], taken: Sequence[str]) -> list[str]
     return next((each for each in keys if not cells.duplicated(each).any()), None)
 
 
+def require_items(table: Table, n_items: int) -> None:
+    if n_items > MAX_ITEMS:
+        raise table.error(f"the table passes the limit of {MAX_ITEMS:,} items. Split it.")
+
+
 def keyed_rows(
     table: Table,
     item: str | Sequence[str] | None,
@@ -117,6 +123,7 @@ def keyed_rows(
     are_votes: bool = False,
 ) -> tuple[Table, list[str]]:
     """A table of one row per item, without any rows that sum up its ``values``; and its key."""
+    require_items(table, len(table.cells))
     labels = named_columns(table, item) if item is not None else item_candidates(table, taken)
     if not labels and table.numbers_its_rows:
         numbered = table.cells.assign(row=table.cells.index.astype(str).astype(object))

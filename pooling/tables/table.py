@@ -98,6 +98,17 @@ class Table:
         cells = self.cells[column]
         if cells.dtype != object and missing is None:
             return cells.to_numpy(dtype=float, na_value=np.nan)
+        key = column, as_text(missing), translate
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(column, missing, translate)
+        return self._parsed[key].copy()
+
+    @cached_property
+    def _parsed(self) -> dict[tuple[str, str, object], Floats]:
+        """Each check of a reading asks for the numbers again."""
+        return {}
+
+    def _parse(self, column: str, missing: object, translate: Callable[[str], str]) -> Floats:
         codes, distinct = pd.factorize(self.text(column))
         values = np.empty(len(distinct))
         for code, cell in enumerate(distinct.to_list()):

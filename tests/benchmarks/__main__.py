@@ -7,7 +7,7 @@ import sys
 
 import pandas as pd
 
-from tests.benchmarks import rivals, scaling
+from tests.benchmarks import limits, rivals, scaling
 from tests.markdown import markdown
 
 BENCHMARKS = {
@@ -15,7 +15,7 @@ BENCHMARKS = {
     for function in (
         *(rivals.clip_bootstrap, rivals.logistic_refits, rivals.log_reading, rivals.hysteresis),
         *(rivals.main_job, scaling.items, scaling.frames, scaling.start_up, scaling.long_log),
-        scaling.sparse_raters,
+        *(scaling.sparse_raters, limits.largest_files),
     )
 }
 

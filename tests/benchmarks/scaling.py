@@ -19,7 +19,7 @@ print(seconds, peak / 1024)
 """
 
 
-def _measure(setup, work):
+def measure(setup, work):
     """Seconds and peak megabytes (on Linux)."""
     code = "import numpy as np, pandas as pd, mosbounds, pooling\n" + textwrap.dedent(setup)
     output = subprocess.check_output([sys.executable, "-c", code + REPORT.format(work=work)])
@@ -27,7 +27,7 @@ def _measure(setup, work):
 
 
 def _tenfold(name, setup, work, size):
-    (small, _), (large, peak) = (_measure(setup.format(n=n), work) for n in (size, 10 * size))
+    (small, _), (large, peak) = (measure(setup.format(n=n), work) for n in (size, 10 * size))
     measured = f"{large / small:.1f}x the time ({large:.3g} s), {peak:.0f} MB"
     return name, measured, "15x, 1 GB", large / small <= 15 and peak < 1000
 
@@ -93,7 +93,7 @@ def long_log():
                 file.write(f'{"," * (i > 0)}{{"frameNum": {i}, "metrics": {metrics}}}')
             file.write("]}")
         size = path.stat().st_size / 1e6
-        _, peak = _measure("", f"assert len(pooling.read_log({str(path)!r})) == 432_000")
+        _, peak = measure("", f"assert len(pooling.read_log({str(path)!r})) == 432_000")
     return [
         (f"A two-hour 60 fps libvmaf log of {size:.0f} MB", f"{peak:.0f} MB", "1 GB", peak < 1000)
     ]
@@ -103,7 +103,7 @@ def sparse_raters():
     setup = (
         "test = mosbounds.simulate_test(n_items=20_000, n_raters=270, n_votes=4, rater_bias=0.4)"
     )
-    seconds, peak = _measure(setup, "assert mosbounds.recover(test, 'p910').converged")
+    seconds, peak = measure(setup, "assert mosbounds.recover(test, 'p910').converged")
     return [
         (
             "`p910`, 20,000 items, 270 raters, 4 votes each",

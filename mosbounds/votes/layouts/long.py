@@ -16,6 +16,7 @@ from pooling.tables.items import (
     VAGUE_NAMES,
     item_candidates,
     named_columns,
+    require_items,
     saved_index,
 )
 from pooling.tables.summaries import find_summaries
@@ -64,6 +65,7 @@ def _checked(
 ) -> tuple[Table, pd.DataFrame, bool]:
     """The table and the votes without summaries, and whether the raters are people."""
     item, items = pd.factorize(votes["item"])
+    require_items(table, len(items))
     rater, names = pd.factorize(votes["rater"].fillna(""))
     has_one_each = len(names) > 1 and _n_distinct(_join(item, rater)) == len(items) < len(votes) / 2
     if has_one_each and roles.rater is None:

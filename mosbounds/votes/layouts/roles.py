@@ -1,8 +1,8 @@
 """The role of each column: as the user set it, or by its usual names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -59,15 +59,18 @@ class Roles:
         given = [name for name in chosen if isinstance(name, str) and name in table.columns]
         return [*usual, *claimed, *given]
 
+    @cached_property
+    def _as_points(self) -> Callable[[str], str]:
+        return partial(as_points, scale=self.scale)
+
     def holds_votes(self, table: Table, column: str) -> bool:
-        return table.is_numeric(column, partial(as_points, scale=self.scale))
+        return table.is_numeric(column, self._as_points)
 
     def cells(self, table: Table, columns: Sequence[str]) -> Floats:
         """Row by column, not yet checked against the scale."""
-        translate = partial(as_points, scale=self.scale)
         values = np.empty((len(table.cells), len(columns)))
         for position, name in enumerate(columns):
-            values[:, position] = table.numbers(name, self.missing, translate)
+            values[:, position] = table.numbers(name, self.missing, self._as_points)
         return values
 
     def votes(self, table: Table, columns: Sequence[str]) -> Floats:
