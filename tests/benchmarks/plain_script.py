@@ -29,11 +29,13 @@ def hysteresis(q, n=120, alpha=0.8):
     return np.mean(values)
 
 
-def mapped_plcc(x, mos):
+def mapped_plcc(x, mos, least_width=0):
+    """A fit that fails, or is steeper than ``least_width`` allows, gives way to the line."""
     with warnings.catch_warnings(action="ignore"):
         try:
             start = [mos.max(), mos.min(), x.mean(), x.std()]
-            x = logistic(x, *optimize.curve_fit(logistic, x, mos, start)[0])
+            fit = optimize.curve_fit(logistic, x, mos, start)[0]
+            x = logistic(x, *fit) if abs(fit[3]) >= least_width else x
         except RuntimeError:
             pass
         return np.corrcoef(x, mos)[0, 1]
@@ -42,7 +44,11 @@ def mapped_plcc(x, mos):
 def statistics(scores, mos):
     with warnings.catch_warnings(action="ignore"):
         return [
-            [mapped_plcc(x, mos), stats.spearmanr(x, mos)[0], stats.kendalltau(x, mos)[0]]
+            [
+                mapped_plcc(x, mos, stats.iqr(x) / 10),
+                stats.spearmanr(x, mos)[0],
+                stats.kendalltau(x, mos)[0],
+            ]
             for x in scores.T
         ]
 

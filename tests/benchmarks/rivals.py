@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import mosbounds
 import pooling
@@ -74,8 +75,12 @@ def logistic_refits():
     ours, fits = timed(
         lambda: [fit_curve("logistic4", x, mos).refit(x, mos, resamples) for x in columns]
     )
+    bounded = list(zip(columns, stats.iqr(columns, axis=1) / 10, strict=True))
     theirs, loop = timed(
-        lambda: [[plain_script.mapped_plcc(x[i], mos[i]) for i in picks] for x in columns], 1
+        lambda: [
+            [plain_script.mapped_plcc(x[i], mos[i], least) for i in picks] for x, least in bounded
+        ],
+        1,
     )
     differences = np.array(fits) - loop
     # curve_fit often stops short of an optimum at infinity, so ours may be higher, but not lower.
