@@ -33,8 +33,8 @@ def extension(name: str) -> str:
 
 def identity(name: str) -> str:
     """The same for names that differ in letter case, Unicode form, 1 against 1.0, or extension."""
-    plain = unicodedata.normalize("NFC", _MEDIA_EXTENSION.sub("", name).casefold())
-    return _WHOLE_NUMBER.sub(r"\1", plain)
+    plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+    return _WHOLE_NUMBER.sub(r"\1", _MEDIA_EXTENSION.sub("", " ".join(plain.split())))
 
 
 def first_spellings(names: Iterable[str], across_extensions: bool = True) -> dict[str, str]:

@@ -37,7 +37,7 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     place = counter or clock
     taken = {counter, *map(table.column, request.where or {}), *saved_index(table)}
     numeric = [name for name in table.columns if table.is_numeric(name)]
-    table = _without_summaries(table, place, [x for x in numeric if x not in taken], request)
+    table = _without_summaries(table, [x for x in numeric if x not in (*taken, clock)], request)
     key = clip_key(table, request, place, taken)
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
     rows_by_clip = names.groupby(names, sort=False).indices
@@ -73,17 +73,12 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     return parsed
 
 
-def _without_summaries(
-    table: Table, place: str | None, numeric: list[str], request: Request
-) -> Table:
-    """Under frame numbers a footer has none, and is refused for that."""
+def _without_summaries(table: Table, numeric: list[str], request: Request) -> Table:
+    """A summary row has a label of its own. In a column of frame numbers, that is an error."""
     labels = [name for name in table.columns if not table.is_numeric(name)]
-    if place or not labels or not numeric:
+    if not labels or not numeric or table.text(labels[0]).duplicated(keep=False).all():
         return table
     values = np.column_stack([table.numbers(name) for name in numeric])
-    is_lone = ~table.text(labels[0]).duplicated(keep=False).to_numpy()
-    if not is_lone.any():
-        return table
     return without_summary_rows(table, labels[0], values, None if request.item else "`item=`")
 
 

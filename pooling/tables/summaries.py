@@ -47,6 +47,7 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
     at_edge = np.isin(np.arange(len(values)), [0, len(values) - 1])
     unlike = (~coded & (coded.mean() >= 0.6)) | (distinct == "").to_numpy()
     odd = unlike if coded.mean() >= 0.6 else unlike | at_edge  # where names do not tell, places do
+    odd = odd & (~distinct.duplicated(keep=False) | (distinct == "")).to_numpy()
     finer = _finer_than_votes(values) & are_votes
     proven, unfit, doubtful = np.zeros((3, len(values)), dtype=bool)
     with warnings.catch_warnings(action="ignore"):  # about columns without values
@@ -62,7 +63,9 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
                 proven[matching] |= (worded | finer)[matching]
                 unfit[matching] |= has_mean and is_wide
             if is_wide and unlike[rows].any():
-                doubtful[rows] |= unlike[rows] & _equal(values[rows], np.nanmedian(core, axis=0))
+                doubtful[rows] |= (odd & unlike)[rows] & _equal(
+                    values[rows], np.nanmedian(core, axis=0)
+                )
     beside = np.convolve(proven, [1, 1, 1])[1:-1] > 0
     unfit |= finer | (beside & worded)
     return Summaries(proven, unfit & ~proven, (doubtful | worded | (beside & unlike)) & ~proven)

@@ -58,6 +58,11 @@ def test_a_summary_row_is_not_a_frame(position, label):
             values(table("image,vmaf", rows))
 
 
+def test_a_total_is_not_a_clip():
+    rows = [("a", 0, 90), ("a", 1, 80), ("b", 0, 50), ("b", 1, 45), ("Total", 2, 265)]
+    assert values(table("clip,frame,vmaf", rows)) == {"a": [90, 80], "b": [50, 45]}
+
+
 def test_frame_numbers_are_not_scores():
     assert values(table("Bild,vmaf", [(0, 9), (1, 7), (2, 8)])) == {"a": [9, 7, 8]}
     for path in (table("Bild", [[0], [5], [10]]), write("b.json", '{"picked": [0, 30, 60]}')):

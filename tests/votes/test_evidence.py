@@ -255,6 +255,7 @@ def test_spellings_of_one_name_are_one_item_rater_or_source():
     ]
     table.loc[odd, "src"] = table["src"].str.upper() + ".yuv"
     table.loc[odd, "rater"] += ".0"
+    table.loc[40, "rater"], table.loc[48, "rater"] = "\N{FULLWIDTH DIGIT ONE}", "1."
     test = read(table)
     assert is_clean(test, votes) and (test.panel.n_raters, test.items["src"].nunique()) == (8, 6)
 
