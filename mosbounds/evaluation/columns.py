@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mosbounds.evaluation.correlations import mid_ranks
 from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES, claim, describes_items
 from mosbounds.votes.layouts.vote_columns import POSITION_PREFIXES, prefix
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
@@ -91,6 +92,14 @@ def _equal(values: Floats, truth: Floats) -> bool:
     return bool(np.ptp(truth) > 0 and np.all(np.abs(values - truth) <= unit))
 
 
+def _ranks_alike(values: Floats, mos: Floats) -> bool:
+    """No predictor orders a dozen noisy MOS values, ties and all, without a fault."""
+    if len(np.unique(mos)) < 12 or not np.isfinite(values).all():
+        return False
+    ours, theirs = mid_ranks(values), mid_ranks(mos)
+    return bool(abs(ours @ theirs) > 0.9995 * np.linalg.norm(ours) * np.linalg.norm(theirs))
+
+
 def _holds_mos(scores: pd.DataFrame, test: SubjectiveTest) -> bool:
     return any(_equal(_floats(column), test.values("mos")) for _, column in scores.items())
 
@@ -124,6 +133,8 @@ class _Judge:
         is_whole, variance = not np.any(np.nan_to_num(values) % 1), self.test.values("vote_var")
         if simplify(name) in USUAL_NAMES["mos"][:3] or _equal(values, self.test.values("mos")):
             return "the MOS"
+        if self.is_one_table and _ranks_alike(values, self.test.values("mos")):
+            return "the MOS on another scale"
         is_named = claimed.role not in (None, "mos") and claimed.about <= {"dmos"}
         is_named |= simplify(name) in USUAL_NAMES["n_votes"][:12]
         if (is_named and (claimed.role not in ("low", "high") or self.is_one_table)) or any(

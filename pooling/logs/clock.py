@@ -11,8 +11,9 @@ _UNITS = {
     **dict.fromkeys(("seconds", "second", "sec", "secs", "timesec", "timeseconds"), 1.0),
     **dict.fromkeys(("ptstime", "pktptstime", "bestefforttimestamptime"), 1.0),
     **dict.fromkeys(("ms", "timems", "milliseconds", "timestampms"), 1e-3),
+    **dict.fromkeys(("minutes", "timemin"), 60.0),
 }
-TIME_NAMES = (*_UNITS, "time", "times", "timestamp", "t", "pts")
+TIME_NAMES = (*_UNITS, "time", "times", "timestamp", "timestamps", "frametimes", "t", "pts")
 _LONGEST_STEP = 8  # without a stated unit; a frame lasts 8 ms at 120 fps
 
 

@@ -4,13 +4,16 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from pooling.errors import listing, option
+from pooling.logs.direction import higher_is_better, metric_in_name
 from pooling.logs.request import Request
 from pooling.tables.items import ITEM_NAMES, is_unnamed, named_columns
 from pooling.tables.table import Table
 
 _FRAME_TYPE = re.compile(r"(?i)([ipb]|idr|key|inter|intra)([ _-]?(slice|frame))?")
+_SHORTEST_CLIP = 3  # frames
 _FRAME_LABEL = re.compile(r"(?i)(.*?)(\d+)(\.(png|jpe?g|bmp|tiff?|exr|ppm|pgm))?")
 
 
@@ -58,6 +61,28 @@ def clip_key(
                 f"`where=`; or set {option('item', [*key, name])}, or {option('item', key[0])}."
             )
     return key
+
+
+def require_one_series(
+    table: Table, request: Request, key: list[str], names: pd.Series, numeric: list[str] | None
+) -> None:
+    """No metrics as rows; and, where no frame numbers vouch for a clip, no change of a setting."""
+    for name in (name for name in table.columns if not table.is_numeric(name)):
+        labels = table.text(name).unique()
+        if 1 < len(labels) < 50 and all(metric_in_name(x) == x for x in labels):
+            raise table.error(
+                f"{name!r} names metrics. Pick one, as {option('where', {name: labels[0]})} does."
+            )
+    for name in numeric if numeric and len(numeric) > 1 else ():
+        if name in (*key, *request.metrics) or higher_is_better(name) is not None:
+            continue
+        runs = (names + "|" + table.text(name).to_numpy()).to_numpy()
+        lengths = np.diff(np.flatnonzero(np.r_[True, runs[1:] != runs[:-1], True]))
+        if names.nunique() < len(lengths) == len(set(runs)) and lengths.min() >= _SHORTEST_CLIP:
+            raise table.error(
+                f"{name!r} changes only now and then, so each value may be a clip. If so, set "
+                f"{option('item', [*key, name])}; if not, set {option('item', key or 'none')}."
+            )
 
 
 def _describes_frames(table: Table, column: str) -> bool:

@@ -11,17 +11,19 @@ from pooling.logs.clock import TIME_NAMES, read_clock
 from pooling.logs.metrics import FRAME_NAMES, counts_frames
 from pooling.logs.records import truncated
 from pooling.logs.request import Parsed, Request, Series
-from pooling.logs.table_clips import clip_key
+from pooling.logs.table_clips import clip_key, require_one_series
 from pooling.tables.items import saved_index
 from pooling.tables.sources import table_from_bytes
 from pooling.tables.summaries import without_summary_rows
-from pooling.tables.table import Table
+from pooling.tables.table import Table, is_number
 
 _NOT_METRICS = ("width", "height", "fps", *TIME_NAMES)
 
 
 def read_text_table(data: bytes, request: Request) -> Parsed:
     table = table_from_bytes(data, request.source)
+    if all(map(is_number, table.columns)):
+        raise table.error("the first row holds only numbers. Add a header that names each column.")
     lines_end_in_comma = re.match(rb"Frame,[^\r\n]*,\s*[\r\n][^\r\n]*,\s*[\r\n]", data)
     is_ffqm = table.columns[-1] == "input_file_ref"
     if (lines_end_in_comma and not data.rstrip().endswith(b",")) or (
@@ -33,7 +35,11 @@ def read_text_table(data: bytes, request: Request) -> Parsed:
 
 def read_frame_table(table: Table, request: Request) -> Parsed:
     table = table.where(request.where)
-    counter, clock = (next(iter(table.find(names)), None) for names in (FRAME_NAMES, TIME_NAMES))
+    table = _with_times_in_seconds(table)
+    counter, clock = (
+        next(filter(table.is_numeric, table.find(names)), None)
+        for names in (FRAME_NAMES, TIME_NAMES)
+    )
     place = counter or clock
     taken = {counter, *map(table.column, request.where or {}), *saved_index(table)}
     numeric = [name for name in table.columns if table.is_numeric(name)]
@@ -41,6 +47,8 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     key = clip_key(table, request, place, taken)
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
     rows_by_clip = names.groupby(names, sort=False).indices
+    if request.item is None:
+        require_one_series(table, request, key, names, None if place else numeric)
     free = [name for name in numeric if name not in (*taken, *key, *table.find(_NOT_METRICS))]
     counters = [] if place else _unnamed_counters(table, free, rows_by_clip, request)
     present = [name for name in free if name not in counters]
@@ -49,7 +57,7 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     if place and position is not None:
         _require_distinct(table, names, position, place)
         rows_by_clip = {k: rows[np.argsort(position[rows])] for k, rows in rows_by_clip.items()}
-    times = table.numbers(clock) if clock in numeric else None
+    times = table.numbers(clock) if clock else None
     # A log that merely mentions its one input file is still named after the log file.
     names_clips = bool(key) and (len(rows_by_clip) > 1 or key != ["input_file_dist"])
     templates = []
@@ -73,6 +81,14 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     return parsed
 
 
+def _with_times_in_seconds(table: Table) -> Table:
+    for name in table.find(TIME_NAMES):
+        if table.text(name).str.fullmatch(r"\d{1,3}:[0-5]\d:[0-5]\d(\.\d{1,9})?").all():
+            seconds = pd.to_timedelta(table.text(name)).dt.total_seconds()
+            return replace(table, cells=table.cells.drop(columns=name).assign(seconds=seconds))
+    return table
+
+
 def _without_summaries(table: Table, numeric: list[str], request: Request) -> Table:
     """A summary row has a label of its own. In a column of frame numbers, that is an error."""
     labels = [name for name in table.columns if not table.is_numeric(name)]
@@ -92,8 +108,9 @@ def _unnamed_counters(
         if all(counts_frames(name, np.sort(values[rows])) for rows in rows_by_clip.values()):
             if any(np.any(np.diff(values[rows]) != 1) for rows in rows_by_clip.values()):
                 raise table.error(
-                    f"{name!r} looks like frame numbers, out of order or with gaps. Call it frame; "
-                    f"or, if it holds the scores, set {option('metric', name)}."
+                    f"{name!r} looks like frame numbers, out of order or with gaps. Call it frame, "
+                    "or seconds if it holds times. "
+                    f"If it holds the scores, set {option('metric', name)}."
                 )
             found.append(name)
     return found

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -125,9 +124,8 @@ def keyed_rows(
     """A table of one row per item, without any rows that sum up its ``values``; and its key."""
     require_items(table, len(table.cells))
     labels = named_columns(table, item) if item is not None else item_candidates(table, taken)
-    if not labels and table.numbers_its_rows:
-        numbered = table.cells.assign(row=table.cells.index.astype(str).astype(object))
-        return replace(table, cells=numbered), ["row"]
+    if not labels and table.numbers_its_rows and "row" in table.columns:
+        return table, ["row"]
     if labels and values.size:
         settles = None if item is not None else "`item=`"
         label = max(labels[:3], key=lambda name: table.text(name).nunique())

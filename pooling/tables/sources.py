@@ -73,6 +73,8 @@ def table_from_bytes(
         return table_from_workbook(data, source, sheet)
     if data.startswith(_MAT):
         frame, notes = frame_from_mat(data, source)
+        if all(dtype.kind in "iuf" for dtype in frame.dtypes) and "row" not in frame:
+            frame.insert(0, "row", [str(number) for number in range(1, len(frame) + 1)])
         return replace(table_from_frame(frame, source), notes=notes, numbers_its_rows=True)
     if re.match(rb"[\[\s]*\{", data):
         return from_json(decode_json(data, source), source)

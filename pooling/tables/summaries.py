@@ -15,6 +15,7 @@ from pooling.tables.table import Table, simplify
 _WORDS = {
     *("mean", "average", "avg", "mos", "median", "total", "grandtotal", "sum", "overall", "all"),
     *("std", "stdev", "stddev", "sd", "var", "variance", "min", "max", "count", "ci", "ci95"),
+    *("mode", "age", "gender", "sex"),
 }
 _LONGEST_BLOCK = 6  # of summary rows at the top or the bottom
 _MOST_CANDIDATES = 2000
@@ -52,8 +53,11 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
     proven, unfit, doubtful = np.zeros((3, len(values)), dtype=bool)
     with warnings.catch_warnings(action="ignore"):  # about columns without values
         for core, rows in _splits(values, worded | odd | finer):
-            means = rows[_equal(values[rows], np.nanmean(core, axis=0))]
-            chance = _chance(values[means], core) * np.where(at_edge[means], 1, len(rows))
+            # The mean may have been taken before the rows themselves were rounded.
+            unit = half_unit(np.nan_to_num(core[:200])).min(axis=0)
+            slack = np.where(unit < 0.1, 2 * unit / np.sqrt(len(core)), 0)
+            means = rows[_equal(values[rows], np.nanmean(core, axis=0), slack)]
+            chance = _chance(values[means], core, unit) * np.where(at_edge[means], 1, len(rows))
             proven[means] |= (worded | finer)[means] | (odd[means] & (chance < _CONCLUSIVE))
             doubtful[means] |= chance < np.where(odd[means], _SUSPICIOUS, _CONCLUSIVE)
             has_mean, is_wide = proven[means].any(), values.shape[1] > 3
@@ -97,16 +101,17 @@ def _splits(values: Floats, suspects: Mask) -> Iterator[tuple[Floats, np.ndarray
             yield values[start:row], np.array([row])
 
 
-def _equal(rows: Floats, statistic: Floats) -> Mask:
-    differs = ~(np.abs(rows - statistic) <= half_unit(rows)) & np.isfinite(rows)
+def _equal(rows: Floats, statistic: Floats, slack: Floats | float = 0) -> Mask:
+    differs = ~(np.abs(rows - statistic) <= half_unit(rows) + slack) & np.isfinite(rows)
     return np.logical_and(np.isfinite(rows).any(axis=1), ~differs.any(axis=1))
 
 
-def _chance(rows: Floats, core: Floats) -> Floats:
+def _chance(rows: Floats, core: Floats, unit: Floats) -> Floats:
     """Coarse cells match anything, and columns that follow from one another count once."""
     if not len(rows):
         return np.zeros(0)
-    odds = np.nan_to_num(2 * half_unit(rows) / np.nanstd(core, axis=0), nan=1, posinf=1)
+    miss = np.maximum(np.abs(rows - np.nanmean(core, axis=0)), np.minimum(half_unit(rows), unit))
+    odds = np.nan_to_num(2 * miss / np.nanstd(core, axis=0), nan=1, posinf=1)
     odds = np.sort(np.where((odds < 0.1) & np.isfinite(rows), np.maximum(odds, 1e-3), 1))
     centred = np.nan_to_num((core - np.nanmean(core, axis=0)) / np.nanstd(core, axis=0))[:200, :200]
     return odds[:, : np.linalg.matrix_rank(centred, rtol=0.02)].prod(axis=1)

@@ -1,4 +1,4 @@
-"""The costliest files that the stated limits allow are read within 2 GB; larger ones are refused."""
+"""The costliest files within the stated limits are read in 2 GB; larger ones are refused."""
 
 import tempfile
 import zipfile

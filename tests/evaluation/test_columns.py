@@ -79,6 +79,7 @@ def test_one_table_with_mos_and_metrics(study):
     table = test.items[["mos", "src"]].assign(
         n=8, sd=votes.std(axis=1), qp=np.tile([42, 37, 32, 27], 6)
     )
+    table["z"] = (table["mos"] - 3) / 1.1
     table.join(scores).to_csv("all.csv")
     expected = compare(scores, test, baseline="psnr").table["plcc"].to_dict()
     for found in (

@@ -63,6 +63,27 @@ def test_a_total_is_not_a_clip():
     assert values(table("clip,frame,vmaf", rows)) == {"a": [90, 80], "b": [50, 45]}
 
 
+def test_rows_of_other_encodes_or_metrics_are_not_one_series():
+    with pytest.raises(InputError, match=r"item=\['video', 'crf'\]"):
+        values(table("video,crf,vmaf", [("a", 23 + i // 4, 90 - i) for i in range(8)]), "vmaf")
+    path = table(
+        "frame,metric,value", [(i, name, 40 + i) for name in ("vmaf", "psnr") for i in (0, 1)]
+    )
+    with pytest.raises(InputError, match=r"where=\{'metric': 'vmaf'\}"):
+        values(path, "vmaf")
+    assert values(path, "vmaf", where={"metric": "vmaf"}) == {"a": [40, 41]}
+    with pytest.raises(InputError, match="Add a header"):
+        values(write("a.csv", "90,500\n80,250\n"), "90")
+
+
+def test_other_ways_to_write_times_and_frames():
+    clock = table("timestamp,vmaf", [(f"00:00:0{i / 2:.3f}", 90 - i) for i in range(4)])
+    lists = write("b.json", json.dumps({"timestamps": [0, 0.5, 1, 1.5], "vmaf": [90, 89, 88, 87]}))
+    for path in (clock, lists):
+        assert pooling.worst_stretch(pooling.read_log(path, fps=50), window=1) == (1, 2, 87.5)
+    assert values(table("frame,vmaf", [("0.png", 9), ("1.png", 8)])) == {"a": [9, 8]}
+
+
 def test_frame_numbers_are_not_scores():
     assert values(table("Bild,vmaf", [(0, 9), (1, 7), (2, 8)])) == {"a": [9, 7, 8]}
     for path in (table("Bild", [[0], [5], [10]]), write("b.json", '{"picked": [0, 30, 60]}')):

@@ -395,3 +395,52 @@ def test_patterns():
     for wrong in ({"name_pattern": "a+_"}, {"source_pattern": "a+_"}, {"name_pattern": "("}):
         with pytest.raises(InputError, match="_pattern=`"):
             read(table, **wrong)
+
+
+@pytest.mark.parametrize(
+    ("people", "model"), [("human_rating", "NISQA_MOS"), ("true_mos", "mos"), ("x", "ssl_mos")]
+)
+def test_a_models_mos_is_not_taken_for_the_tests(people, model):
+    mos = panel().mean(axis=1)
+    table = pd.DataFrame({people: mos, model: mos * 0.9 + 0.2}).reset_index()
+    assert {"mos": model} in offered(table)
+
+
+def test_five_raters_are_not_a_histogram_and_a_histogram_keeps_its_order():
+    with pytest.raises(InputError, match="layout="):
+        read(panel(n_raters=5).set_axis([f"F{i + 1}" for i in range(5)], axis=1).reset_index())
+    table = _histogram(panel(), HEADERS[0], None)
+    assert is_clean(read(table, layout="histogram", columns=list(table.columns[:0:-1])), panel())
+
+
+def test_a_rater_column_of_a_vague_name_does_not_join_the_key():
+    table = _long(panel(), {"rater": "ID", "item": "Condition"}, None)
+    assert is_clean(read(table, **offered(table)[0]), panel())
+
+
+def test_a_mean_taken_before_rounding_is_still_a_summary():
+    for seed in range(20):
+        mos = panel(seed, n_raters=7).mean(axis=1)
+        with pytest.raises(InputError, match="'Moyenne' looks like a summary"):
+            read(
+                pd.concat([mos, pd.Series({"Moyenne": mos.mean()})])
+                .round(3)
+                .reset_index(name="mos")
+            )
+
+
+def test_row_numbers_and_sums_are_not_counts_and_a_metrics_spread_is_not_the_votes():
+    votes, table = summary(sd=SPREADS["sd"])
+    for column in ({"N": range(1, 25)}, {"total": votes.sum(axis=1).values}):
+        assert is_clean(read(table.assign(**column), n_votes=12), votes)
+    table.insert(2, "mean", table["mos"] * 20)
+    assert offered(table) == [{"sd": "sd"}, {"sd": "none"}]
+    assert is_clean(read(table, sd="sd", n_votes=12), votes)
+
+
+def test_a_rater_called_n_and_a_question_about_the_rater():
+    votes = panel().set_axis(list("JKLMNOPQ"), axis=1)
+    assert is_clean(read(votes.reset_index(), **offered(votes.reset_index())[1]), votes)
+    votes = panel().rename(index="Rate the quality [{}]".format)
+    form = votes.T.assign(**{"Your expertise (1-5)": [1, 2, 3, 4] * 2}).reset_index(names="subject")
+    assert is_clean(read(form, **offered(form)[0]), votes)

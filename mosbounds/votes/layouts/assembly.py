@@ -101,7 +101,8 @@ def finish(
         if len(varying):
             notes.append(f"Not used, since they vary within an item: {listing(varying)}.")
         extra = by_item.first().drop(columns=varying)
-        for name in extra.columns.intersection(table.find(USUAL_NAMES["mos"])):
+        has_votes = test.votes is not None or test.histogram is not None
+        for name in extra.columns.intersection(table.find(USUAL_NAMES["mos"] * has_votes)):
             reported = pd.to_numeric(extra[name], errors="coerce")
             if ((reported - items["mos"]).abs() > 0.015 * test.scale.span).any():
                 notes.append(f"Column {name!r} is not the mean of the votes; the votes were used.")

@@ -21,7 +21,7 @@ _COUNT_PREFIXES = {"c", "n", "h", "f", "count", "counts", "hist", "bin", "freq",
 def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
     """A column for each level, numbered up from the scale's low end, and their prefix."""
     if len(labelled := table.find(ACR_LABELS)) == roles.scale.levels == 5:
-        return "count", labelled
+        return "labels", labelled
     levels = [roles.scale.low + step for step in range(min(int(roles.scale.levels), 10_000))]
     for prefix, members in numbered_families(table).items():
         numbers = [number for number, _ in sorted(members)]
@@ -32,7 +32,7 @@ def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
 
 def is_histogram(table: Table, roles: Roles) -> bool:
     prefix, columns = _level_columns(table, roles)
-    if not columns or prefix in _COUNT_PREFIXES:
+    if not columns or prefix == "labels":
         return bool(columns)
     if prefix == "vote" and table.find(["shortfilename"]):  # P.808's five votes
         return False
@@ -43,7 +43,12 @@ def is_histogram(table: Table, roles: Roles) -> bool:
     total = roles.column(table, "n_votes")
     if total and np.array_equal(sums, table.numbers(total)):
         return True
-    if prefix in RATER_PREFIXES or np.any(cells != np.round(np.nan_to_num(cells)), where=cells > 0):
+    if prefix in _COUNT_PREFIXES:  # but F1 to F5 may be five women
+        if roles.scale.excludes(cells).any() or np.ptp(sums) == 0 or np.isnan(cells).any():
+            return True
+    elif prefix in RATER_PREFIXES or np.any(
+        cells != np.round(np.nan_to_num(cells)), where=cells > 0
+    ):
         return False
     if roles.scale.excludes(cells).mean() > 0.25:
         return True
@@ -55,7 +60,8 @@ def is_histogram(table: Table, roles: Roles) -> bool:
 
 def read_histogram(table: Table, roles: Roles) -> Reading:
     columns = named_columns(table, roles.columns or []) or _level_columns(table, roles)[1]
-    points = roles.scale.points
+    labelled, points = _level_columns(table, roles)[1], roles.scale.points
+    columns = labelled if set(columns) == set(labelled) else columns  # their names give the order
     if len(columns) != len(points):
         raise table.error(
             f"a histogram needs a column for each of the {len(points)} levels. Name them, lowest "

@@ -13,6 +13,7 @@ from pooling.files import MAX_CELLS
 from pooling.names import first_spellings
 from pooling.tables.items import (
     CONDITION_NAMES,
+    ITEM_NAMES,
     VAGUE_NAMES,
     item_candidates,
     named_columns,
@@ -133,6 +134,12 @@ def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[
     for condition in (x for x in table.find(CONDITION_NAMES) if x not in (*taken, *key)):
         if _n_distinct(split := _join(item, _codes(table, condition))) > _n_distinct(item):
             item, key = split, [*key, condition]
+    is_vague = key[0] in table.find(VAGUE_NAMES) or key[0] not in table.find(ITEM_NAMES)
+    if not raters and is_vague and key[1:] and _n_distinct(item) == len(item):
+        raise table.error(
+            f"is {key[0]!r} the rater, or part of the item's name? Set {option('rater', key[0])} "
+            f"for the first, or {option('item', key)} for the second."
+        )
     votes, cells = np.clip(roles.cells(table, [vote])[:, 0], -1e100, 1e100), _join(item, who)
     for other in (name for name in table.columns if name not in (*taken, *key)):
         codes = _codes(table, other)
@@ -148,7 +155,8 @@ def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[
             raise table.error(
                 f"one {' + '.join(key)} has votes under different values of {other!r}. If those "
                 f"are different items, set {option('item', [*key, other])} or pick one with "
-                f"`where=`; if not, set {option('item', key)}."
+                f"`where=`. If it tells raters apart, set {option('rater', [other, *raters])}. If "
+                f"neither, set {option('item', key)}."
             )
     return key
 

@@ -38,6 +38,8 @@ _FILLERS = {
     *("95", "half", "bound", "limit", "of", "mos", "mean", "avg", "average", "opinion"),
     *("vote", "votes", "score", "scores", "rating", "ratings"),
 }
+_BY_PEOPLE = {"subjective", "subj", "human", "true", "truth", "ground", "gt", "lqs"}
+_PARTS = {"overall", "ovrl", "all", "total", "final", "quality", "lab", "crowd", "sig", "bak"}
 # A name describes the items if it starts or ends with one of the first, or ends with a second.
 _QUANTITIES = {
     *("duration", "bitrate", "kbps", "mbps", "bpp", "fps", "framerate", "qp", "crf", "width"),
@@ -46,6 +48,7 @@ _QUANTITIES = {
 _LABELS = {
     *("id", "idx", "index", "no", "nr", "number", "type", "lev", "level", "group", "session"),
     *("frame", "frames", "depth", "period", "age", "gender", "sex", "split", "order", "si", "ti"),
+    *("row", "rank"),
 }
 _PHRASES = re.compile(r"(.* )?(frame|bit|sample|sampling) rate|worst (from|to) s|fold")
 
@@ -73,13 +76,21 @@ def claim(name: str) -> Claim:
 
 
 def is_qualified_mos(name: str) -> bool:
-    """Such as MOS_overall, but not a predicted MOS."""
-    is_predicted = any(word.startswith(("pred", "est")) for word in words(name))
-    return (
-        claim(name).role == "mos"
-        and not {"mos", "dmos"}.isdisjoint(words(name))
-        and not is_predicted
-    )
+    """Such as MOS_lab or human_score, but not a predicted MOS. NISQA_MOS might be one."""
+    if any(word.startswith(("pred", "est")) for word in words(name)):
+        return False
+    role = claim(name).role
+    is_mos = role == "mos" and not {"mos", "dmos"}.isdisjoint(words(name))
+    return is_mos or (role in (None, "mos") and is_by_people(name))
+
+
+def is_by_people(name: str) -> bool:
+    about = claim(name).about - {"dmos"}
+    return bool(about) and about <= _BY_PEOPLE
+
+
+def is_surely_mos(name: str) -> bool:
+    return claim(name).about <= {*_BY_PEOPLE, *_PARTS, "dmos"}
 
 
 def describes_items(name: str) -> bool:

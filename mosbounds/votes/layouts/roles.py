@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from mosbounds.noise.scale import Scale
-from mosbounds.votes.layouts.names import USUAL_NAMES, claim, is_qualified_mos
+from mosbounds.votes.layouts.names import (
+    USUAL_NAMES,
+    claim,
+    is_by_people,
+    is_qualified_mos,
+    is_surely_mos,
+)
 from mosbounds.votes.layouts.words import as_points
 from pooling.arrays import Floats
 from pooling.errors import listing, option
@@ -42,10 +48,21 @@ class Roles:
         found = table.find(USUAL_NAMES[role])
         if role == "mos":  # "mean" or "average" beside "mos" is no rival
             found = table.find(USUAL_NAMES[role][:3]) or found
-            found = found or list(filter(is_qualified_mos, table.columns))
+            others = [x for x in table.columns if x not in found and is_qualified_mos(x)]
+            found += filter(is_by_people, others) if found else others
         if role != "rater":
             found = [name for name in found if self.holds_votes(table, name)]
-        return only(table, found, role, twins_agree=role != "rater")
+        column = only(table, found, role, twins_agree=role != "rater")
+        if (
+            column
+            and role == "mos"
+            and not (table.find(USUAL_NAMES[role]) or is_surely_mos(column))
+        ):
+            raise table.error(
+                f"{column!r} may be the MOS, or a model's estimate of it. Set "
+                f"{option('mos', column)}, or set `mos=` to the column that people gave."
+            )
+        return column
 
     def summary_columns(self, table: Table) -> list[str]:
         """Those whose names or options make them a MOS, a count or a spread."""
@@ -89,9 +106,12 @@ class Roles:
         fitting = [ends for ends in _USUAL_SCALES if ends[0] <= low and high <= ends[1]]
         like = f" (the values run from {low:g} to {high:g}"
         like += f", which fits {option('scale', fitting[0])})" if fitting else ")"
+        could_count = everything.shape[1:] == (self.scale.levels,) and low >= 0
+        counts = " If the columns count the votes at each level, set `layout=` to histogram."
         raise table.error(
             f"{values[off[0]]:g} is off the scale {self.scale}. Correct it; or set `scale=` to the "
-            f"ends of the test's scale{like}; or set `missing=` if it stands for no vote.",
+            f"ends of the test's scale{like}; or set `missing=` if it stands for no vote."
+            + (counts if could_count else ""),
             int(rows[off[0]]),
             column,
         )

@@ -99,7 +99,10 @@ def settle(summary: Summary, spreads: list[Spread], ci_type: str | None) -> tupl
             )
         kinds = kinds[:1]
     elif len(kinds) > 1:
-        raise summary.table.error("the intervals could be z- or t-based. Set `ci_type=` to z or t.")
+        raise summary.table.error(
+            "the intervals could be z- or t-based. Set `ci_type=` to z or t, once you have checked "
+            "that the column holds half their width."
+        )
     kind, variance = kinds[0], summary.variance(first.values, kinds[0])
     if (impossible := summary.impossible(variance)).any():
         row = int(np.argmax(impossible))

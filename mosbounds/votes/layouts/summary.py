@@ -12,8 +12,9 @@ from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.arrays import Floats, Mask
 from pooling.errors import all_or_error, listing, option
+from pooling.tables.factors import numbers_rows
 from pooling.tables.items import named_columns
-from pooling.tables.table import Table
+from pooling.tables.table import Table, simplify
 
 
 def read_counts(table: Table, roles: Roles, column: str | None) -> tuple[Floats, list[str]]:
@@ -54,10 +55,13 @@ def read_summary(table: Table, roles: Roles) -> Reading:
         lambda: item_rows(table, roles, taken, values),
         lambda: is_wrong_scale and roles.votes(table, [column]),
     )
-    mos, own = roles.votes(table, [column])[:, 0], _own_columns(table, column)
+    mos, own = roles.votes(table, [column])[:, 0], _own_columns(table, roles, column)
     counter = own.get("n_votes") or (
         None if _has_rival(table, column) else roles.column(table, "n_votes")
     )
+    if counter and not _could_count(table.numbers(counter), mos):
+        table.notes.append(f"{counter!r} numbers the rows or sums the votes, so it is no count.")
+        counter = None
     counter = table.column(roles.n_votes) if isinstance(roles.n_votes, str) else counter
     n_votes, used = read_counts(table, roles, counter)
     items = pd.DataFrame(
@@ -75,6 +79,12 @@ def read_summary(table: Table, roles: Roles) -> Reading:
     if summary.is_counted and np.all(n_votes % 1 == 0):
         items["n_votes"] = n_votes.astype(int)
     return finish(table, SubjectiveTest(items, roles.scale), key, [column, *used], layout)
+
+
+def _could_count(values: Floats, mos: Floats) -> bool:
+    ratios = values / np.where(mos, mos, np.nan)
+    is_sum = len(set(mos)) > 4 and np.abs(ratios - ratios[0]).max() < 0.02 * abs(ratios[0])
+    return not (is_sum or numbers_rows(values))
 
 
 def _rows_with_a_mos(table: Table, roles: Roles, column: str) -> Table:
@@ -102,22 +112,30 @@ def _has_rival(table: Table, mos: str) -> bool:
     )
 
 
-def _own_columns(table: Table, mos: str) -> dict[str, str]:
+def _is_twin(table: Table, first: str, second: str) -> bool:
+    return table.text(first).equals(table.text(second))
+
+
+def _own_columns(table: Table, roles: Roles, mos: str) -> dict[str, str]:
     """By role, the columns whose names tie them to this MOS, as ``std_web`` is to ``mean_web``."""
     about, found = claim(mos).about, {}
     claims = {name: claim(name) for name in table.columns if name != mos and table.is_numeric(name)}
     siblings = [name for name in claims if is_qualified_mos(name) and claims[name].about]
-    for role in (*SPREADS, "low", "high", "n_votes"):
+    means = [x for x in claims if claims[x] == ("mos", frozenset()) and not _is_twin(table, x, mos)]
+    is_given = any(getattr(roles, role) for role in SPREADS)
+    for role in ["n_votes"] if is_given else [*SPREADS, "low", "high", "n_votes"]:
         named, plain = (
             [name for name, each in claims.items() if each == (role, wanted)]
             for wanted in (about, frozenset())
         )
         if role == "n_votes":  # plain counts have more names, and are looked for by those
             named = named if about else []
-        elif not named and plain and not _has_rival(table, mos):
-            if about and siblings and role in SPREADS:
+        elif plain and not (about and named) and not _has_rival(table, mos):
+            before = table.columns[table.columns.index(mos) : table.columns.index(plain[0])]
+            rivals = siblings if about else [name for name in means if name in before]
+            if rivals and role in SPREADS and "mos" not in simplify(plain[0]):
                 raise table.error(
-                    f"{plain[0]!r} could belong to {mos!r} or to {listing(siblings)}. Set "
+                    f"{plain[0]!r} could belong to {mos!r} or to {listing(rivals)}. Set "
                     f"{option(role, plain[0])} or {option('sd', 'none')}."
                 )
             named = plain

@@ -123,9 +123,7 @@ def _left_out(
 ) -> dict[str, str]:
     """Other columns that nothing tells from the raters, or that are named like them, as P17b is."""
     grid, prefixes = Grid(roles.cells(table, sure), roles.scale, factors), set(map(prefix, sure))
-    known = table.find(
-        (*SOURCE_NAMES, *CONDITION_NAMES, *USUAL_NAMES["mos"], *USUAL_NAMES["n_votes"])
-    )
+    known = table.find((*SOURCE_NAMES, *CONDITION_NAMES, *USUAL_NAMES["mos"]))
     taken = {*seen, *known, *named_columns(table, roles.item or []), *saved_index(table)}
     is_named = {*roles.summary_columns(table), *filter(describes_items, table.columns)}
     found = {}

@@ -26,6 +26,7 @@ from pooling.tables.summaries import find_summaries, without_summary_rows
 from pooling.tables.table import Table, simplify
 
 _UNNUMBERED_ITEMS = ("ref", "reference", "hiddenref", "hiddenreference", "anchor", "original")
+_SHARED_START = 12  # characters
 
 
 def read_wide(table: Table, roles: Roles) -> Reading:
@@ -66,7 +67,8 @@ def _refuse_transposed(table: Table, roles: Roles, columns: list[str], key: list
     if columns_differ_more(values, 4 if is_named else 1):
         raise table.error(
             "the columns differ more than the rows do, so the raters may be the rows. If so, set "
-            f"{option('rater', key[0])}; if the items are the rows, set {option('layout', 'wide')}."
+            f"{option('rater', key[0])}; if the items are, set {option('layout', 'wide')}. "
+            "If one column holds the MOS, set `mos=`."
         )
 
 
@@ -124,6 +126,9 @@ def _item_columns(table: Table, roles: Roles, rater: str) -> list[str]:
     doubts = (found.unfit | found.doubtful)[~found.proven]
     if 2 * sum(map(_is_coded, columns)) > len(columns):
         doubts |= [not _is_coded(x) and simplify(x) not in _UNNUMBERED_ITEMS for x in columns]
+    starts = pd.Series([name[:_SHARED_START] for name in columns])
+    if (has_usual_start := (starts == starts.mode()[0]).to_numpy()).mean() >= 0.85:
+        doubts |= ~has_usual_start  # as among the questions of a form
     off_scale = roles.scale.excludes(roles.cells(table, columns)).all(axis=0)
     sure = [name for name, doubt in zip(columns, doubts, strict=True) if not doubt]
     if unsure := [name for name, doubt in zip(columns, doubts & ~off_scale, strict=True) if doubt]:
