@@ -131,7 +131,9 @@ class _Judge:
         """Empty for a predictor."""
         values, items, claimed = _floats(self.scores[name]), self.test.items, claim(name)
         is_whole, variance = not np.any(np.nan_to_num(values) % 1), self.test.values("vote_var")
-        if simplify(name) in USUAL_NAMES["mos"][:3] or _equal(values, self.test.values("mos")):
+        if simplify(name) in ("reportedmos", *USUAL_NAMES["mos"][:3]) or _equal(
+            values, self.test.values("mos")
+        ):
             return "the MOS"
         if self.is_one_table and _ranks_alike(values, self.test.values("mos")):
             return "the MOS on another scale"

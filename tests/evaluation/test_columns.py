@@ -94,6 +94,13 @@ def test_one_table_with_mos_and_metrics(study):
     assert "--where" in run("compare all.csv --score-where qp=42", status=2).stderr
 
 
+def test_a_published_mos_beside_the_votes_is_no_predictor(study):
+    votes, test, scores = study
+    votes.columns = [f"user{i}" for i in range(8)]
+    table = votes.join(scores).assign(mos=scores["mine"].clip(1, 5), src=test.items["src"])
+    assert compare(table).names == ["mine", "psnr"]
+
+
 def test_sources_in_the_scores_must_agree_with_the_tests(study):
     _, test, scores = study
     sources = test.items["src"]
