@@ -1,14 +1,22 @@
 """Which columns of a table of scores are predictors, and which describe the items or the votes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation.correlations import mid_ranks
-from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES, claim, describes_items
+from mosbounds.votes.layouts.names import (
+    RATER_WORDS,
+    SPREADS,
+    USUAL_NAMES,
+    claim,
+    describes_items,
+    words,
+)
 from mosbounds.votes.layouts.vote_columns import POSITION_PREFIXES, prefix
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.arrays import Floats
@@ -20,6 +28,9 @@ from pooling.tables.items import SOURCE_NAMES, is_unnamed
 from pooling.tables.summaries import half_unit
 from pooling.tables.table import as_text, simplify
 
+_ATTRIBUTES = "attributes of the items"
+_MOS_NAMES = ("mos", "dmos", "meanopinionscore", "reportedmos")
+_COUNT_NAMES = set(USUAL_NAMES["n_votes"]) - {"all"}  # which is ffmpeg's SSIM
 _MOST_LEVELS = 12  # of a column that could be a design's factor as well as a coarse predictor
 
 
@@ -51,14 +62,17 @@ def sort_columns(
     _require_same_sources(scores, test)
     labels = scores.drop(columns=numeric).map(as_text, na_action="ignore")
     is_one_table = all(name in test.items for name in scores) or _holds_mos(scores[numeric], test)
+    reasons = dict.fromkeys(labels, _ATTRIBUTES)
     if named is not None:
         for name in named:
             require_choice("predictor", name, numeric)
-        chosen, reasons = list(named), dict.fromkeys(labels, "attributes of the items")
+        chosen = list(named)
     else:
-        judge = _Judge(scores[numeric], test, labels, counters, is_one_table)
-        reasons = dict.fromkeys(labels, "attributes of the items")
-        reasons |= {x: why for x in numeric if x not in trusted and (why := judge.why_not(x))}
+        texts = pd.concat([labels, test.items.select_dtypes(exclude="number")], axis=1)
+        evidence = _Evidence(test, Factors(scores.index, texts), counters, is_one_table)
+        for name in (name for name in numeric if name not in trusted):
+            if why := evidence.why_no_predictor(name, _floats(scores[name])):
+                reasons[name] = why
         chosen = [name for name in numeric if name not in reasons]
         _require_certain(scores[chosen], trusted, [x for x in numeric if x in reasons])
     left = scores.columns.difference([*chosen, *test.items, *STATISTICS], sort=False)
@@ -68,9 +82,7 @@ def sort_columns(
         for why in dict.fromkeys(reasons.values())
     ]
     # Among a test's own columns, one of unknown meaning may describe the items after all.
-    known = (
-        [name for name in chosen if _is_known_metric(name)] if is_one_table and not named else []
-    )
+    known = list(filter(_is_known_metric, chosen)) if is_one_table and not named else []
     baseline = "mean" if "mean" in chosen else next(iter(known or chosen), None)
     return Columns(scores[chosen], replace(test, items=items, notes=test.notes + notes), baseline)
 
@@ -81,14 +93,12 @@ def _floats(column: pd.Series) -> Floats:
 
 def _is_known_metric(name: str) -> bool:
     """As a column beside others, "quality" is as often an encoder's setting."""
-    return higher_is_better(name) is not None and not {"quality", "mos"} & {
-        *name.casefold().split("_")
-    }
+    return higher_is_better(name) is not None and {"quality", "mos"}.isdisjoint(words(name))
 
 
 def _equal(values: Floats, truth: Floats) -> bool:
-    """To the last decimal that the values have, if they have any."""
-    unit = min(half_unit(values[:2000]).min(), 0.06 * np.ptp(truth) / 4)
+    """Up to the values' rounding, unless that is so coarse that a predictor could do as well."""
+    unit = min(half_unit(values[:2000]).min(), 0.015 * np.ptp(truth))
     return bool(np.ptp(truth) > 0 and np.all(np.abs(values - truth) <= unit))
 
 
@@ -104,66 +114,54 @@ def _holds_mos(scores: pd.DataFrame, test: SubjectiveTest) -> bool:
     return any(_equal(_floats(column), test.values("mos")) for _, column in scores.items())
 
 
-class _Judge:
-    def __init__(
-        self,
-        scores: pd.DataFrame,
-        test: SubjectiveTest,
-        labels: pd.DataFrame,
-        counters: list[str],
-        is_one_table: bool,
-    ) -> None:
-        self.scores, self.test, self.counters, self.is_one_table = (
-            scores,
-            test,
-            counters,
-            is_one_table,
-        )
-        texts = test.items.select_dtypes(exclude="number")
-        self.factors = Factors(scores.index, pd.concat([labels, texts], axis=1))
-        self.raters = (
-            set(test.votes["rater"].unique())
-            if test.has_raters and test.votes is not None
-            else set()
-        )
+@dataclass(frozen=True)
+class _Evidence:
+    """``counters`` number the rows in the scores' own order."""
 
-    def why_not(self, name: str) -> str:
+    test: SubjectiveTest
+    factors: Factors
+    counters: list[str]
+    is_one_table: bool
+
+    def why_no_predictor(self, name: str, values: Floats) -> str:
         """Empty for a predictor."""
-        values, items, claimed = _floats(self.scores[name]), self.test.items, claim(name)
-        is_whole, variance = not np.any(np.nan_to_num(values) % 1), self.test.values("vote_var")
-        if simplify(name) in ("reportedmos", *USUAL_NAMES["mos"][:3]) or _equal(
-            values, self.test.values("mos")
-        ):
+        mos, is_whole = self.test.values("mos"), not np.any(np.nan_to_num(values) % 1)
+        if simplify(name) in _MOS_NAMES or _equal(values, mos):
             return "the MOS"
-        if self.is_one_table and _ranks_alike(values, self.test.values("mos")):
+        if self.is_one_table and _ranks_alike(values, mos):
             return "the MOS on another scale"
-        is_named = claimed.role not in (None, "mos") and claimed.about <= {"dmos"}
-        is_named |= simplify(name) in USUAL_NAMES["n_votes"][:12]
-        if (is_named and (claimed.role not in ("low", "high") or self.is_one_table)) or any(
-            _equal(values, each)
-            for each in (variance, np.sqrt(variance), self.test.values("n_votes"))
-        ):
+        if self._describes_votes(name, values):
             return "counts or spreads of the votes"
-        is_numbered = name[-1:].isdigit() and prefix(name) in (*RATER_WORDS, "vote")
-        is_position = (
-            name[-1:].isdigit() and prefix(name) in POSITION_PREFIXES and self.is_one_table
-        )
-        if is_numbered or (is_whole and (name in self.raters or is_position)):
+        family = prefix(name) if name[-1:].isdigit() else None
+        is_vote = name in self._raters or (family in POSITION_PREFIXES and self.is_one_table)
+        if family in (*RATER_WORDS, "vote") or (is_whole and is_vote):
             return "votes"
         if _is_known_metric(name):
             return ""
         if name in self.counters or is_unnamed(name):
             return "row numbers"
-        is_shared = (
-            name in items
-            and items[name].dtype.kind in "iuf"
-            and _equal(values, _floats(items[name]))
-        )
-        is_designed = is_whole and self.factors.explain(values)
-        if describes_items(name) or is_designed:
-            return "attributes of the items"
-        is_attribute = np.ptp(values) == 0 if self.is_one_table else is_shared
-        return "attributes of the items" if is_attribute else ""
+        is_attribute = np.ptp(values) == 0 if self.is_one_table else self._is_shared(name, values)
+        if is_attribute or describes_items(name) or (is_whole and self.factors.explain(values)):
+            return _ATTRIBUTES
+        return ""
+
+    @cached_property
+    def _raters(self) -> set[str]:
+        votes = self.test.votes
+        return set(votes["rater"].unique()) if votes is not None and "rater" in votes else set()
+
+    def _describes_votes(self, name: str, values: Floats) -> bool:
+        role, about = claim(name)
+        roles = (*SPREADS, "n_votes", *(("low", "high") if self.is_one_table else ()))
+        if (role in roles and about <= {"dmos"}) or simplify(name) in _COUNT_NAMES:
+            return True
+        variance, counts = self.test.values("vote_var"), self.test.values("n_votes")
+        return any(_equal(values, each) for each in (variance, np.sqrt(variance), counts))
+
+    def _is_shared(self, name: str, values: Floats) -> bool:
+        items = self.test.items
+        is_numeric = name in items and items[name].dtype.kind in "iuf"
+        return is_numeric and _equal(values, _floats(items[name]))
 
 
 def _require_certain(scores: pd.DataFrame, trusted: Collection[str], others: list[str]) -> None:
@@ -195,11 +193,8 @@ def _require_same_sources(scores: pd.DataFrame, test: SubjectiveTest) -> None:
     ours = next((name for key in SOURCE_NAMES for name in scores if simplify(name) == key), None)
     if ours is None or (theirs := test.source_column) is None:
         return
-    if simplify(ours) != simplify(theirs) and not {simplify(ours), simplify(theirs)} <= {
-        "src",
-        "source",
-    }:
-        return
+    if simplify(ours).replace("source", "src") != simplify(theirs).replace("source", "src"):
+        return  # "content" beside "src" may well be a genre
     a, b = (column.map(as_text).map(identity) for column in (scores[ours], test.items[theirs]))
     a, b = a[(a != "") & (b != "")], b[(a != "") & (b != "")]
     differs = (a != b) & (a.isin(b) | b.isin(a))

@@ -65,11 +65,10 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
                 others = [_equal(values[rows], each) for each in _other_statistics(core)]
                 matching = rows[np.any(others, axis=0)]
                 proven[matching] |= (worded | finer)[matching]
-                unfit[matching] |= has_mean and is_wide
+                unfit[matching] |= ~coded[matching] & has_mean & is_wide
             if is_wide and unlike[rows].any():
-                doubtful[rows] |= (odd & unlike)[rows] & _equal(
-                    values[rows], np.nanmedian(core, axis=0)
-                )
+                is_median = _equal(values[rows], np.nanmedian(core, axis=0))
+                doubtful[rows] |= (odd & unlike)[rows] & is_median
     beside = np.convolve(proven, [1, 1, 1])[1:-1] > 0
     unfit |= finer | (beside & worded)
     return Summaries(proven, unfit & ~proven, (doubtful | worded | (beside & unlike)) & ~proven)
