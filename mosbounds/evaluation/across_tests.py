@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.evaluation.comparison import Comparison
-from mosbounds.evaluation.intervals import gain_at, largest_gain, lead_range, two_sided_p
+from mosbounds.evaluation.intervals import gain_ends, largest_gain, lead_range, two_sided_p
 from mosbounds.evaluation.statistics import from_z, merit, to_z
 from mosbounds.evaluation.verdicts import NOT_SCORED, holm, verdict_words
 from pooling.arrays import Floats
@@ -46,9 +46,11 @@ def combine(results: Mapping[str, Comparison]) -> pd.DataFrame:
     variances = (by_test("effect_stderr") / len(tests)) ** 2 + 1e-100
     stderr = np.sqrt(variances.sum(axis=0))
     freedom = stderr**4 / (variances**2 / by_test("degrees_of_freedom")).sum(axis=0)  # Welch
-    reach = tests[0].evidence.method.multiplier(freedom) * stderr
+    k = tests[0].evidence.method.multiplier(freedom)
+    own = np.linalg.norm(by_test("own_stderr"), axis=0) / len(tests)
+    leader, other = np.where(effect >= 0, own, own[base]), np.where(effect >= 0, own[base], own)
     least, most = lead_range(effect, by_test("effect_bias").mean(axis=0))
-    near, far = (gain_at(statistic, middle, end) for end in (least - reach, most + reach))
+    near, far = gain_ends(statistic, middle, (least, most), k * stderr, k * leader, k * other)
     worst_rmse = np.exp(np.mean([np.log(test.evidence.method.worst_rmse) for test in tests]))
     room = largest_gain(statistic, level, worst_rmse)
     floors = by_test("noise_floor") / _slope(statistic, middles)  # in z, where tests share a unit

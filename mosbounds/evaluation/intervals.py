@@ -19,6 +19,9 @@ UNSEEN_GROUP_ERROR = 0.28
 NORMAL_THEORY_ERROR = {"plcc": 1.0, "srcc": 1.0, "krcc": 0.66, "rmse": 0.71}
 # A resample of two or three items can agree perfectly; its z must not swamp the rest.
 FARTHEST_RESAMPLE = 3
+# How far, in z, a gain's interval lets the pair's middle move. Only a few groups leave it less sure
+# than this, and UNSEEN_GROUP_ERROR already allows for them.
+FARTHEST_MIDDLE = 0.25
 
 
 class Spread(NamedTuple):
@@ -30,7 +33,10 @@ class Spread(NamedTuple):
 
 
 class Gain(NamedTuple):
-    """``effect`` is the difference in z, and ``effect_bias`` the part that overfitting explains."""
+    """``effect`` is the difference in z, and ``effect_bias`` the part that overfitting explains.
+
+    ``own_stderr`` is that of the first predictor's z alone.
+    """
 
     gain_low: Floats
     gain_high: Floats
@@ -39,6 +45,7 @@ class Gain(NamedTuple):
     effect_bias: Floats
     effect_stderr: Floats
     degrees_of_freedom: Floats
+    own_stderr: Floats
 
 
 def deviations(values: Floats, probabilities: Floats | None) -> tuple[Floats, Floats]:
@@ -75,6 +82,30 @@ def gain_at(statistic: str, middle: Floats, effect: Floats) -> Floats:
     return merit(
         statistic, from_z(statistic, middle + effect / 2) - from_z(statistic, middle - effect / 2)
     )
+
+
+def gain_ends(
+    statistic: str,
+    middle: Floats,
+    leads: tuple[Floats, Floats],
+    reach: Floats,
+    leader_reach: Floats,
+    other_reach: Floats,
+) -> tuple[Floats, Floats]:
+    """The leader's least and greatest gain, on the confidence ellipse of its lead and the middle.
+
+    A lead in z is worth more between two poor predictors, so the middle's error counts too.
+    Reaches are half-widths in z: the lead's, and each side's own.
+    """
+    middle_reach = np.sqrt(np.maximum((leader_reach**2 + other_reach**2) / 2 - reach**2 / 4, 0))
+    covariance = (leader_reach**2 - other_reach**2) / 2
+    correlation = np.clip(covariance / np.maximum(reach * middle_reach, 1e-100), -1, 1)
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
+    moves = np.minimum(middle_reach, FARTHEST_MIDDLE) * np.cos(angles - np.arccos(correlation))
+    least, most = (
+        gain_at(statistic, middle + moves, lead + reach * np.cos(angles)) for lead in leads
+    )
+    return least.min(axis=0), most.max(axis=0)
 
 
 def largest_gain(statistic: str, over: Floats, worst_rmse: float) -> Floats:
@@ -138,12 +169,16 @@ class Calibrated:
         # An unseen hard group would also stretch the gap between the two. Heavy tails make that
         # estimate slow to improve, so its multiplier stays at that of six groups.
         stretch = size * np.expm1(np.minimum(2 * self.multiplier(min(n - 1, 5)) * self._unseen, 3))
-        far = size + np.hypot(far - size, stretch)
-        near = np.minimum(near, size)
+        own = np.array([spread(z, self.resamples).bootstrap for z in (z_first, z_second)])
+        leader, other = k * np.where(effect >= 0, own, own[::-1])
+        ends = gain_ends(statistic, middle, (least, most), k * stderr, leader, other)
+        near = np.minimum.reduce([ends[0], near, size])
+        far = np.maximum(ends[1], size + np.hypot(far - size, stretch))
         low, high = np.where(effect >= 0, near, -far), np.where(effect >= 0, far, -near)
         low = np.maximum(low, -largest_gain(statistic, first[0], self.worst_rmse))
         high = np.minimum(high, largest_gain(statistic, second[0], self.worst_rmse))
-        return Gain(low, high, two_sided_p(least, stderr, freedom), effect, bias, stderr, freedom)
+        p_value = two_sided_p(least, stderr, freedom)
+        return Gain(low, high, p_value, effect, bias, stderr, freedom, own[0])
 
     def _z(self, statistic: str, *sides: Floats) -> Floats:
         """The sides share their limits, so a resample in which both are perfect shows no gain."""

@@ -12,7 +12,7 @@ from pooling.arrays import Floats, Ints, chunks
 
 NOT_SCORED = "not scored"
 GAIN_COLUMNS = ("gain", "gain_low", "gain_high", "noise_floor", "p_value", "p_adjusted", "verdict")
-EFFECT_COLUMNS = ("effect", "effect_bias", "effect_stderr", "degrees_of_freedom")
+EFFECT_COLUMNS = ("effect", "effect_bias", "effect_stderr", "degrees_of_freedom", "own_stderr")
 
 
 def first_twins(scores: Floats) -> Ints:

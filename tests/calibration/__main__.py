@@ -20,6 +20,7 @@ STUDIES = {
     "coverage": verdicts.coverage,
     "best_set": verdicts.best_set,
     "weak_predictors": weak.weak_predictors,
+    "large_gains": weak.large_gains,
     "noise_floor": verdicts.noise_floor,
     "ceilings": ceilings.accuracy,
     "system_floors": systems.floors,

@@ -31,6 +31,12 @@ def test_noise_is_not_taken_for_a_predictor():
     assert row.filter(like="covered").min() >= 0.93 - slack(0.93, 60)
 
 
+@pytest.mark.parametrize("n_tests", [1, 2])
+def test_large_gains_are_covered(n_tests):
+    row = weak.large_gains([(100, None)], [n_tests], 150).iloc[0]
+    assert row.filter(like="covered").min() >= 0.95 - slack(0.95, 150)
+
+
 def test_the_best_stays_in_the_best_set():
     row = verdicts.best_set([Design(12)], 80).iloc[0]
     assert row["best kept %"] >= 0.95 - slack(0.95, 80) and row["poor one left out %"] > 0.9

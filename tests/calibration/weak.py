@@ -1,4 +1,4 @@
-"""Useless and weak predictors, which a curve fitted on the same items flatters most."""
+"""Predictors far apart: weak ones, which a fitted curve flatters most, and large gains."""
 
 from functools import partial
 from itertools import product
@@ -10,20 +10,21 @@ import mosbounds
 from tests.calibration.designs import inside
 
 TRUTHS = {"0.6": 0.6, "0.3": 0.3, "noise": 0.0}
+FAR_APART = {"0.9": 0.9, "0.97": 0.97, "0.8": 0.8, "0.5": 0.5}
 SIZES = ((30, None), (30, 6), (100, None), (100, 10), (1000, None), (1000, 25))
 MAPPINGS = ("logistic4", "logistic5", "cubic", "linear")
 
 
-def draw(n_items, n_groups, rng):
+def draw(n_items, n_groups, rng, truths=TRUTHS):
     """MOS and scores are jointly normal. Half of each one's variance belongs to the groups."""
     group = np.arange(n_items) % (n_groups or n_items)
-    shape = (n_items, 1 + len(TRUTHS))
+    shape = (n_items, 1 + len(truths))
     y, *errors = (rng.standard_normal(shape) + rng.standard_normal(shape)[group]).T / np.sqrt(2)
     items = pd.DataFrame({"item": range(n_items), "mos": 50 + 8 * y, "sd": 8, "src": group})
     test = mosbounds.read_votes(items, (0, 100), n_votes=24)
     columns = {
         name: r * y + np.sqrt(1 - r**2) * error
-        for (name, r), error in zip(TRUTHS.items(), errors, strict=True)
+        for (name, r), error in zip(truths.items(), errors, strict=True)
     }
     return pd.DataFrame(columns, test.items.index), test
 
@@ -52,3 +53,27 @@ def _row(n_studies, case):
 
 def weak_predictors(mappings=MAPPINGS, sizes=SIZES, n_studies=400, run=map):
     return pd.DataFrame(list(run(partial(_row, n_studies), product(mappings, sizes))))
+
+
+def _gains_covered(n_studies, case):
+    (n_items, n_groups), n_tests = case
+    outcomes, truth = [], pd.Series(FAR_APART)
+    for seed in range(n_studies):
+        rng, results = np.random.default_rng([seed, n_items, n_tests]), {}
+        for name in "abc"[:n_tests]:
+            scores, test = draw(n_items, n_groups, rng, FAR_APART)
+            sources = name + test.items["src"].astype(str)
+            options = {"groups": sources, "mapping": "linear", "n_resamples": 500}
+            results[name] = mosbounds.compare(scores, test, **options)
+        table = mosbounds.combine(results) if n_tests > 1 else results["a"].table
+        outcomes.append(inside(table.loc[truth.index], "gain", truth - truth.iloc[0]).iloc[1:])
+    design = {"tests": n_tests, "items": n_items, "groups": n_groups or "none"}
+    return design | pd.DataFrame(outcomes).mean().add_suffix(" covered %").to_dict()
+
+
+def large_gains(
+    sizes=((30, None), (200, None), (60, 6), (400, 40)), tests=(1, 3), n_studies=1000, run=map
+):
+    """Gains over a PLCC of 0.9, in one test and combined over several."""
+    cases = [(size, n_tests) for n_tests in tests for size in sizes]
+    return pd.DataFrame(list(run(partial(_gains_covered, n_studies), cases)))
