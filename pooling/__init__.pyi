@@ -1,9 +1,9 @@
 from .batch import pool as pool
 from .clip import Clip as Clip
+from .containers import as_frames as as_frames
 from .errors import DomainError as DomainError
 from .errors import InputError as InputError
 from .frames import Frames as Frames
-from .frames import as_frames as as_frames
 from .logs.reading import read_log as read_log
 from .logs.reading import read_logs as read_logs
 from .rules.aggregation import cnan as cnan

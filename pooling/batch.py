@@ -1,17 +1,17 @@
 """Many rules on many clips."""
 
-from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import DomainError, InputError, listing, require_choice, track
 from pooling.clip import Clip
-from pooling.errors import DomainError, InputError, listing, require_choice
-from pooling.frames import as_frames
-from pooling.progress import track
+from pooling.containers import as_frames
+from pooling.frames import Frames
 from pooling.rules.specification import Specification, specify_all
+from pooling.scores import Scores
 
 Pooled = dict[str, float | str]  # a rule's value, or why it has none
 
@@ -37,9 +37,12 @@ def pool(
     """
     require_choice("out_of_domain", out_of_domain, ["raise", "mark"])
     chosen = specify_all(rules)
-    clips = as_frames(frames, fps, higher_is_better)
-    rows = {name: pool_clip(clips[name], chosen) for name in track(clips, "Pooling")}
-    return score_table(rows, chosen, clips.notes, out_of_domain)
+    return pool_frames(as_frames(frames, fps, higher_is_better), chosen, out_of_domain).to_frame()
+
+
+def pool_frames(clips: Frames, rules: Mapping[str, Specification], out_of_domain: str) -> Scores:
+    rows = {name: pool_clip(clips[name], rules) for name in track(clips, "Pooling")}
+    return score_table(rows, rules, clips.notes, out_of_domain)
 
 
 def pool_clip(clip: Clip, rules: Mapping[str, Specification]) -> Pooled:
@@ -59,9 +62,9 @@ def pool_clip(clip: Clip, rules: Mapping[str, Specification]) -> Pooled:
 def score_table(
     rows: Mapping[str, Pooled],
     rules: Mapping[str, Specification],
-    notes: list[str],
+    notes: Sequence[str],
     out_of_domain: str,
-) -> pd.DataFrame:
+) -> Scores:
     problems: dict[str, str] = {}
     for item, row in rows.items():
         for rule, value in row.items():
@@ -71,24 +74,4 @@ def score_table(
         raise DomainError(next(iter(problems.values())))
     values = [[np.nan if isinstance(v, str) else v for v in row.values()] for row in rows.values()]
     scores = pd.DataFrame(values, index=pd.Index(list(rows), name="item"), columns=list(rules))
-    labels = {name: spec.label for name, spec in rules.items()}
-    # As text, which pandas copies cheaply and Parquet can store.
-    pooled = {name: b64encode(_bits(column).tobytes()).decode() for name, column in scores.items()}
-    scores.attrs = {"rules": labels, "problems": problems, "notes": notes, "pooled": pooled}
-    return scores
-
-
-def _bits(column: pd.Series) -> np.ndarray:
-    return column.to_numpy(dtype=float, na_value=np.nan).view(np.int64)
-
-
-def intact_rules(scores: pd.DataFrame) -> dict[str, str]:
-    """The labels of the columns that still hold their rule's scores, in any order or part."""
-    attrs = scores.attrs
-    return {
-        name: attrs["rules"][name]
-        for name, text in attrs.get("pooled", {}).items()
-        if name in scores
-        and scores[name].dtype.kind == "f"
-        and np.isin(_bits(scores[name]), np.frombuffer(b64decode(text), np.int64)).all()
-    }
+    return Scores(scores, list(notes), {name: spec.label for name, spec in rules.items()}, problems)

@@ -1,16 +1,27 @@
 """One clip's per-frame scores, with what is needed to read them."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pooling.arrays import Floats
-
-if TYPE_CHECKING:
-    from pooling.logs.clock import Clock
+from mosbounds.base import Floats
 
 LEAST_PSNR_CAP = 60.0  # libvmaf's own, for 8 bits
+
+
+class Clock(NamedTuple):
+    """``step`` is NaN where the times are uneven; ``unit``, in seconds, is None if unknown."""
+
+    column: str
+    start: float
+    step: float
+    unit: float | None
+
+    @property
+    def rate(self) -> float | None:
+        """Samples a second."""
+        return 1 / (self.step * self.unit) if self.unit and self.step > 0 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +46,7 @@ class Clip:
     uncapped: Floats | None = None
     n_omitted: int = 0
     direction_is_given: bool = False  # by the user, or by the metric's name
-    clock: "Clock | None" = None
+    clock: Clock | None = None
     positions: Floats | None = None
 
     @property

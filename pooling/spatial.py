@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pooling.arrays import Floats, as_floats
-from pooling.errors import InputError, listing
+from mosbounds.base import Floats, InputError, as_floats, listing
 from pooling.rules.means import power_mean
 from pooling.rules.registry import RULES, check_scores
 from pooling.rules.specification import Specification, specify

@@ -8,16 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from mosbounds.base import require_choice, track
 from pooling.batch import Pooled, pool_clip, score_table
 from pooling.clip import LEAST_PSNR_CAP
-from pooling.errors import require_choice
-from pooling.frames import as_frames, rates_by_name
+from pooling.frames import checked_frames, rates_by_name
 from pooling.logs.formats import parse_file
 from pooling.logs.paths import find_logs
 from pooling.logs.reading import clips_by_name, merge
 from pooling.logs.request import Request
 from pooling.logs.summary import ClipFacts, summarise
-from pooling.progress import track
 from pooling.rules.specification import Specification, specify_all
 
 _PooledFile = dict[str, tuple[ClipFacts, Pooled]]
@@ -76,7 +75,7 @@ def pool_logs(
     results = merge(files.values())
     notes = summarise([facts for facts, _ in results.values()], metric) + notes
     rows = {name: row for name, (_, row) in results.items()}
-    return score_table(rows, chosen, notes, out_of_domain)
+    return score_table(rows, chosen, notes, out_of_domain).to_frame()
 
 
 def _pool_file(
@@ -92,7 +91,7 @@ def _pool_file(
 ) -> _PooledFile:
     """``run`` makes each call unique. Dask would answer a repeated one from its cache."""
     (clips,) = clips_by_name(parse_file(request), name, request.source, omit_missing)
-    frames = as_frames(
+    frames = checked_frames(
         {item: clip.capped_at(highest) for item, clip in clips.items()}, fps, higher_is_better
     )
     return {item: (ClipFacts.of(clip), pool_clip(clip, rules)) for item, clip in frames.items()}

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pooling.arrays import Floats
+from mosbounds.base import Floats, require_choice
 from pooling.clip import Clip
-from pooling.errors import require_choice
-from pooling.frames import as_frames
+from pooling.frames import checked_frames
 from pooling.rules.memory import hysteresis_values, soft_hysteresis_values
 from pooling.rules.parameters import n_samples
 from pooling.rules.registry import RULES, direction_of, sample_rate
@@ -31,7 +30,7 @@ class Stretch(NamedTuple):
 
 
 def one_clip(q: Any, fps: float | None, higher_is_better: bool | None) -> Clip:
-    return as_frames({"q": q}, fps, higher_is_better)["q"]
+    return checked_frames({"q": q}, fps, higher_is_better)["q"]
 
 
 def quality_curve(

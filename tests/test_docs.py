@@ -69,9 +69,7 @@ def test_notebooks_run_on_simulated_data_and_on_files(path, monkeypatch):
 
 
 def test_progress_shows_in_a_notebook():
-    code = (
-        "import time, pooling.progress as p\nfor _ in p.track(range(9), 'Working'): time.sleep(0.1)"
-    )
+    code = "import time, mosbounds.base as b\nfor _ in b.track(range(9), 'Work'): time.sleep(0.1)"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     NotebookClient(notebook).execute()
     (bar,) = notebook.cells[0].outputs

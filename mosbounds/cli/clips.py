@@ -25,13 +25,13 @@ def pool(
     """Pool per-frame logs into numbers per clip, and optionally gate on them."""
     from mosbounds.report.views.pooled import pooled_view
     from pooling.gate import Requirement
+    from pooling.overview import overview
 
     out.protect(*log_files(logs))
     required = [Requirement.parse(text) for text in require or []]
-    view, failures = pooled_view(
-        log_options.read_all(logs, log_options.rate), rules or [], required
-    )
-    out.show(view)
+    by_metric = log_options.read_all(logs, log_options.rate)
+    scores, failures = overview(by_metric, rules or [], required)
+    out.show(pooled_view(by_metric, scores, list(map(str, required)), failures))
     if failures:
         say("\n".join(failures))
         raise typer.Exit(1)

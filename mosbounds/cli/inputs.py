@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from mosbounds.base import InputError
 from mosbounds.cli.wiring import filters, number_or_text, options_of
-from pooling.errors import InputError
 
 if TYPE_CHECKING:
     from mosbounds.votes.subjective_test import SubjectiveTest
@@ -62,7 +62,7 @@ class VoteOptions:
 
     def read(self, path: Path, groups: str | None = None) -> "SubjectiveTest":
         import mosbounds
-        from pooling.errors import require_choice
+        from mosbounds.base import require_choice
 
         plain = {
             name: value

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 import mosbounds
+from mosbounds.base import InputError, listing
 from mosbounds.cli.inputs import LogOptions, VoteOptions, log_files
 from mosbounds.cli.outputs import OutputWithReport
 from mosbounds.cli.wiring import filters, options_of, say
-from pooling.errors import InputError, listing
 
 Logs = Annotated[list[Path], typer.Argument(metavar="LOGS", help="Files, folders or globs.")]
 Votes = Annotated[Path, typer.Argument(metavar="VOTES", help="A table of votes or MOS.")]
@@ -35,7 +35,7 @@ class JudgingOptions:
         _judging("Names the source clip; none if items are independent.", "COLUMN", "--group"),
     ] = None
     statistic: Annotated[
-        str | None, _judging("plcc (default; tune: srcc), srcc, krcc or rmse.")
+        str | None, _judging("Such as plcc (default; tune: srcc), krcc or rmse.")
     ] = None
     mapping: Annotated[str | None, _judging("logistic4 (default), linear, cubic or logistic5.")] = (
         None
@@ -46,6 +46,10 @@ class JudgingOptions:
     n_resamples: Annotated[int, _judging("Bootstrap resamples.", "N")] = 2000
     confidence_level: Annotated[float, _judging("Of intervals and verdicts.", "LEVEL")] = 0.95
     rng: Annotated[int, _judging("Of the resampling.", "N", "--seed")] = 0
+    interval: Annotated[str, _judging("clip_percentile reproduces the usual bootstrap.")] = (
+        "calibrated"
+    )
+    system: Annotated[str | None, _judging("Average the items by this first.", "COLUMN")] = None
 
     def given(self) -> dict[str, Any]:
         return {
@@ -58,10 +62,6 @@ class JudgingOptions:
 @dataclass
 class ComparisonOptions(JudgingOptions):
     baseline: Annotated[str | None, _judging("Default: mean, or else the first column.")] = None
-    interval: Annotated[str, _judging("clip_percentile reproduces the usual bootstrap.")] = (
-        "calibrated"
-    )
-    system: Annotated[str | None, _judging("Average the items by this first.", "COLUMN")] = None
     show: Annotated[
         Literal["ranking", "pairwise", "groups", "influence", "p1401"],
         _judging("The table: ranking, pairwise, groups, influence or p1401."),

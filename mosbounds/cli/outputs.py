@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from mosbounds.base import InputError
 from mosbounds.cli.wiring import echo, say
-from pooling.errors import InputError
 
 if TYPE_CHECKING:
     from mosbounds.report.view import View

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 import typer
 
 import mosbounds
+from mosbounds.base import InputError
 from mosbounds.cli.inputs import VoteOptions
 from mosbounds.cli.judging import Votes
 from mosbounds.cli.outputs import Output, OutputWithReport
 from mosbounds.cli.wiring import number_or_text
-from pooling.errors import InputError
 
 OptionalVotes = Annotated[
     Path | None, typer.Argument(metavar="[VOTES]", help="A table of votes or MOS.")
@@ -101,7 +101,7 @@ def plan(
 ) -> None:
     """Votes per item for a target; or, from a pilot's result, the source clips needed."""
     from mosbounds.noise.scale import as_scale
-    from mosbounds.report.views.planning import sources_view, votes_view
+    from mosbounds.report.views.plans import sources_view, votes_view
 
     out.protect(votes, vote_options.items, pilot)
     targets = {

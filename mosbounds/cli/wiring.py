@@ -14,7 +14,7 @@ from typing import Any, TextIO
 
 import typer
 
-from pooling.errors import InputError
+from mosbounds.base import InputError
 
 _FLAGS = {
     "groups": "group",

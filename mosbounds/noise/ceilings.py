@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from mosbounds.base import Floats
 from mosbounds.noise.floors import pcc_ceiling
-from pooling.arrays import Floats
 
 _MARGIN = 1.1  # without it, coverage falls to about 91% where quality is skewed
 

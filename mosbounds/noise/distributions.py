@@ -6,10 +6,9 @@ import numpy as np
 from scipy import stats
 from scipy.special import roots_legendre
 
-from mosbounds.noise.planning import check_quality_distribution
+from mosbounds.base import Floats, InputError, as_floats
+from mosbounds.noise.expected_bounds import check_quality_distribution
 from mosbounds.noise.scale import as_scale, vote_counts
-from pooling.arrays import Floats, as_floats
-from pooling.errors import InputError
 
 MAX_MIXTURE_VALUES = 100_000
 

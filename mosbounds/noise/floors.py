@@ -2,22 +2,12 @@
 
 import numpy as np
 
-from mosbounds.noise.scale import Scale
-from pooling.arrays import Floats
-from pooling.errors import InputError
+from mosbounds.base import Floats
 
 NO_SPREAD = (
     "The vote noise is as large as the spread of the MOS values: this test shows no reliable "
     "differences between items, so the ceiling is 0."
 )
-
-
-def binovotes_noise(mos: Floats, n_votes: Floats, scale: Scale) -> Floats:
-    trials = n_votes * (scale.levels - 1)
-    if np.any(trials <= 1):
-        raise InputError("One two-level vote per item says nothing about the noise.")
-    # The second term turns the mean of the first into the published form, whose Var has ddof 1.
-    return (scale.parabola(mos) - (mos - mos.mean()) ** 2 / (len(mos) - 1)) / (trials - 1)
 
 
 def fill_unknown_variances(vote_var: Floats) -> Floats:

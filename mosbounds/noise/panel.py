@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from mosbounds.base import Floats, Ints
 from mosbounds.noise.floors import fill_unknown_variances
-from pooling.arrays import Floats, Ints
 
 
 def spread_of_rows(weights: sparse.csr_array) -> Floats:
@@ -128,6 +128,7 @@ class Panel:
         residual_floor, bias_floor = self.residual_noise.mean(), self.bias_noise.mean()
         return residual_floor**2 * relative + bias_floor**2 * 2 / (self.n_raters - 1)
 
+    @cached_property
     def influence(self) -> sparse.csr_array:
         """How each rater moves each MOS. Random multiples of the columns redraw the panel."""
         mos = np.bincount(self.item, self.shares * self.mean)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import xlogy
 
+from mosbounds.base import Floats
 from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc
 from mosbounds.noise.scale import Scale
-from pooling.arrays import Floats
 
 _GRID_CELLS = 400
 _MOST_ITEMS = 3000

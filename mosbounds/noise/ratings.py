@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from mosbounds.base import Floats, InputError, as_floats
 from mosbounds.noise.scale import as_scale
-from pooling.arrays import Floats, as_floats
-from pooling.errors import InputError
 
 
 def max_entropy(mos: Any, scale: Any = (1, 5), *, levels: float | None = None) -> Floats:

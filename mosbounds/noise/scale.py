@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pooling.arrays import Floats, Mask, as_floats
-from pooling.errors import InputError
+from mosbounds.base import Floats, InputError, Mask, as_floats
 
 MAX_COUNTED_LEVELS = 11
 SLIDER_LEVELS = 7  # 0-100 sliders are about as noisy as 7 binomial levels, not 101

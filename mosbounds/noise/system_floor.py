@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from mosbounds.base import Floats, Ints
 from mosbounds.noise.panel import Panel, spread_of_rows
-from pooling.arrays import Floats, Ints
 
 
 def system_noise(
@@ -18,7 +18,7 @@ def system_noise(
     of it: an item's MOS follows its few raters, which hides part of their taste. The factor scales
     that variance to the floor. ``independent`` is each system's noise from one-vote items.
     """
-    influence = averaging @ panel.influence()
+    influence = averaging @ panel.influence
     redrawn = spread_of_rows(influence) + independent
     floor = max(_floor(panel, averaging), redrawn.mean())  # few votes give wild components
     factor = floor / max(redrawn.mean(), 1e-200)

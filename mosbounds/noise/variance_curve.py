@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mosbounds.base import Floats
 from mosbounds.noise.scale import Scale
-from pooling.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,1 @@
 """Results for people: tables, plots and HTML."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["plots"])

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from mosbounds.evaluation.comparison import Comparison
-from mosbounds.evaluation.tuning.result import Tuning
+from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.noise_bounds import NoiseBounds
+from mosbounds.analyses.tune.result import Tuning
+from mosbounds.base import InputError
 from mosbounds.report.output import write_whole
 from mosbounds.report.text import render
 from mosbounds.report.view import View
@@ -12,11 +14,9 @@ from mosbounds.report.views.bounds import bounds_view, model_check_view
 from mosbounds.report.views.comparison import comparison_view
 from mosbounds.report.views.raters import recovery_view
 from mosbounds.report.views.tuning import tuning_view
-from mosbounds.votes.bounds import NoiseBounds
+from mosbounds.tables.files import PathLike
 from mosbounds.votes.model_check import VoteModelCheck
 from mosbounds.votes.recovery import Recovery
-from pooling.errors import InputError
-from pooling.files import PathLike
 
 _VIEWS: dict[type, Callable[[Any], View]] = {
     Comparison: comparison_view,

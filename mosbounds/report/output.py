@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from pooling.errors import InputError
-from pooling.files import PathLike
+from mosbounds.base import InputError
+from mosbounds.tables.files import PathLike
 
 
 def check_destination(path: PathLike, inputs: Iterable[PathLike]) -> None:

@@ -7,10 +7,10 @@ from functools import cache
 
 import jinja2
 
+from mosbounds.base import track
 from mosbounds.report.text import numeric_columns
 from mosbounds.report.view import Figure, View
 from mosbounds.version import __version__
-from pooling.progress import track
 
 
 @cache

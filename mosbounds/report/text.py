@@ -6,16 +6,13 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
-import numpy as np
 import pandas as pd
 
+from mosbounds.base import require_choice
 from mosbounds.report.view import View
-from mosbounds.version import __version__
-from pooling.errors import require_choice
+from mosbounds.tables.saved_result import encode_result, records
 
 WIDTH = 100
-JSON_FORMAT_VERSION = 1
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},
@@ -96,26 +93,9 @@ def _csv(view: View) -> str:
     return table.rename(columns=defused).to_csv(index=False, lineterminator="\n").rstrip("\n")
 
 
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.reset_index(allow_duplicates=True).rename(columns=str).to_dict("records")
-
-
 def _json(view: View) -> str:
-    document = {
-        "version": __version__,
-        "format_version": JSON_FORMAT_VERSION,
-        "title": view.title,
-        "finding": view.finding,
-        "settings": dict(view.settings),
-        "notes": view.notes,
-        "table": records(view.data),
-        **view.details(),
-    }
-    # NaN and infinity become null.
-    encoded = msgspec.json.encode(
-        document, enc_hook=lambda value: value.item() if isinstance(value, np.generic) else None
-    )
-    return msgspec.json.format(encoded).decode()
+    said = {"title": view.title, "finding": view.finding, "settings": dict(view.settings)}
+    return encode_result(**said, notes=view.notes, table=records(view.data), **view.details())
 
 
 def _escaped_rows(view: View, escape: Callable[[str], str]) -> list[list[str]]:

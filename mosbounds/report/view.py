@@ -1,6 +1,6 @@
 """What is said about a result, before any format is chosen."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class View:
     finding: str = ""
     context: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     details: Callable[[], Mapping[str, Any]] = dict  # more for JSON
     not_in_terminal: tuple[str, ...] = ()
@@ -81,6 +81,11 @@ def marked(names: Iterable[str], reversed_names: Collection[str]) -> list[str]:
 def in_words(names: list[str], most: int = 3) -> str:
     names = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def parameter_remarks(rules: Mapping[str, str]) -> list[str]:
+    spelled = [label for name, label in rules.items() if label != name]
+    return [f"Parameters: {'; '.join(spelled)}."] if spelled else []
 
 
 def row_remarks(notes: pd.Series) -> list[str]:

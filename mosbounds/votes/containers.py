@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import InputError, as_floats, listing
 from mosbounds.noise.scale import Scale
+from mosbounds.tables.items import ITEM_NAMES
+from mosbounds.tables.sources import read_table, table_from_frame, table_from_records
+from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import USUAL_NAMES
-from pooling.arrays import as_floats
-from pooling.errors import InputError, listing
-from pooling.tables.items import ITEM_NAMES
-from pooling.tables.sources import read_table, table_from_frame, table_from_records
-from pooling.tables.table import Table, simplify
 
 
 def votes_table(

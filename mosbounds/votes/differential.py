@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import InputError, listing
 from mosbounds.noise.scale import Scale
-from mosbounds.votes.noise import estimate_noise
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from pooling.errors import InputError, listing
+from mosbounds.votes.target import target_of
 
 _TRUE, _FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
@@ -45,7 +45,7 @@ def dmos(test: SubjectiveTest, reference: Any, *, source: Any = None) -> Subject
             note += f" For {n_unpaired} vote(s) the reference's MOS stood in for the rater's own."
         anchor = np.where(np.isnan(anchor), references.map(mos), anchor)
         return test.with_votes(votes.assign(vote=votes["vote"] - anchor + high), note, **changes)
-    noise = pd.Series(estimate_noise(test).noise, test.items.index).clip(lower=0)
+    noise = pd.Series(target_of(test).noise, test.items.index).clip(lower=0)
     items = test.items.loc[partner.index].assign(
         mos=mos - partner.map(mos) + high, mos_var=noise + partner.map(noise), vote_var=np.nan
     )

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from mosbounds.base import InputError, listing
+from mosbounds.tables.items import saved_index, unique_key
+from mosbounds.tables.names import describe_unmatched, identity, match_names
+from mosbounds.tables.sources import read_table
+from mosbounds.tables.table import as_text
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from pooling.errors import InputError, listing
-from pooling.names import describe_unmatched, identity, match_names
-from pooling.tables.items import saved_index, unique_key
-from pooling.tables.sources import read_table
-from pooling.tables.table import as_text
 
 
 def match_items(

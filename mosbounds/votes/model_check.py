@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.noise import variance_points
-from mosbounds.votes.presentable import Presentable
+from mosbounds.base import InputError
+from mosbounds.base.presentable import Presentable
+from mosbounds.noise.binomial import Binomial
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from pooling.errors import InputError
+from mosbounds.votes.target import variance_points
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,15 +42,15 @@ def check_vote_model(test: SubjectiveTest, n_bins: int = 12) -> VoteModelCheck:
     require_test(test)
     share, variance, weights = variance_points(test)
     scale, counts = test.scale, test.values("n_votes")[test.items["vote_var"].notna()]
-    # A MOS's own noise lowers its parabola by variance / n on average.
-    room = share * (1 - share) + np.nan_to_num(variance / counts)
     if not variance.any():
         raise InputError("Every item's votes are unanimous, so there is no variance to fit.")
-    slope = float(weights @ variance / (weights @ room))
-    points = pd.DataFrame({"mos": scale.low + share * scale.span, "observed": variance})
-    points["binovotes"], points["fitted"] = room / (scale.levels - 1), room * slope
-    bins = points.groupby(np.minimum(share * n_bins, n_bins - 1).astype(int))
-    table = bins.mean().set_index("mos") * scale.span**2
+    model, mos, variance = Binomial(scale), scale.low + share * scale.span, variance * scale.span**2
+    # A MOS's own noise lowers its parabola by variance / n on average.
+    expected = model.variance(mos, -np.nan_to_num(variance / counts))
+    ratio = float(weights @ variance / (weights @ expected))
+    points = {"mos": mos, "observed": variance, "binovotes": expected, "fitted": ratio * expected}
+    bins = pd.DataFrame(points).groupby(np.minimum(share * n_bins, n_bins - 1).astype(int))
+    table = bins.mean().set_index("mos")
     table.insert(0, "n_items", bins.size().to_numpy())
-    peak = scale.span**2 / 4
-    return VoteModelCheck(test, table, slope * peak, peak / (scale.levels - 1), 1 + 1 / slope)
+    peak = float(model.variance(scale.low + scale.span / 2))
+    return VoteModelCheck(test, table, ratio * peak, peak, 1 + (scale.levels - 1) / ratio)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pooling.arrays import Floats, Ints, Mask
+from mosbounds.base import Floats, Ints, Mask
 
 _PRIOR_VOTES = 2  # weight of the panel's inconsistency in each rater's, and each item's
 _SPARSE_VOTES = 6  # per item; up to here, shrinkage applies in full

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import InputError, require_choice
 from mosbounds.noise.floors import fill_unknown_variances
 from mosbounds.noise.ratings import (
     as_distributions,
@@ -15,7 +16,6 @@ from mosbounds.noise.ratings import (
 )
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from pooling.errors import InputError, require_choice
 
 
 def rating_distributions(test: SubjectiveTest, method: str = "auto") -> pd.DataFrame:

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from mosbounds.base import require_choice
 from mosbounds.noise.scale import SLIDER_LEVELS, Scale, as_scale
+from mosbounds.tables.names import compile_pattern
 from mosbounds.votes.containers import votes_table
 from mosbounds.votes.layouts.exports import with_known_roles
 from mosbounds.votes.layouts.recognition import READERS, recognise
@@ -16,8 +18,6 @@ from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.matching import join_items
 from mosbounds.votes.sources import with_sources
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.errors import require_choice
-from pooling.names import compile_pattern
 
 
 def read_votes(

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.presentable import Presentable
+from mosbounds.base import InputError, listing, require_choice
+from mosbounds.base.presentable import Presentable
 from mosbounds.votes.rater_models import MODELS
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from pooling.errors import InputError, listing, require_choice
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.noise.planning import check_quality_distribution
+from mosbounds.base import InputError, Note
+from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.expected_bounds import check_quality_distribution
 from mosbounds.noise.scale import as_scale, vote_counts
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.errors import InputError
 
 
 def simulate_test(
@@ -56,16 +57,15 @@ def simulate_test(
     share = ((truth - scale.low) / scale.span)[item]
     offset = np.clip(rng.normal(0, rater_bias / scale.span, n_raters), -0.5, 0.5)[rater]
     share = np.clip(share + 2 * offset * np.minimum(share, 1 - share), 0, 1)
-    points = scale.points
     names = quality.index if isinstance(quality, pd.Series) else range(len(truth))
     votes = pd.DataFrame(
         {
             "item": np.array([str(name) for name in names], dtype=object)[item],
             "rater": np.array([f"rater{i + 1}" for i in range(n_raters)], dtype=object)[rater],
-            "vote": points[rng.binomial(len(points) - 1, share)],
+            "vote": Binomial(scale).draw(share, rng),
         }
     )
     note = f"Simulated votes: {len(votes)} BinoVotes by {n_raters} raters on {len(truth)} items."
-    test = SubjectiveTest.from_votes(votes, scale, notes=[note])
+    test = SubjectiveTest.from_votes(votes, scale, notes=[Note(note, "simulated")])
     test.items["quality"] = truth
     return test

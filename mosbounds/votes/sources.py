@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from mosbounds.base import InputError, listing
+from mosbounds.tables.names import compile_pattern, extract, first_spellings
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.errors import InputError, listing
-from pooling.names import compile_pattern, extract, first_spellings
 
 
 def spelled_alike(labels: pd.Series) -> pd.Series:

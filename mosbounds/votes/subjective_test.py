@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from mosbounds.base import Floats, InputError, Ints, Note, listing, require_result
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
-from pooling.arrays import Floats, Ints
-from pooling.errors import InputError, listing, require_result
-from pooling.tables.items import SOURCE_NAMES
-from pooling.tables.table import simplify
+from mosbounds.tables.items import SOURCE_NAMES
+from mosbounds.tables.table import simplify
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
+ByItem: TypeAlias = str | pd.Series | dict[str, Any]  # a column of the items, or a value for each
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +42,9 @@ class SubjectiveTest:
     best: str | None = None  # the scale's best end, high or low, if the user said which
     is_named_dmos: bool = False  # so its direction cannot be assumed
     name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
+
+    def __post_init__(self) -> None:
+        self.notes[:] = map(Note, self.notes)
 
     @classmethod
     def from_votes(cls, votes: pd.DataFrame, scale: Scale, **more: Any) -> "SubjectiveTest":
@@ -88,7 +91,7 @@ class SubjectiveTest:
         panel = Panel.from_votes(*self.coded_votes()[:3]) if self.has_raters else None
         return panel if panel and panel.degrees_of_freedom > 0 else None
 
-    def attribute(self, column: Any, what: str) -> pd.Series:
+    def attribute(self, column: ByItem, what: str) -> pd.Series:
         """A value for every item, from a column's name or from a Series or mapping by item."""
         if isinstance(column, str):
             names = [name for name in self.items if simplify(name) == simplify(column)]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mosbounds.base import InputError
+from mosbounds.tables.files import require_cells
 from pooling.clip import LEAST_PSNR_CAP, Clip
-from pooling.errors import InputError
-from pooling.files import require_cells
 from pooling.logs.direction import higher_is_better
 from pooling.logs.metrics import is_psnr
 from pooling.logs.request import Series

@@ -1,11 +1,10 @@
 """What a column of times says about a clip's sampling."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from pooling.arrays import Floats
-from pooling.tables.table import simplify
+from mosbounds.base import Floats
+from mosbounds.tables.table import simplify
+from pooling.clip import Clock
 
 _UNITS = {
     **dict.fromkeys(("seconds", "second", "sec", "secs", "timesec", "timeseconds"), 1.0),
@@ -15,20 +14,6 @@ _UNITS = {
 }
 TIME_NAMES = (*_UNITS, "time", "times", "timestamp", "timestamps", "frametimes", "t", "pts")
 _LONGEST_STEP = 8  # without a stated unit; a frame lasts 8 ms at 120 fps
-
-
-class Clock(NamedTuple):
-    """``step`` is NaN where the times are uneven; ``unit``, in seconds, is None if unknown."""
-
-    column: str
-    start: float
-    step: float
-    unit: float | None
-
-    @property
-    def rate(self) -> float | None:
-        """Samples a second."""
-        return 1 / (self.step * self.unit) if self.unit and self.step > 0 else None
 
 
 def read_clock(column: str, times: Floats) -> tuple[Clock | None, Floats | None]:

@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 
-from pooling.arrays import as_floats
-from pooling.errors import InputError
-from pooling.files import decode_json
+from mosbounds.base import InputError, as_floats
+from mosbounds.tables.files import decode_json
 from pooling.logs.records import to_float
 from pooling.logs.request import Parsed, Request, Series
 from pooling.rules.tool_averages import cvvdp_norm, jod_from_distortion

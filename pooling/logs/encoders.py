@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pooling.errors import InputError
+from mosbounds.base import InputError
 from pooling.logs.records import Record, collect, numbered_lines, truncated, with_same_fields
 from pooling.logs.request import Parsed, Request
 

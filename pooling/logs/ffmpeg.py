@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pooling.files import require_cells
+from mosbounds.tables.files import require_cells
 from pooling.logs.clock import read_clock
 from pooling.logs.records import Record, collect, numbered_lines, truncated, with_same_fields
 from pooling.logs.request import Parsed, Request, Series

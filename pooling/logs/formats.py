@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from pooling.errors import InputError
-from pooling.files import MAX_LOG_BYTES, as_utf8, read_bytes
+from mosbounds.base import InputError
+from mosbounds.tables.files import MAX_LOG_BYTES, as_utf8, read_bytes
+from mosbounds.tables.sources import BINARY_TABLES
 from pooling.logs import cvvdp, encoders, ffmpeg, json_lists, libvmaf, npy, tabular
 from pooling.logs.request import Parsed, Request
-from pooling.tables.sources import BINARY_TABLES
 
 Reader = Callable[[bytes, Request], Parsed]
 _HEAD_BYTES = 1 << 16

@@ -10,8 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from pooling.errors import InputError, option
-from pooling.files import MAX_TABLE_BYTES, decode_json, require_cells, require_size
+from mosbounds.base import InputError, option
+from mosbounds.tables.files import MAX_TABLE_BYTES, decode_json, require_cells, require_size
+from mosbounds.tables.items import ITEM_NAMES
+from mosbounds.tables.sources import table_from_records
+from mosbounds.tables.table import is_number, simplify
 from pooling.logs.clock import TIME_NAMES, Clock, read_clock
 from pooling.logs.direction import higher_is_better
 from pooling.logs.ffmpeg import metric_name, with_family
@@ -19,9 +22,6 @@ from pooling.logs.metrics import FRAME_NAMES, counts_frames
 from pooling.logs.records import to_float
 from pooling.logs.request import Parsed, Request, Series
 from pooling.logs.tabular import read_frame_table
-from pooling.tables.items import ITEM_NAMES
-from pooling.tables.sources import table_from_records
-from pooling.tables.table import is_number, simplify
 
 # A series' scores, with the frame numbers and the times that came with them.
 Column = tuple[list[Any], dict[str, list[Any]]]

@@ -12,8 +12,8 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from pooling.errors import InputError
-from pooling.files import decode_json, require_cells
+from mosbounds.base import InputError
+from mosbounds.tables.files import decode_json, require_cells
 from pooling.logs.records import Record, collect, numbered_lines, truncated, with_same_fields
 from pooling.logs.request import Parsed, Request, Series
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pooling.arrays import Floats
-from pooling.errors import InputError, listing
+from mosbounds.base import Floats, InputError, listing
 from pooling.logs.direction import higher_is_better
 
 FRAME_NAMES = (

@@ -7,8 +7,8 @@ from tokenize import TokenError
 
 import numpy as np
 
-from pooling.errors import InputError
-from pooling.files import require_cells
+from mosbounds.base import InputError
+from mosbounds.tables.files import require_cells
 from pooling.logs.request import Parsed, Request, Series
 
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from pooling.errors import InputError, listing
-from pooling.files import PathLike
+from mosbounds.base import InputError, listing
+from mosbounds.tables.files import PathLike
 
 _LOG_EXTENSION = re.compile(r"\.(json|xml|csv|tsv|sub|log|txt|stats|npy|xlsx)(\.gz)?$", re.I)
 _TOOL_SUFFIX = re.compile(r"(?<=.)[_.\-](vmaf|x?psnr|ssim|fmap|ffqm)$", re.I)

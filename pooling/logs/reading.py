@@ -6,18 +6,17 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from mosbounds.base import InputError, track
+from mosbounds.tables.files import PathLike
+from mosbounds.tables.sources import read_table
 from pooling.clip import Clip
-from pooling.errors import InputError
-from pooling.files import PathLike
-from pooling.frames import Frames, as_frames
+from pooling.frames import Frames, checked_frames
 from pooling.logs.cleaning import clean
 from pooling.logs.formats import parse_file
 from pooling.logs.paths import find_logs
 from pooling.logs.request import Parsed, Request
 from pooling.logs.summary import ClipFacts, summarise
 from pooling.logs.tabular import read_frame_table
-from pooling.progress import track
-from pooling.tables.sources import read_table
 
 T = TypeVar("T")
 
@@ -93,7 +92,7 @@ def read_logs(
     notes += [f"Kept the rows with {key} = {value}." for key, value in (where or {}).items()]
     by_metric = {}
     for position, wanted in enumerate(metrics):
-        clips = as_frames(merge(file[position] for file in files), fps, higher_is_better)
+        clips = checked_frames(merge(file[position] for file in files), fps, higher_is_better)
         summary = summarise([ClipFacts.of(clip) for clip in clips.values()], wanted)
         by_metric[wanted] = Frames(clips, summary + notes)
     return by_metric[metric] if isinstance(metric, str | None) else by_metric

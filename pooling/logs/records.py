@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from pooling.errors import InputError
-from pooling.files import require_cells
+from mosbounds.base import InputError
+from mosbounds.tables.delimited import count_lines
+from mosbounds.tables.files import require_cells
 from pooling.logs.request import Parsed, Request, Series
-from pooling.tables.delimited import count_lines
 
 _LONGEST_LINE = 1 << 20
 # Where the record is (for messages), its frame number, and its scores.

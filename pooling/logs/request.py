@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pooling.arrays import Floats
+from mosbounds.base import Floats
+from mosbounds.tables.table import simplify
 from pooling.logs.clock import Clock
 from pooling.logs.direction import metric_in_name
 from pooling.logs.metrics import GENERIC, choose_metric
-from pooling.tables.table import simplify
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mosbounds.base import InputError, Note, listing
 from pooling.clip import Clip
-from pooling.errors import InputError, listing
 from pooling.logs.metrics import canonical
 
 
@@ -41,7 +41,8 @@ def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
     length = str(longest) if shortest == longest else f"{shortest} to {longest}"
     notes = [f"Read {listing(metrics)} for {len(clips)} clip(s) of {length} samples."]
     if clips[0].higher_is_better is not None and not clips[0].higher_is_better:
-        notes.append(f"For {metrics[0]} lower is better, so the worst frames are the highest.")
+        text = f"For {metrics[0]} lower is better, so the worst frames are the highest."
+        notes.append(Note(text, "direction"))
     if steps := sorted({clip.step for clip in clips} - {1}):
         notes.append(f"Logs have one sample per {listing(steps)} frames; durations allow for that.")
     if columns := {clip.timed_by: None for clip in clips if clip.timed_by}:

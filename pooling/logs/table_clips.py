@@ -6,11 +6,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from pooling.errors import listing, option
+from mosbounds.base import listing, option
+from mosbounds.tables.items import ITEM_NAMES, is_unnamed, named_columns
+from mosbounds.tables.table import Table
 from pooling.logs.direction import higher_is_better, metric_in_name
 from pooling.logs.request import Request
-from pooling.tables.items import ITEM_NAMES, is_unnamed, named_columns
-from pooling.tables.table import Table
 
 _FRAME_TYPE = re.compile(r"(?i)([ipb]|idr|key|inter|intra)([ _-]?(slice|frame))?")
 _SHORTEST_CLIP = 3  # frames

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pooling.errors import option
+from mosbounds.base import option
+from mosbounds.tables.items import saved_index
+from mosbounds.tables.sources import table_from_bytes
+from mosbounds.tables.summaries import without_summary_rows
+from mosbounds.tables.table import Table, is_number
 from pooling.logs.clock import TIME_NAMES, read_clock
 from pooling.logs.metrics import FRAME_NAMES, counts_frames
 from pooling.logs.records import truncated
 from pooling.logs.request import Parsed, Request, Series
 from pooling.logs.table_clips import clip_key, require_one_series
-from pooling.tables.items import saved_index
-from pooling.tables.sources import table_from_bytes
-from pooling.tables.summaries import without_summary_rows
-from pooling.tables.table import Table, is_number
 
 _NOT_METRICS = ("width", "height", "fps", *TIME_NAMES)
 

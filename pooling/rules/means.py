@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pooling.arrays import Floats
-from pooling.errors import DomainError
+from mosbounds.base import DomainError, Floats
 from pooling.rules.parameters import power, require_non_negative
 from pooling.rules.registry import rule
 

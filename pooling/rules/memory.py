@@ -1,13 +1,13 @@
 """Hysteresis: viewers punish a drop at once and forgive it slowly."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pooling.arrays import Floats, chunks
-from pooling.rules.parameters import between, count, n_samples, seconds
+from mosbounds.base import Floats, chunks
+from pooling.rules.parameters import MIXING_WEIGHT, count, n_samples, seconds
 from pooling.rules.registry import rule
-
-_SHARE = between(0, 1, "weight", (0, 0.25, 0.5, 0.8, 1))
 
 
 def _trailing_minimum(q: Floats, length: int) -> Floats:
@@ -24,8 +24,10 @@ def _windows_ahead(q: Floats, length: int) -> Floats:
     return sliding_window_view(np.concatenate([q, np.full(length - 1, np.inf)]), length)
 
 
-def _rank_weights(sizes: np.ndarray, width: int) -> Floats:
-    rank = np.arange(width)
+@lru_cache(64)  # the clips of a run mostly share their windows' sizes
+def _rank_weights(width: int, n_rows: int) -> Floats:
+    """For windows of ``width`` frames, one fewer, and so on."""
+    rank, sizes = np.arange(width), width - np.arange(n_rows)
     sigma = (2 * sizes[:, None] - 1) / 12
     weights = np.exp(-0.5 * np.minimum(rank / sigma, 12) ** 2) * (rank < sizes[:, None])
     return weights / weights.sum(axis=1, keepdims=True)
@@ -34,20 +36,21 @@ def _rank_weights(sizes: np.ndarray, width: int) -> Floats:
 def hysteresis_values(q: Floats, fps: float, tau: float, alpha: float) -> Floats:
     n = min(n_samples(tau, fps), len(q))
     memory = np.concatenate([q[:1], _trailing_minimum(q, n)[:-1]])
+    if alpha == 0:
+        return memory
     windows = _windows_ahead(q, n + 1)
     n_whole = len(q) - n
     current = np.empty(len(q))
-    whole_weights = _rank_weights(np.array([n + 1]), n + 1)[0]
+    whole_weights = _rank_weights(n + 1, 1)[0]
     for rows in chunks(n_whole, n + 1):
         current[rows] = np.sort(windows[rows], axis=1) @ whole_weights
     for rows in chunks(n, n):  # windows that the clip's end cuts short
-        sizes = n - np.arange(rows.start, rows.stop)
-        ranked = np.minimum(np.sort(windows[n_whole:][rows, : sizes[0]], axis=1), q.max())
-        current[n_whole:][rows] = np.vecdot(ranked, _rank_weights(sizes, sizes[0]))
+        ranked = np.minimum(np.sort(windows[n_whole:][rows, : n - rows.start], axis=1), q.max())
+        current[n_whole:][rows] = np.vecdot(ranked, _rank_weights(n - rows.start, len(ranked)))
     return alpha * current + (1 - alpha) * memory
 
 
-@rule(origin="Seshadrinathan and Bovik 2011", seeks_worst=True, tau=seconds(7), alpha=_SHARE)
+@rule(origin="Seshadrinathan and Bovik 2011", seeks_worst=True, tau=seconds(7), alpha=MIXING_WEIGHT)
 def hysteresis(q: Floats, *, fps: float, tau: float = 2, alpha: float = 0.8) -> float:
     """Blend the worst of the last ``tau`` seconds with a worst-first mean of the next.
 
@@ -59,6 +62,8 @@ def hysteresis(q: Floats, *, fps: float, tau: float = 2, alpha: float = 0.8) -> 
 
 def soft_hysteresis_values(q: Floats, n_frames: int, beta: float) -> Floats:
     n = min(int(n_frames), len(q))
+    if beta == 0:
+        return _trailing_minimum(q, n)
     windows = _windows_ahead(q, n)
     current = np.empty(len(q))
     for rows in chunks(len(q), n):
@@ -71,7 +76,7 @@ def soft_hysteresis_values(q: Floats, n_frames: int, beta: float) -> Floats:
     origin="Li et al. 2019 (VSFA)",
     seeks_worst=True,
     n_frames=count("samples", (1, 3, 6, 12, 30, 100, 300)),
-    beta=_SHARE,
+    beta=MIXING_WEIGHT,
 )
 def soft_hysteresis(q: Floats, *, n_frames: int = 12, beta: float = 0.5) -> float:
     """Blend a softmin-weighted mean of the next frames with the minimum of the last ones.

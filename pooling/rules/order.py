@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pooling.arrays import Floats
+from mosbounds.base import Floats
 from pooling.rules.parameters import between, one_of, require_non_negative
 from pooling.rules.registry import rule
 

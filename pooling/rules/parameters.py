@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pooling.errors import DomainError
+from mosbounds.base import DomainError
 
 # Takes the seconds of one sample and of the longest clip.
 Grid = Callable[[float, float], Sequence[Any]]
@@ -72,6 +72,8 @@ def number_list(unit: str, grid: Sequence[Any] = ()) -> Parameter:
     return Parameter(unit, "a list of numbers", accepts, _fixed(grid))
 
 
+# For a rule that is linear in it. Tuning pools at 0 and 1, and mixes the two.
+MIXING_WEIGHT = between(0, 1, "weight", (0, 0.25, 0.5, 0.8, 1))
 FLAG = Parameter("flag", "True or False", lambda value: isinstance(value, bool | np.bool_))
 FPS = Parameter("frames per second", "a positive number", is_positive)
 

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pooling.arrays import Floats, as_floats
-from pooling.errors import InputError, listing
+from mosbounds.base import Floats, InputError, as_floats, listing
 from pooling.rules.parameters import FLAG, FPS, Parameter
 
 REQUIRED = inspect.Parameter.empty

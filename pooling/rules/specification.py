@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from mosbounds.base import DomainError, InputError, as_list, require_choice
 from pooling.clip import Clip
-from pooling.errors import DomainError, InputError, require_choice
+from pooling.rules.parameters import MIXING_WEIGHT
 from pooling.rules.registry import RULES, Rule, direction_of, sample_rate
 
 DEFAULT_RULES = (
@@ -78,6 +79,15 @@ class Specification:
             raise InputError(f"{self.name} has no option {unknown[0]!r}.")
         return changed
 
+    def as_mixture(self) -> list[tuple[float, "Specification"]]:
+        """Weights and rules whose weighted sum this one is, so that a grid can share them."""
+        for name, value in self.all_options.items():
+            if self.rule and self.rule.parameters.get(name) is MIXING_WEIGHT:
+                return [
+                    (w, self.with_options({name: end})) for end, w in enumerate([1 - value, value])
+                ]
+        return [(1, self)]
+
     def __call__(self, clip: Clip) -> float:
         if self.rule:
             value = self.function(clip, **self.options)
@@ -124,7 +134,11 @@ def _literal(node: ast.expr) -> Any:
     return ast.literal_eval(node)
 
 
-def specify(rule: Any) -> Specification:
+RuleLike = str | Callable[..., object]
+RulesLike = RuleLike | Iterable[RuleLike] | Mapping[str, RuleLike]
+
+
+def specify(rule: RuleLike) -> Specification:
     if isinstance(rule, Specification):
         return rule
     if isinstance(rule, str):
@@ -137,16 +151,13 @@ def specify(rule: Any) -> Specification:
     return Specification(getattr(rule, "__name__", type(rule).__name__), rule, {})
 
 
-def specify_all(rules: Any) -> dict[str, Specification]:
+def specify_all(rules: RulesLike | None) -> dict[str, Specification]:
     """Rules by the name of their column: as written, or as the keys of a mapping."""
     if isinstance(rules, Mapping):
         chosen = {str(name): specify(rule) for name, rule in rules.items()}
     else:
-        rules = DEFAULT_RULES if rules is None else rules
         chosen = {}
-        for rule in (
-            rules if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
-        ):
+        for rule in DEFAULT_RULES if rules is None else as_list(rules):
             spec = specify(rule)
             short = f"{spec.name}({format_options(spec.options)})" if spec.options else spec.name
             name = rule.strip() if isinstance(rule, str) else short

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pooling.arrays import Floats
-from pooling.errors import DomainError
+from mosbounds.base import DomainError, Floats
 from pooling.rules.registry import rule
 
 _JOD_GAIN, _JOD_POWER, _LINEAR_BELOW = 0.0439569391, 0.9302042723, 0.1

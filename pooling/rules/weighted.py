@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pooling.arrays import Floats
-from pooling.errors import InputError
+from mosbounds.base import Floats, InputError
 from pooling.rules.means import power_mean
 from pooling.rules.parameters import FLAG, count, n_samples, number_list, power, seconds
 from pooling.rules.registry import rule

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pooling.arrays import Floats
+from mosbounds.base import Floats
 from pooling.rules.parameters import Parameter, n_samples, number_list, seconds
 from pooling.rules.registry import rule
 

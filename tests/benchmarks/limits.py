@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 
-from pooling.files import MAX_CELLS, MAX_ITEMS, MAX_LOG_BYTES, MAX_ROWS, MAX_TABLE_BYTES
+from mosbounds.tables.files import MAX_CELLS, MAX_ITEMS, MAX_LOG_BYTES, MAX_ROWS, MAX_TABLE_BYTES
 from tests.benchmarks.scaling import measure
 
 RNG = np.random.default_rng(0)

@@ -8,8 +8,8 @@ from scipy import stats
 
 import mosbounds
 import pooling
-from mosbounds.evaluation.mappings.curve import fit_curve
-from mosbounds.evaluation.resampling import Resamples
+from mosbounds.inference.design import Design
+from mosbounds.statistics.mappings.curve import fit_curve
 from tests import real_data
 from tests.benchmarks import plain_script
 
@@ -70,7 +70,7 @@ def logistic_refits():
         test.values("mos"),
         scores[["mean", "median", "perc5", "hysteresis"]].to_numpy().T,
     )
-    resamples = Resamples.bootstrap(np.arange(len(mos)), 2000, np.random.default_rng(0), False)
+    resamples = Design.bootstrap(np.arange(len(mos)), 2000, np.random.default_rng(0), False)
     picks = [np.repeat(np.arange(len(mos)), counts) for counts in resamples.counts]
     ours, fits = timed(
         lambda: [fit_curve("logistic4", x, mos).refit(x, mos, resamples) for x in columns]

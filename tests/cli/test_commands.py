@@ -151,8 +151,8 @@ def test_bad_input_is_one_message_and_status_2(study, line, message):
 
 
 def test_progress_shows_on_a_terminal_and_not_when_piped():
-    code = """import time, pooling.progress
-for _ in pooling.progress.track(range(9), "Working"): time.sleep(0.1)"""
+    code = """import time, mosbounds.base.progress
+for _ in mosbounds.base.progress.track(range(9), "Working"): time.sleep(0.1)"""
     command, environment = [sys.executable, "-c", code], {**os.environ, "TERM": "xterm"}
     assert subprocess.run(command, capture_output=True, check=True).stderr == b""
     ours, theirs = pty.openpty()

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from pytest import approx
 
 import pooling
-from pooling import files
+from mosbounds.tables import files
 from pooling.logs import formats
 from tests import real_data
 from tests.files import LOGS, SAVED_FORMS, SAVED_TABLES, SCORES, damaged, libvmaf_json, write

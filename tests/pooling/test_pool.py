@@ -10,8 +10,8 @@ import xarray as xr
 from pytest import approx
 
 import pooling
+from mosbounds.tables.names import describe_unmatched, match_names
 from pooling.gate import Requirement
-from pooling.names import describe_unmatched, match_names
 from tests.files import libvmaf_json, write
 
 CLIPS = {"a": [90.0, 30, 50, 90], "b": [60.0, 70]}

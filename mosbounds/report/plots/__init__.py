@@ -1,4 +1,4 @@
-"""Plots sized for a paper's column. Each takes ``ax=`` and returns it. No global style is set."""
+"""The plots, by what they show. Users know them as ``mosbounds.plots``."""
 
 from mosbounds.report.plots.clip import timeline
 from mosbounds.report.plots.comparison import gains, pairwise, ranking, scatter

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from mosbounds.evaluation.comparison import Comparison
-from mosbounds.evaluation.statistics import CEILING_OF
-from mosbounds.evaluation.tuning.result import Tuning
+from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.tune.result import Tuning
+from mosbounds.base import require_choice, require_result
 from mosbounds.report.plots.canvas import (
     AS_TEXT,
     BLUE,
@@ -25,7 +25,6 @@ from mosbounds.report.plots.canvas import (
     shortened,
 )
 from mosbounds.report.view import marked
-from pooling.errors import require_choice, require_result
 
 # Shape repeats what colour says, for print in grey.
 VERDICTS: dict[str, dict[str, Any]] = {
@@ -60,10 +59,10 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> ranking(mosbounds.evaluate(study.frames, study.test, "perc5")).figure.savefig("ranks.pdf")
     """
     require_result(result, Comparison, "compare or evaluate")
-    table, statistic = result.table.dropna(subset="gain"), result.settings["statistic"]
+    table, statistic = result.table.dropna(subset="gain"), result.settings.statistic
     ax = rows_canvas(ax, marked(table.index, result.reversed))
-    is_error = statistic == "rmse"
-    value, low, high = result.bounds.estimate("rmse" if is_error else CEILING_OF[statistic])
+    is_error = result.draws.statistic.link.sign < 0
+    value, low, high = result.bounds.estimate(result.draws.statistic.bound)
     band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
     line = ax.axvline(value, color=GREEN, linewidth=0.8)
     entries = [
@@ -91,7 +90,7 @@ def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
     ax.axvline(0, color=GREY, linewidth=0.5)
     legend_above(ax, [*_intervals(ax, table, "gain"), (bars, "noise floor")], 3)
     (baseline,) = shortened([result.settings.get("baseline", "default")], 16)
-    return label_axes(ax, f"{result.settings['statistic'].upper()} gain over {baseline}")
+    return label_axes(ax, f"{result.settings.statistic.upper()} gain over {baseline}")
 
 
 def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -105,8 +104,8 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     require_result(result, Comparison, "compare or evaluate")
     predictor = predictor or result.table.index[0]
     require_choice("predictor", predictor, result.names)
-    column, mos = result.names.index(predictor), result.predictors.mos
-    x, groups = result.predictors.scores[:, column], result.groups.unique()
+    column, mos = result.names.index(predictor), result.draws.target.mos
+    x, groups = result.draws.candidates.scores[:, column], result.groups.unique()
     named = len(groups) <= _MOST_GROUPS_NAMED
     ax = canvas(ax, 2.6 + 0.07 * len(groups) * named)
     members = [(result.groups == name).to_numpy() for name in groups] if named else [np.s_[:]]
@@ -124,9 +123,11 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
         for i, rows in enumerate(members)
     ]
     along = np.linspace(x.min(), x.max(), 300)
-    (curve,) = ax.plot(along, result.predictors.curves[column](along), color="black", linewidth=1)
+    (curve,) = ax.plot(
+        along, result.draws.candidates.curves[column](along), color="black", linewidth=1
+    )
     entries: list[Any] = list(zip(dots, shortened(groups, 20), strict=True)) if named else []
-    legend_above(ax, [*entries, (curve, result.settings["mapping"])])
+    legend_above(ax, [*entries, (curve, result.settings.mapping)])
     return label_axes(ax, shortened([predictor], 44)[0], "MOS")
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from mosbounds.evaluation.tuning.result import Tuning
+from mosbounds.analyses.tune.result import Tuning
+from mosbounds.base import require_choice, require_result
 from mosbounds.report.plots.canvas import (
     AS_TEXT,
     BLUE,
@@ -16,7 +17,6 @@ from mosbounds.report.plots.canvas import (
     rows_canvas,
     shortened,
 )
-from pooling.errors import require_choice, require_result
 from pooling.rules.specification import format_options
 
 
@@ -77,4 +77,4 @@ def overfitting(result: Tuning, *, ax: Axes | None = None) -> Axes:
     (train,) = ax.plot(table["train_tuned"], rows, "o", color=ORANGE, markersize=3.5)
     (held,) = ax.plot(table["held_out_tuned"], rows, "s", color=BLUE, markersize=3.5)
     legend_above(ax, [(train, "training"), (held, "held out"), (mean, "mean, held out")], 3)
-    return label_axes(ax, result.settings["statistic"].upper())
+    return label_axes(ax, result.settings.statistic.upper())

@@ -6,8 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_table
+from mosbounds.base import require_result
+from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.expected_bounds import pcc_bound
 from mosbounds.noise.floors import pcc_ceiling
-from mosbounds.noise.planning import pcc_bound
 from mosbounds.noise.scale import as_scale
 from mosbounds.report.plots.canvas import (
     AS_TEXT,
@@ -24,11 +27,9 @@ from mosbounds.report.plots.canvas import (
     rows_canvas,
     shortened,
 )
-from mosbounds.votes.bounds import NoiseBounds, bounds_table
 from mosbounds.votes.model_check import check_vote_model
 from mosbounds.votes.recovery import Recovery
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.errors import require_result
 
 
 def ceiling_by_votes(
@@ -98,9 +99,8 @@ def vote_variance(
     """
     ax, scale = canvas(ax), test.scale if test else as_scale(scale)
     along = np.linspace(scale.low, scale.high, 200)
-    (model,) = ax.plot(
-        along, scale.parabola(along) / (scale.levels - 1), "--", color="black", linewidth=1
-    )
+    expected = Binomial(scale).variance(along)
+    (model,) = ax.plot(along, expected, "--", color="black", linewidth=1)
     entries: list[Any] = [(model, f"BinoVotes, {scale.levels:g} levels")]
     if test:
         check, items = check_vote_model(test), test.items
@@ -114,7 +114,7 @@ def vote_variance(
             rasterized=True,
         )
         (fitted,) = ax.plot(
-            along, scale.parabola(along) / (check.effective_levels - 1), color=VERMILION
+            along, expected * check.height / check.binovotes_height, color=VERMILION
         )
         (bins,) = ax.plot(check.table["observed"], "s", color=BLUE, markersize=3)
         entries += [

@@ -1,16 +1,18 @@
 """Views of noise bounds."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from mosbounds.analyses.noise_bounds import BOUNDS, EXPLANATIONS, NoiseBounds
+from mosbounds.base import Note
+from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
 from mosbounds.noise.floors import NO_SPREAD
-from mosbounds.noise.planning import mse_bound, pcc_bound
 from mosbounds.noise.scale import Scale
 from mosbounds.report.view import View, number, plain_view, row_remarks, with_interval
 from mosbounds.report.views.figures import figure
 from mosbounds.version import __version__
-from mosbounds.votes.bounds import BOUNDS, EXPLANATIONS, NoiseBounds
 from mosbounds.votes.model_check import VoteModelCheck
 
 _CEILING_CAPTION = "The PCC ceiling against the number of votes per item."
@@ -18,10 +20,10 @@ _VARIANCE_CAPTION = "Vote variance against MOS, with the parabola that BinoVotes
 _BINOMOS_CAPTION = "The distribution of MOS under BinoMOS."
 
 
-def notices(notes: list[str]) -> list[str]:
+def notices(notes: Sequence[str]) -> list[str]:
     """The notes that must be seen with the table."""
-    simulated = [note for note in notes if note.startswith("Simulated")]
-    return [*simulated[:1], *(note for note in notes if note.startswith("Caution"))]
+    simulated = [note for note in notes if Note(note).kind == "simulated"]
+    return [*simulated[:1], *(note for note in notes if Note(note).kind == "caution")]
 
 
 def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:

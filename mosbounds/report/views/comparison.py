@@ -4,22 +4,23 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mosbounds.evaluation.comparison import Comparison
-from mosbounds.evaluation.mappings.curve import MAPPINGS
-from mosbounds.evaluation.statistics import CEILING_OF, STATISTICS
-from mosbounds.report.text import records
+from mosbounds.analyses.compare.result import Comparison
 from mosbounds.report.view import (
     View,
     in_words,
     marked,
     number,
     p_value,
+    parameter_remarks,
     plain_cells,
     row_remarks,
     with_interval,
 )
 from mosbounds.report.views.bounds import ceiling_methods, ceiling_sentence, notices
 from mosbounds.report.views.figures import figure
+from mosbounds.statistics.mappings.curve import MAPPINGS
+from mosbounds.statistics.statistic import REPORTED
+from mosbounds.tables.saved_result import records
 from mosbounds.version import __version__
 
 MOST_IN_MATRIX = 30
@@ -48,11 +49,11 @@ def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
 
 def _finding(result: Comparison) -> str:
     table, settings = result.table, result.settings
-    baseline, statistic = settings["baseline"], settings["statistic"].upper()
+    baseline, statistic = settings.baseline, settings.statistic.upper()
     kind = "rule" if result.rules else "predictor"
     better, ahead = table[table["verdict"] == "better"], table[table["gain"] > 0]
     if len(result.names) == 1:
-        value = table.iloc[0][settings["statistic"]]
+        value = table.iloc[0][settings.statistic]
         return f"Only {baseline} could be scored, with {statistic} {value:.3f}."
     if len(better):
         top, names = better.iloc[0], list(better.index)
@@ -67,7 +68,7 @@ def _finding(result: Comparison) -> str:
     reason = (
         "that is within the vote noise"
         if top["verdict"] == "within noise"
-        else f"{settings['n_groups']} groups do not establish that for new content"
+        else f"{settings.n_groups} groups do not establish that for new content"
     )
     return (
         f"No {kind} is shown to be better than {baseline}: {top.name} leads by {top['gain']:.2g} "
@@ -77,34 +78,34 @@ def _finding(result: Comparison) -> str:
 
 def _methods(result: Comparison) -> str:
     settings = result.settings
-    mapping = MAPPINGS[settings["mapping"]].description
+    mapping = MAPPINGS[settings.mapping].description
     rules = f"Per-frame scores were pooled by {'; '.join(result.rules.values())}. "
-    if settings["interval"] == "clip_percentile":
+    if settings.interval == "clip_percentile":
         intervals = (
-            f"are percentiles of {settings['n_resamples']} bootstrap resamples of single items, "
+            f"are percentiles of {settings.n_resamples} bootstrap resamples of single items, "
             "which ignores shared sources. P-values were adjusted by Holm's method."
         )
     else:
         intervals = (
-            f"come from {settings['n_resamples']} bootstrap resamples of the "
-            f"{settings['n_groups']} groups ({settings['groups']}), with the mapping "
+            f"come from {settings.n_resamples} bootstrap resamples of the "
+            f"{settings.n_groups} groups ({settings.groups}), with the mapping "
             "refitted in each, a small-sample correction, and allowances for groups not seen and "
             f"for a mapping fitted on the scored items. {PAIRED_METHOD}"
         )
     return (
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "
-        f"of {settings['n_items']} items, by {settings['statistic'].upper()} against the baseline "
-        f"{settings['baseline']}. PLCC and RMSE follow a {mapping} "
+        f"of {settings.n_items} items, by {settings.statistic.upper()} against the baseline "
+        f"{settings.baseline}. PLCC and RMSE follow a {mapping} "
         f"fitted by least squares. {ceiling_methods(result.bounds)} The "
-        f"{settings['confidence_level'] * 100:g}% intervals {intervals} Computed with mosbounds "
-        f"{__version__}, seed {settings['rng']}."
+        f"{settings.confidence_level * 100:g}% intervals {intervals} Computed with mosbounds "
+        f"{__version__}, seed {settings.rng}."
     )
 
 
 def comparison_view(result: Comparison) -> View:
     table, settings = result.table, result.settings
-    statistic = settings["statistic"]
-    others = [name for name in STATISTICS if name != statistic]
+    statistic = settings.statistic
+    others = [name for name in REPORTED if name != statistic]
     kind = "rule" if result.rules else "predictor"
     cells = pd.DataFrame(
         {
@@ -115,12 +116,9 @@ def comparison_view(result: Comparison) -> View:
             **gain_cells(table),
         }
     )
-    spelled = [label for name, label in result.rules.items() if label != name]
     figures = [
         figure("Each predictor with its interval, under the ceiling's band.", "ranking", result),
-        figure(
-            f"Gains over {settings['baseline']}; grey bars are the noise floor.", "gains", result
-        ),
+        figure(f"Gains over {settings.baseline}; grey bars are the noise floor.", "gains", result),
         figure("MOS against the top predictor, with the fitted mapping.", "scatter", result),
         figure("What more votes would do to the ceiling.", "ceiling_by_votes", result.bounds),
     ]
@@ -129,22 +127,19 @@ def comparison_view(result: Comparison) -> View:
             figure("Every pair: the row's verdict against the column.", "pairwise", result)
         )
     return View(
-        f"{len(table)} {kind}s against the MOS of {settings['n_items']} items in "
-        f"{settings['n_groups']} groups ({settings['groups']}).",
+        f"{len(table)} {kind}s against the MOS of {settings.n_items} items in "
+        f"{settings.n_groups} groups ({settings.groups}).",
         table,
         cells,
         finding=_finding(result),
         context=[
             *notices(result.notes),
-            ceiling_sentence(result.bounds, CEILING_OF[statistic]),
-            f"Mapping: {settings['mapping']}. Brackets: {settings['confidence_level'] * 100:g}% "
-            f"{settings['interval']} intervals. ceil: share of the ceiling. gain: over "
-            f"{settings['baseline']}. floor: how far vote noise alone moves that gain.",
+            ceiling_sentence(result.bounds, result.draws.statistic.correlation.bound),
+            f"Mapping: {settings.mapping}. Brackets: {settings.confidence_level * 100:g}% "
+            f"{settings.interval} intervals. ceil: share of the ceiling. gain: over "
+            f"{settings.baseline}. floor: how far vote noise alone moves that gain.",
         ],
-        remarks=[
-            *row_remarks(table["note"]),
-            *([f"Parameters: {'; '.join(spelled)}."] if spelled else []),
-        ],
+        remarks=[*row_remarks(table["note"]), *parameter_remarks(result.rules)],
         notes=result.notes,
         settings=settings,
         details=lambda: {

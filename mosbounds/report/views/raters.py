@@ -1,8 +1,8 @@
 """The view of a rater model."""
 
-from mosbounds.report.text import records
 from mosbounds.report.view import View, plain_view
 from mosbounds.report.views.figures import figure
+from mosbounds.tables.saved_result import records
 from mosbounds.version import __version__
 from mosbounds.votes.recovery import Recovery
 

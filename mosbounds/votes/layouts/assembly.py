@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import Floats, caution, listing, option
+from mosbounds.tables.items import SOURCE_NAMES, keyed_rows, saved_index
+from mosbounds.tables.names import first_spellings
+from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import USUAL_NAMES
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
-from pooling.arrays import Floats
-from pooling.errors import listing, option
-from pooling.names import first_spellings
-from pooling.tables.items import SOURCE_NAMES, keyed_rows, saved_index
-from pooling.tables.table import Table, simplify
 
 _DMOS_NAME = re.compile("(?<!pre)dmos|^diff|impairment|degradation|distortion|annoyance")
 
@@ -90,7 +89,7 @@ def finish(
     ]
     items = test.items
     if len(items) > 9 and np.ptp(test.values("mos")) < test.scale.span / 10:
-        notes.append(f"Caution: the MOS values span under a tenth of the scale {test.scale}.")
+        notes.append(caution(f"the MOS values span under a tenth of the scale {test.scale}."))
     if len(extra.columns):
         for name in extra.columns.intersection(
             table.find(SOURCE_NAMES)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.roles import Roles
-from pooling.tables.table import Table
 
 
 def _webmushra(table: Table, roles: Roles) -> tuple[Table, Roles]:

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import Floats, listing
+from mosbounds.tables.items import named_columns
+from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.assembly import Reading, finish, item_rows
 from mosbounds.votes.layouts.names import RATER_WORDS
 from mosbounds.votes.layouts.roles import Roles
@@ -10,10 +13,6 @@ from mosbounds.votes.layouts.summary import read_counts
 from mosbounds.votes.layouts.vote_columns import RATER_PREFIXES, numbered_families
 from mosbounds.votes.layouts.words import ACR_LABELS
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.arrays import Floats
-from pooling.errors import listing
-from pooling.tables.items import named_columns
-from pooling.tables.table import Table
 
 _COUNT_PREFIXES = {"c", "n", "h", "f", "count", "counts", "hist", "bin", "freq", "num", "nvotes"}
 

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import listing
+from mosbounds.tables.files import require_cells
+from mosbounds.tables.names import first_spellings
+from mosbounds.tables.table import BLANKS, Table, is_number, simplify
 from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_rows
 from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES
 from mosbounds.votes.layouts.roles import Roles
-from pooling.errors import listing
-from pooling.files import require_cells
-from pooling.names import first_spellings
-from pooling.tables.table import BLANKS, Table, is_number, simplify
 
 
 def _entries(cell: str) -> list[str]:

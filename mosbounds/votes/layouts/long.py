@@ -4,14 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_names
-from mosbounds.votes.layouts.rater_checks import are_positions
-from mosbounds.votes.layouts.roles import Roles
-from pooling.arrays import Floats, Ints
-from pooling.errors import listing, option
-from pooling.files import MAX_CELLS
-from pooling.names import first_spellings
-from pooling.tables.items import (
+from mosbounds.base import Floats, Ints, listing, option
+from mosbounds.tables.files import MAX_CELLS
+from mosbounds.tables.items import (
     CONDITION_NAMES,
     ITEM_NAMES,
     VAGUE_NAMES,
@@ -20,8 +15,12 @@ from pooling.tables.items import (
     require_items,
     saved_index,
 )
-from pooling.tables.summaries import find_summaries
-from pooling.tables.table import Table
+from mosbounds.tables.names import first_spellings
+from mosbounds.tables.summaries import find_summaries
+from mosbounds.tables.table import Table
+from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_names
+from mosbounds.votes.layouts.rater_checks import are_positions
+from mosbounds.votes.layouts.roles import Roles
 
 _REPETITION_NAMES = (
     *("repetition", "repeat", "rep", "trial", "session", "run", "round", "order", "time"),

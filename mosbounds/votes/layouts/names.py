@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from pooling.tables.items import CONDITION_NAMES, ITEM_NAMES, SOURCE_NAMES
-from pooling.tables.table import simplify
+from mosbounds.tables.items import CONDITION_NAMES, ITEM_NAMES, SOURCE_NAMES
+from mosbounds.tables.table import simplify
 
 RATER_WORDS = (
     *("rater", "subject", "listener", "judge", "user", "observer", "participant", "viewer"),

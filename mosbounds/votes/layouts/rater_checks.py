@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import fdtrc
 
+from mosbounds.base import Floats, Mask
 from mosbounds.noise.ceilings import fisher_z
 from mosbounds.noise.scale import Scale
-from pooling.arrays import Floats, Mask
-from pooling.tables.factors import Factors, numbers_rows
-from pooling.tables.summaries import half_unit
+from mosbounds.tables.factors import Factors, numbers_rows
+from mosbounds.tables.summaries import half_unit
 
 ENOUGH_ITEMS = 8  # to tell anything from how columns move together
 _CLEAR = 3  # standard errors

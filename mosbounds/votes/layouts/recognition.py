@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import InputError, listing, option
+from mosbounds.tables.items import item_candidates, named_columns
+from mosbounds.tables.table import Table
 from mosbounds.votes.layouts import histogram, lists, long, summary, wide
 from mosbounds.votes.layouts.names import RATER_WORDS, SPREADS, USUAL_NAMES, claim
 from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, row_means
@@ -14,9 +17,6 @@ from mosbounds.votes.layouts.vote_columns import (
     numbered_raters,
     prefix,
 )
-from pooling.errors import InputError, listing, option
-from pooling.tables.items import item_candidates, named_columns
-from pooling.tables.table import Table
 
 READERS = {
     "wide": wide.read_wide,

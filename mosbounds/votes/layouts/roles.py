@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from mosbounds.base import Floats, listing, option
 from mosbounds.noise.scale import Scale
+from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.names import (
     USUAL_NAMES,
     claim,
@@ -16,9 +18,6 @@ from mosbounds.votes.layouts.names import (
     is_surely_mos,
 )
 from mosbounds.votes.layouts.words import as_points
-from pooling.arrays import Floats
-from pooling.errors import listing, option
-from pooling.tables.table import Table
 
 _USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (1, 7), (0, 9), (0, 10), (-3, 3), (0, 100))
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from mosbounds.base import Floats, InputError, option
 from mosbounds.noise.scale import Scale
+from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.whole_votes import common_count, fits_whole_votes
-from pooling.arrays import Floats
-from pooling.errors import InputError, option
-from pooling.tables.table import Table
 
 _Z = float(ndtri(0.975))
 # What a spread can be, by the option that names it. The first of each is the usual one.

@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import Floats, Mask, all_or_error, listing, option
 from mosbounds.noise.scale import vote_counts
+from mosbounds.tables.factors import numbers_rows
+from mosbounds.tables.items import named_columns
+from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.assembly import Reading, finish, item_rows
 from mosbounds.votes.layouts.names import SPREADS, claim, is_qualified_mos
 from mosbounds.votes.layouts.roles import Roles, only
 from mosbounds.votes.layouts.spreads import OF_A_VOTE, Spread, Summary, settle
 from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.arrays import Floats, Mask
-from pooling.errors import all_or_error, listing, option
-from pooling.tables.factors import numbers_rows
-from pooling.tables.items import named_columns
-from pooling.tables.table import Table, simplify
 
 
 def read_counts(table: Table, roles: Roles, column: str | None) -> tuple[Floats, list[str]]:

@@ -6,21 +6,21 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items
-from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, Grid
-from mosbounds.votes.layouts.roles import Roles
-from pooling.errors import InputError, listing, option
-from pooling.logs.direction import higher_is_better
-from pooling.tables.factors import Factors
-from pooling.tables.items import (
+from mosbounds.base import InputError, listing, option
+from mosbounds.tables.factors import Factors
+from mosbounds.tables.items import (
     CONDITION_NAMES,
     SOURCE_NAMES,
     is_unnamed,
     named_columns,
     saved_index,
 )
-from pooling.tables.summaries import find_summaries
-from pooling.tables.table import Table, simplify
+from mosbounds.tables.summaries import find_summaries
+from mosbounds.tables.table import Table, simplify
+from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items
+from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, Grid
+from mosbounds.votes.layouts.roles import Roles
+from pooling.logs.direction import higher_is_better
 
 RATER_PREFIXES = {*USUAL_NAMES["rater"], "r", "s", "u", "p", "l", "sub", "subj", "obs"}
 POSITION_PREFIXES = {"v", "os", "votes", *USUAL_NAMES["vote"]}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pooling.arrays import Floats
-from pooling.tables.summaries import half_unit
+from mosbounds.base import Floats
+from mosbounds.tables.summaries import half_unit
 
 _MOST_VOTES = 200
 _CONCLUSIVE = 1e-4  # the chance of so many near misses

@@ -5,6 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import Floats, listing, option
+from mosbounds.tables.items import ITEM_NAMES, is_unnamed, named_columns, saved_index
+from mosbounds.tables.names import first_spellings, is_media_name
+from mosbounds.tables.summaries import find_summaries, without_summary_rows
+from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_rows
 from mosbounds.votes.layouts.names import RATER_WORDS
 from mosbounds.votes.layouts.rater_checks import are_positions, columns_differ_more
@@ -18,12 +23,6 @@ from mosbounds.votes.layouts.vote_columns import (
     prefix,
     proposed_columns,
 )
-from pooling.arrays import Floats
-from pooling.errors import listing, option
-from pooling.names import first_spellings, is_media_name
-from pooling.tables.items import ITEM_NAMES, is_unnamed, named_columns, saved_index
-from pooling.tables.summaries import find_summaries, without_summary_rows
-from pooling.tables.table import Table, simplify
 
 _UNNUMBERED_ITEMS = ("ref", "reference", "hiddenref", "hiddenreference", "anchor", "original")
 _SHARED_START = 12  # characters

@@ -3,7 +3,7 @@
 import re
 
 from mosbounds.noise.scale import Scale
-from pooling.tables.table import simplify
+from mosbounds.tables.table import simplify
 
 ACR_LABELS = ("bad", "poor", "fair", "good", "excellent")
 _IMPAIRMENT_LABELS = (

@@ -1,0 +1,1 @@
+"""The questions that the product answers: one file or folder for each."""

@@ -1,0 +1,1 @@
+"""Clip-level scores judged against MOS."""

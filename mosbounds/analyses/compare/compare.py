@@ -1,0 +1,131 @@
+"""``compare``: is a predictor's gain over the baseline real?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mosbounds.analyses.compare.columns import sort_columns
+from mosbounds.analyses.compare.reading import ScoresLike, as_scores, why_unusable
+from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.direction import Directions, declared_directions, expect
+from mosbounds.analyses.noise_bounds import bounds_under
+from mosbounds.base import InputError, Note, Seed, all_or_error, require_choice
+from mosbounds.inference.draws import draw
+from mosbounds.inference.groups import group_notes
+from mosbounds.inference.options import Options
+from mosbounds.statistics.candidates import Candidates
+from mosbounds.statistics.mappings.curve import require_spread
+from mosbounds.statistics.statistic import REPORTED
+from mosbounds.votes.matching import match_items
+from mosbounds.votes.reading import read_votes
+from mosbounds.votes.subjective_test import STATISTICS as VOTE_STATISTICS
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
+from mosbounds.votes.target import Borrowed
+from pooling.scores import Scores
+
+MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
+
+
+def compare(
+    scores: ScoresLike | SubjectiveTest,
+    test: SubjectiveTest | None = None,
+    *,
+    baseline: str | None = None,
+    predictors: Sequence[str] | None = None,
+    lower_is_better: Directions | None = None,
+    groups: ByItem | None = None,
+    statistic: str = "plcc",
+    mapping: str = "logistic4",
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
+    interval: str = "calibrated",
+    method: str = "auto",
+    borrow: Borrowed | None = None,
+    system: ByItem | None = None,
+    drop_unmatched: bool = False,
+) -> Comparison:
+    """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
+
+    >>> import mosbounds, pooling
+    >>> study = mosbounds.simulate_study()
+    >>> scores = pooling.pool(study.frames, ["mean", "worst_window", "late_dominance"])
+    >>> compare(scores, study.test, groups="src").table["verdict"].to_dict()
+    {'worst_window': 'better', 'mean': 'baseline', 'late_dominance': 'worse'}
+    """
+    options = Options.among(locals())
+    if test is None:
+        test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
+        scores = test.items.drop(columns=list(VOTE_STATISTICS), errors="ignore")
+    return compare_columns(
+        as_scores(scores), test, baseline, predictors, lower_is_better, drop_unmatched, options
+    )
+
+
+def compare_columns(
+    scores: Scores,
+    test: SubjectiveTest,
+    baseline: str | None,
+    predictors: Sequence[str] | None,
+    lower_is_better: Directions | None,
+    drop_unmatched: bool,
+    options: Options,
+) -> Comparison:
+    """Line the rows up with the items, and find the columns that are predictors."""
+    declared = declared_directions(lower_is_better, scores.table.columns)
+    test, rows = match_items(test, list(scores.table.index), "score", drop_unmatched)
+    baselines = [baseline] if baseline else []
+    named = None if predictors is None else list(dict.fromkeys([*predictors, *baselines]))
+    trusted, roles = {*scores.rules, *declared, *baselines}, (options.groups, options.system)
+    table, test, default = sort_columns(scores.table, rows, test, named, trusted, roles)
+    rules = {name: label for name, label in scores.rules.items() if name in table}
+    scores = replace(scores, table=table, rules=rules)
+    return _judged(scores, test, declared, baseline or default or "", options)
+
+
+def _judged(
+    scores: Scores, test: SubjectiveTest, declared: dict[str, int], baseline: str, options: Options
+) -> Comparison:
+    if options.n_resamples * scores.table.shape[1] > MAX_RESAMPLED_VALUES:
+        raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
+    sources, bounds = all_or_error(
+        lambda: options.sources(test), lambda: bounds_under(options, test)
+    )
+    target, mos = bounds.target, bounds.target.mos
+    require_spread(mos, options.mapping)
+    values = target.averaging @ scores.table.to_numpy(dtype=float, na_value=np.nan)
+    reasons = zip(scores.table, (why_unusable(x, target.names) for x in values.T), strict=True)
+    problems = {name: scores.problems.get(name, why) for name, why in reasons if why}
+    require_choice("baseline", baseline, scores.table)
+    if baseline in problems:
+        raise InputError(
+            f"The baseline {baseline!r} cannot be scored. {problems[baseline]} Mend it, or set "
+            "`baseline=` to another predictor."
+        )
+    usable = ~scores.table.columns.isin(list(problems))
+    names, values = list(scores.table.columns[usable]), values[:, usable]
+    metrics = [None if name in scores.rules else name for name in names]
+    expected = expect(metrics, [declared.get(name, 0) for name in names], values, mos, test)
+    candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
+    rng = np.random.default_rng(options.rng)
+    draws = draw(candidates, target, sources, options, test.scale.span, rng, REPORTED)
+    notes = [*test.notes, *scores.notes, *expected.notes, *bounds.notes]
+    notes += group_notes(sources, options.over_clips)
+    settings, again = (
+        replace(draws.settings, baseline=baseline),
+        partial(_judged, scores, test, declared),
+    )
+    return Comparison(
+        draws,
+        expected,
+        sources,
+        bounds,
+        problems,
+        scores.rules,
+        settings,
+        list(map(Note, notes)),
+        options,
+        again,
+    )

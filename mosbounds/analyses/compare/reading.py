@@ -1,0 +1,97 @@
+"""Tables of clip-level scores: one row per item, one column per predictor."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import InputError, listing
+from mosbounds.tables.items import ITEM_NAMES, keyed_rows, named_columns, saved_index
+from mosbounds.tables.names import first_spellings
+from mosbounds.tables.sources import TableSource, read_table
+from mosbounds.tables.table import Table, as_text, simplify
+from mosbounds.votes.layouts.names import describes_items
+from pooling.scores import Scores
+
+ScoresLike: TypeAlias = TableSource | pd.Series | dict[str, Any]
+
+
+def read_scores(
+    source: TableSource,
+    *,
+    item: str | Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read clip-level scores for ``compare``. Text columns, such as the source, are kept.
+
+    >>> from pathlib import Path
+    >>> _ = Path("scores.csv").write_text("clip,src,psnr\\na.mp4,x,31.5\\nb.mp4,y,40\\n")
+    >>> read_scores("scores.csv").loc["a.mp4"].to_dict()
+    {'src': 'x', 'psnr': 31.5}
+    """
+    return _scores_in(
+        read_table(source, sheet, encoding).where(where), item, list(where or {})
+    ).to_frame()
+
+
+def _scores_in(
+    table: Table, item: str | Sequence[str] | None, filters: Sequence[str] = ()
+) -> Scores:
+    numeric = [name for name in table.columns if table.is_numeric(name)]
+    measured = [
+        name for name in numeric if name not in saved_index(table) and not describes_items(name)
+    ]
+    values = np.array([table.numbers(name) for name in measured]).reshape(-1, len(table.cells)).T
+    table, key = keyed_rows(table, item, (), values)
+    skip = {*key, *saved_index(table), *named_columns(table, filters)}
+    columns = {
+        name: table.numbers(name)
+        if table.is_numeric(name) or (table.text(name) == "").all()
+        else table.attribute(name)
+        for name in table.columns
+        if name not in skip
+    }
+    scores = pd.DataFrame(columns, index=pd.Index(table.keys(key, "item"), name="item"))
+    note = f"{table.source}: scores for {len(scores)} items named by {' + '.join(key)}."
+    return Scores(scores, [note, *table.notes])
+
+
+def as_scores(scores: ScoresLike) -> Scores:
+    """With text labels, from a path, a DataFrame or a Series."""
+    if isinstance(scores, pd.Series | dict):
+        scores = pd.DataFrame(scores)
+    if not isinstance(scores, pd.DataFrame):
+        return _scores_in(read_table(scores), None)
+    # Unnamed row numbers, also after filtering or concatenating, name nothing.
+    is_numbered = scores.index.dtype.kind in "iu" and scores.index.name is None
+    if (is_numbered or not scores.index.is_unique) and set(map(simplify, scores)) & set(ITEM_NAMES):
+        return _scores_in(read_table(scores.reset_index(drop=True)), None)
+    names = [
+        "|".join(map(as_text, n)) if isinstance(n, tuple) else as_text(n) for n in scores.index
+    ]
+    scores = scores.set_axis(names).rename(columns=str)
+    items = scores.index.map(first_spellings(scores.index, across_extensions=False))
+    for labels, kind in ((items, "item"), (scores.columns, "predictor")):
+        if not labels.is_unique:
+            raise InputError(
+                f"The scores name {kind} {listing(labels[labels.duplicated()])} twice."
+            )
+    given = Scores.from_frame(scores)
+    if all(dtype.kind in "iuf" for dtype in scores.dtypes):
+        return given
+    parsed = _scores_in(read_table(scores.reset_index(names="(index)")), "(index)")
+    return replace(given, table=parsed.table)
+
+
+def why_unusable(scores: Any, names: pd.Index) -> str:
+    """Empty if the predictor can be scored."""
+    if not (finite := np.isfinite(scores)).all():
+        return f"No finite score for {(~finite).sum()} item(s): {listing(names[~finite], 2)}."
+    size = np.abs(scores).max()
+    if size > 1e100:
+        return "The scores are beyond 1e100."
+    return "The same score for every item." if np.ptp(scores) <= 1e-13 * size else ""

@@ -1,0 +1,43 @@
+"""A correlation as a share of its ceiling, with both resampled together."""
+
+import numpy as np
+
+from mosbounds.analyses.noise_bounds import NoiseBounds
+from mosbounds.base import Floats
+from mosbounds.inference.design import Design
+from mosbounds.inference.draws import Draws
+from mosbounds.inference.intervals import Percentile, deviations, spread
+from mosbounds.noise.ceilings import follow_pcc
+from mosbounds.noise.floors import pcc_ceiling
+from mosbounds.statistics.moments import moments
+
+
+def resampled_ceiling(bounds: NoiseBounds, bound: str, design: Design) -> Floats:
+    mos, n = bounds.target.mos, design.sizes
+    mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
+    pcc = pcc_ceiling(design.means(bounds.target.noise[:, None])[:, 0], mos_var)
+    return pcc if bound == "pcc" else follow_pcc(bound, bounds.estimate(bound).value, pcc[0], pcc)
+
+
+def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) -> tuple[Floats, ...]:
+    """The share and its interval, from a correlation and its own. NaN where the ceiling is 0."""
+    values, method = draws[draws.statistic.correlation.name], draws.method
+    if ceiling[0] <= 0:
+        return (np.full(values.shape[1], np.nan),) * 3
+    share, design = values[0] / ceiling[0], method.design
+    if isinstance(method, Percentile):
+        ratios = values / np.where(ceiling > 0, ceiling, np.nan)[:, None]
+        return share, *method.interval(draws.statistic, ratios)
+    centred, weights = deviations(values[design.drawn], design.probabilities)
+    moves = deviations(ceiling[design.drawn, None], design.probabilities)[0]
+    scale = np.sqrt((weights * centred**2).sum(axis=0) * (weights * moves**2).sum(axis=0))
+    together = (weights * centred * moves).sum(axis=0) / np.maximum(scale, 1e-150)
+    by_ceiling = share * method.multiplier(design.n_groups - 1)
+    by_ceiling *= spread(ceiling[:, None], design).bootstrap
+    below, above = (
+        np.sqrt(np.maximum(own**2 + by_ceiling**2 - 2 * together * own * by_ceiling, 0))
+        / ceiling[0]
+        for own in np.abs(np.array(ends) - values[0])
+    )
+    limit = np.maximum(np.abs(share), 1)  # no predictor's expected share passes 1
+    return share, np.maximum(share - below, -limit), np.minimum(share + above, limit)

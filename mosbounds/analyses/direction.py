@@ -1,0 +1,100 @@
+"""Which way scores and votes run: as declared, as their names say, or as the data clearly show."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mosbounds.base import Floats, InputError, caution, require_choice
+from mosbounds.statistics.statistic import agreement_of
+from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.frames import Frames, checked_frames
+from pooling.logs.direction import higher_is_better
+from pooling.rules.registry import ASK_DIRECTION
+
+Directions = str | Sequence[str] | Mapping[str, bool]
+_CLEAR_T = 3  # Student's t of a rank correlation
+_SETTLING_SRCC = 0.3  # below this, differences between sources can set the sign
+_REVERSED_SCALE_SRCC = -0.5  # known metrics do not all fail this badly
+
+
+class Expectation(NamedTuple):
+    """By predictor: 1 if it should rise with MOS, -1 if it should fall, 0 if that is not known."""
+
+    signs: Floats
+    scale_is_inferred: bool
+    notes: list[str]
+
+
+def declared_directions(
+    lower_is_better: Directions | None, columns: Iterable[str]
+) -> dict[str, int]:
+    """From a name, a list of names, or a mapping of name to True or False."""
+    if not isinstance(lower_is_better, Iterable | None):
+        raise InputError("`lower_is_better=` takes the names of predictors.")
+    if not isinstance(lower_is_better, Mapping):
+        names = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
+        lower_is_better = dict.fromkeys(() if names is None else names, True)
+    for name in lower_is_better:
+        require_choice("predictor", str(name), columns)
+    return {str(name): -1 if is_lower else 1 for name, is_lower in lower_is_better.items()}
+
+
+def expect(
+    names: list[str | None],
+    declared: list[int],
+    scores: Floats,
+    mos: Floats,
+    test: SubjectiveTest,
+) -> Expectation:
+    """``names`` has None for a column that is not named after a metric."""
+    by_name = [{True: 1, False: -1, None: 0}[higher_is_better(name or "")] for name in names]
+    signs = np.where(declared, declared, by_name).astype(float)
+    if test.best or not signs.any():
+        return Expectation(-signs if test.best == "low" else signs, False, [])
+    srcc = agreement_of(scores, mos)
+    if test.is_named_dmos:
+        low_is_best = signs @ srcc < 0
+    else:
+        # A DMOS under another name. One metric alone may be at fault, so the others must agree.
+        named = (signs != 0) & np.equal(declared, 0)
+        agreement = np.where(signs, signs, 1) * srcc
+        witnesses = agreement[named] if named.sum() > 1 else agreement
+        low_is_best = named.any() and len(witnesses) > 1 and witnesses.max() < 0
+        if not (low_is_best and np.median(witnesses) < _REVERSED_SCALE_SRCC):
+            return Expectation(signs, False, [])
+    note = caution(
+        f"{'low' if low_is_best else 'high'} votes were taken as best, because the "
+        "metrics of known direction say so. best= (--best) overrides that."
+    )
+    return Expectation(-signs if low_is_best else signs, True, [note])
+
+
+def settle_frames(frames: Frames, test: SubjectiveTest) -> Frames:
+    """For rules that look for the worst frames: the frames with a direction, or a question."""
+    is_unknown = any(clip.higher_is_better is None for clip in frames.values())
+    if not is_unknown and not any(clip.is_higher_by_default for clip in frames.values()):
+        return frames
+    means = np.array([[clip.values.mean()] for clip in frames.values()])
+    best = test.best or ("low" if test.is_named_dmos else "high")
+    srcc = agreement_of(means, test.values("mos"))[0] * (-1 if best == "low" else 1)
+    is_clear = srcc**2 * (len(means) - 2) > _CLEAR_T**2 * (1 - srcc**2)
+    if not is_unknown:
+        if is_clear and srcc < 0:
+            raise InputError(
+                f"The scores fall as the votes improve, if {best} votes are best. "
+                f"Some rules look for the worst frames. {ASK_DIRECTION}"
+            )
+        return frames
+    metric = next(clip.metric for clip in frames.values() if clip.higher_is_better is None)
+    is_dmos = test.is_named_dmos and not test.best
+    if is_dmos or not is_clear or abs(srcc) < _SETTLING_SRCC:
+        why = "a DMOS can run either way" if is_dmos else "it hardly follows the votes"
+        raise InputError(
+            f"Some rules look for the worst frames, but the direction of {metric!r} is not known, "
+            f"and {why}. {ASK_DIRECTION}"
+        )
+    frames = checked_frames(frames, None, bool(srcc > 0))
+    taken = f"was taken as better, as the votes show if {best} ones are best."
+    note = f"For {metric}, higher {taken}" if srcc > 0 else caution(f"for {metric}, lower {taken}")
+    return Frames(frames, [*frames.notes, note])

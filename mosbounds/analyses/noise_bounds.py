@@ -1,0 +1,180 @@
+"""How well any predictor could do against one test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import require_choice, track
+from mosbounds.base.presentable import Presentable
+from mosbounds.inference.options import Options
+from mosbounds.noise import ceilings
+from mosbounds.noise.ceilings import Estimate
+from mosbounds.noise.floors import NO_SPREAD
+from mosbounds.noise.rank_ceilings import rank_estimates
+from mosbounds.noise.scale import check_confidence
+from mosbounds.votes.subjective_test import SubjectiveTest, require_test
+from mosbounds.votes.target import MIN_ITEMS, Target, applicable_methods, target_of
+
+BOUNDS = ("pcc", "srcc", "krcc", "mse", "rmse")
+FIELDS = tuple(name + end for name in BOUNDS for end in ("", "_low", "_high"))
+EXPLANATIONS = {
+    "raters": "from the votes, leaving out the panel's common offset, which any mapping absorbs",
+    "data": "from each item's vote variance, which counts rater bias as noise",
+    "binovotes": "from the MOS values and vote counts, assuming BinoVotes",
+    "borrowed": "from the vote counts and a vote variance borrowed from elsewhere",
+}
+
+
+def _part(bound: str, position: int) -> Any:
+    return property(lambda self: self.estimate(bound)[position])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NoiseBounds(Presentable):
+    """Ceilings ``pcc``, ``srcc``, ``krcc`` and floors ``mse``, ``rmse``, each also with ``_low``
+    and ``_high``. They are expectations: one sample's correlation can pass its ceiling by chance.
+
+    >>> import mosbounds
+    >>> bounds = noise_bounds(mosbounds.simulate_test(n_items=200, n_votes=15))
+    >>> bounds.method, bounds.pcc_low < bounds.pcc < bounds.pcc_high
+    ('raters', True)
+    """
+
+    test: SubjectiveTest
+    target: Target
+    confidence_level: float
+    seed: int
+
+    pcc, pcc_low, pcc_high = (_part("pcc", i) for i in range(3))
+    srcc, srcc_low, srcc_high = (_part("srcc", i) for i in range(3))
+    krcc, krcc_low, krcc_high = (_part("krcc", i) for i in range(3))
+    mse, mse_low, mse_high = (_part("mse", i) for i in range(3))
+    rmse, rmse_low, rmse_high = (_part("rmse", i) for i in range(3))
+
+    @property
+    def method(self) -> str:
+        return self.target.method
+
+    @property
+    def n_items(self) -> int:
+        return len(self.target.mos)
+
+    @property
+    def n_votes(self) -> float:
+        """Votes per item, as a harmonic mean; NaN if the counts are unknown."""
+        return float(np.round(1 / np.mean(1 / self.target.n_votes), 9))
+
+    @property
+    def quality_var(self) -> float:
+        """The variance of true quality."""
+        return float(self.target.mos.var(ddof=1)) * self.pcc**2
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
+        if self.n_items < len(self.test.items):
+            unseen = " This method misses rater-by-system effects, so its floor may be too low."
+            notes.append(
+                f"The items are averaged into {self.n_items} systems."
+                + unseen * (self.method != "raters")
+            )
+        return [*notes, NO_SPREAD] if self.pcc == 0 else notes
+
+    @property
+    def table(self) -> pd.DataFrame:
+        row = {name: getattr(self, name) for name in (*FIELDS, "n_items", "n_votes")}
+        return pd.DataFrame([row], index=pd.Index([self.method], name="method"))
+
+    def estimate(self, bound: str) -> Estimate:
+        """A bound's value and the ends of its interval. ``plcc`` is ``pcc``."""
+        require_choice("bound", bound, [*BOUNDS, "plcc"])
+        if bound in ("srcc", "krcc"):
+            return self._ranks[bound]
+        if bound in ("pcc", "plcc"):
+            return ceilings.pcc_estimate(self.target.mos, self.target.noise, self._errors)
+        floor = ceilings.floor_estimate(self.target.noise, self._errors)
+        return floor if bound == "mse" else Estimate(*np.sqrt(floor).tolist())
+
+    @cached_property
+    def _errors(self) -> ceilings.Uncertainty:
+        target = self.target
+        return ceilings.uncertainty(
+            target.mos, target.noise_by_origin, target.panel_variance, self.confidence_level
+        )
+
+    @cached_property
+    def _ranks(self) -> dict[str, Estimate]:
+        counts, pcc = np.nan_to_num(self.target.n_votes, nan=1), self.estimate("pcc")
+        return rank_estimates(
+            self.target.mos, counts, self.test.scale, pcc, self._errors.multiplier, self.seed
+        )
+
+
+def noise_bounds(
+    test: SubjectiveTest,
+    method: str = "auto",
+    *,
+    borrow: Any = None,
+    system: Any = None,
+    confidence_level: float = 0.95,
+    rng: Any = 0,
+) -> NoiseBounds:
+    """The ceilings and floors that a test's vote noise sets.
+
+    ``auto`` takes the best method that the data allow: ``raters``, ``data``, then ``binovotes``.
+    ``borrowed`` uses ``borrow`` (a vote variance, a function of MOS, or another test) or else a
+    curve fitted to public lab tests. ``system`` names a column by which to average items first.
+
+    >>> import mosbounds
+    >>> test = mosbounds.simulate_test(n_items=2000, n_votes=15)
+    >>> round(noise_bounds(test).pcc, 2), round(noise_bounds(test, borrow=0.6).mse, 2)
+    (0.98, 0.04)
+    """
+    check_confidence(confidence_level)
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    return NoiseBounds(test, target_of(test, method, borrow, system), confidence_level, seed)
+
+
+def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
+    shared = "method", "borrow", "system", "confidence_level", "rng"
+    return noise_bounds(test, **{name: getattr(options, name) for name in shared})
+
+
+def bounds_table(
+    test: SubjectiveTest, *, by: Any = None, method: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """Every applicable method side by side or, with ``by``, the bounds of each subset of items.
+
+    ``options`` go to :func:`noise_bounds`. A subset too small for a bound says so in ``note``.
+
+    >>> import mosbounds
+    >>> bounds_table(mosbounds.simulate_test(n_items=60)).index.tolist()
+    ['raters', 'data', 'binovotes', 'borrowed']
+    """
+    require_test(test)
+    borrow = options.pop("borrow", None)
+
+    def rows(part: SubjectiveTest, methods: list[str]) -> pd.DataFrame:
+        found = [
+            noise_bounds(
+                part, name, borrow=borrow if name in ("borrowed", "auto") else None, **options
+            )
+            for name in methods
+        ]
+        return pd.concat([each.table.assign(note="" if each.pcc else NO_SPREAD) for each in found])
+
+    if by is None:
+        return rows(test, [method] if method else applicable_methods(test) or ["auto"])
+    labels = test.attribute(by, "subset")
+    too_few = pd.DataFrame({"method": [""], "note": f"Fewer than {MIN_ITEMS} items."})
+    tables = {
+        label: rows(test.subset(members.index), [method or "auto"]).reset_index()
+        if len(members) >= MIN_ITEMS
+        else too_few.assign(n_items=len(members))
+        for label, members in track(list(labels.groupby(labels)), "Bounds per subset")
+    }
+    table = pd.concat(tables, names=[labels.name or "subset"]).droplevel(1)
+    return table.reindex(columns=["method", *FIELDS, "n_items", "n_votes", "note"])

@@ -1,0 +1,41 @@
+"""Splits into training and held-out groups. No group is ever on both sides."""
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import InputError, Mask, as_list, listing
+
+MAX_FOLDS = 1000
+
+
+def make_folds(
+    labels: pd.Series,
+    train_groups: object,
+    n_folds: int | None,
+    n_repeats: int,
+    rng: np.random.Generator,
+) -> tuple[str, list[list[Mask]]]:
+    """The protocol's description and, for each repeat, every fold's held-out items."""
+    codes, names = pd.factorize(labels)
+    if train_groups is not None and n_folds is not None:
+        raise InputError("Set either `train_groups=` or `n_folds=`, not both.")
+    if n_repeats != 1 and n_folds is None:
+        raise InputError("`n_repeats=` repeats a k-fold split, so set `n_folds=` too.")
+    if train_groups is not None:
+        chosen = set(map(str, as_list(train_groups)))
+        if unknown := chosen - set(names):
+            raise InputError(
+                f"No group {listing(sorted(unknown))}. There are: {listing(names, 30)}."
+            )
+        if not 1 <= len(chosen) <= len(names) - 2:
+            raise InputError("Train on at least one group, and leave at least two to test on.")
+        return f"trained on {listing(sorted(chosen))}", [[~labels.isin(chosen).to_numpy()]]
+    if (n_folds or len(names)) * n_repeats > MAX_FOLDS:
+        raise InputError(f"That is past the limit of {MAX_FOLDS} folds. Set `n_folds=`, say to 10.")
+    if n_folds is None:
+        return "leave one group out", [[codes == group for group in range(len(names))]]
+    if not 2 <= n_folds <= len(names) or n_repeats < 1:
+        raise InputError(f"`n_folds=` must be from 2 to {len(names)}, and `n_repeats=` at least 1.")
+    repeats = [(rng.permutation(len(names)) % n_folds)[codes] for _ in range(n_repeats)]
+    description = f"{n_folds} folds of whole groups, {n_repeats} repeat(s)"
+    return description, [[fold_of == fold for fold in range(n_folds)] for fold_of in repeats]

@@ -1,0 +1,97 @@
+"""Rules learned from MOS: a CNAN kernel and a blend of rules, both held toward the mean."""
+
+from itertools import compress
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize, nnls
+
+from mosbounds.analyses.tune.search import Choice
+from mosbounds.base import Floats, Mask
+from mosbounds.statistics.candidates import first_twins
+from pooling.batch import pool_frames
+from pooling.frames import Frames
+from pooling.rules.aggregation import pad_for_kernel
+from pooling.rules.specification import specify_all
+
+N_TAPS = 21
+KERNEL_PENALTY = 0.01  # times the squared norm, with scores in standard deviations
+BLEND_PENALTY = 1.0  # in items' worth of evidence
+
+
+class _Clips:
+    """Clips laid end to end, so that one convolution serves them all."""
+
+    def __init__(self, clips: list[Floats]) -> None:
+        self.lengths = np.array([len(clip) for clip in clips])
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.values = np.concatenate(clips)
+        self.padded = np.concatenate([pad_for_kernel(clip, N_TAPS) for clip in clips])
+        gaps = np.repeat(np.arange(len(clips)) * (N_TAPS - 1), self.lengths)
+        self.positions = np.arange(len(self.values)) + gaps
+
+    def spread(self, by_clip: Floats) -> Floats:
+        return np.repeat(by_clip, self.lengths)
+
+    def pool(self, kernel: Floats) -> tuple[Floats, Floats]:
+        """Each clip's ``cnan`` score, and each frame's weight in it."""
+        logits = np.convolve(self.padded, kernel, mode="valid")[self.positions]
+        weights = np.exp(logits - self.spread(np.maximum.reduceat(logits, self.starts)))
+        weights /= self.spread(np.add.reduceat(weights, self.starts))
+        return np.add.reduceat(weights * self.values, self.starts), weights
+
+
+def kernel_loss(
+    kernel: Floats, clips: _Clips, averaging: sparse.csr_array, mos: Floats
+) -> tuple[float, Floats]:
+    """1 - PLCC^2 plus the penalty, and its gradient."""
+    pooled, weights = clips.pool(kernel)
+    judged = averaging @ pooled
+    x, y = judged - judged.mean(), mos - mos.mean()
+    slope, total = x @ y / max(x @ x, 1e-100), max(y @ y, 1e-100)
+    residual = y - slope * x
+    by_logit = np.zeros(len(clips.padded) - N_TAPS + 1)
+    by_score = clips.spread(-2 * slope * (residual @ averaging) / total)
+    by_logit[clips.positions] = by_score * weights * (clips.values - clips.spread(pooled))
+    gradient = np.correlate(clips.padded, by_logit, mode="valid")[::-1]
+    loss = residual @ residual / total + KERNEL_PENALTY * kernel @ kernel
+    return loss, gradient + 2 * KERNEL_PENALTY * kernel
+
+
+class KernelLearner:
+    def __init__(self, frames: Frames, averaging: sparse.csr_array) -> None:
+        self._clips = [clip.values for clip in frames.values()]
+        self._all, self._averaging = _Clips(self._clips), averaging
+        self.default = Choice({"kernel": [0]}, averaging @ [clip.mean() for clip in self._clips])
+
+    def fit(self, train: Mask, mos: Floats) -> Choice:
+        is_training = train @ self._averaging > 0
+        clips = list(compress(self._clips, is_training))
+        unit = np.concatenate(clips).std() or 1.0
+        data = _Clips([clip / unit for clip in clips]), self._averaging[train][:, is_training], mos
+        options = {"maxiter": 60, "ftol": 1e-7}
+        fit = minimize(kernel_loss, np.zeros(N_TAPS), data, "L-BFGS-B", jac=True, options=options)
+        kernel = [float(f"{tap:.3g}") for tap in fit.x / unit]  # scored exactly as it is printed
+        return Choice({"kernel": kernel}, self._averaging @ self._all.pool(np.array(kernel))[0])
+
+
+class BlendLearner:
+    """Weights of 0 or more that sum to 1, by ridge regression that spares the first column."""
+
+    def __init__(self, frames: Frames, averaging: sparse.csr_array) -> None:
+        """Over the distinct default rules that are defined for every clip; ``mean`` comes first."""
+        scores = pool_frames(frames, specify_all(None), "mark").table.dropna(axis=1)
+        scores = scores.iloc[:, np.unique(first_twins(scores.to_numpy()))]
+        self._names, self._scores = list(scores.columns), averaging @ scores.to_numpy()
+        self.default = Choice({self._names[0]: 1}, self._scores[:, 0])
+
+    def fit(self, train: Mask, mos: Floats) -> Choice:
+        x, y = self._scores[train] - self._scores[train].mean(axis=0), mos - mos.mean()
+        y *= -1 if x[:, 0] @ y < 0 else 1
+        ridge = np.sqrt(BLEND_PENALTY) * x[:, 0].std() * np.eye(x.shape[1])[1:]
+        weights = nnls(np.vstack([x, ridge]), np.pad(y, (0, len(ridge))), maxiter=10_000)[0]
+        if not weights.any():
+            return self.default
+        weights = (weights / weights.sum()).round(3)
+        used = {self._names[i]: weights[i] for i in np.argsort(-weights) if weights[i]}
+        return Choice(used, self._scores @ weights)

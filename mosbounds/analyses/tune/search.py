@@ -1,0 +1,117 @@
+"""Grid search: each point is pooled once, and every fold chooses among the same columns."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from mosbounds.base import DomainError, Floats, InputError, Mask
+from mosbounds.statistics.statistic import agreement_of
+from pooling.batch import pool_frames
+from pooling.frames import Frames
+from pooling.rules.registry import sample_rate
+from pooling.rules.specification import Specification, format_options
+
+MAX_GRID_POINTS = 10_000
+
+
+class Choice(NamedTuple):
+    """``scores`` covers all items. ``key`` is equal for folds that chose alike."""
+
+    options: Mapping[str, Any]
+    scores: Floats
+    key: int | None = None
+
+
+class Learner(Protocol):
+    @property
+    def default(self) -> Choice: ...
+
+    def fit(self, train: Mask, mos: Floats) -> Choice:
+        """``mos`` holds the training items' values only, so no fit can see the others."""
+
+
+@dataclass(frozen=True, eq=False)
+class GridSearch:
+    """Point 0 is the default. ``distances`` are from it, in steps along the grid."""
+
+    points: list[dict[str, Any]]
+    scores: Floats
+    distances: Floats
+    n_undefined: int
+
+    @classmethod
+    def pooled(
+        cls,
+        spec: Specification,
+        grid: Mapping[str, Any],
+        frames: Frames,
+        averaging: sparse.csr_array,
+    ) -> "GridSearch":
+        axes = {name: _values(spec.name, name, values) for name, values in grid.items()}
+        if math.prod(map(len, axes.values())) > MAX_GRID_POINTS:
+            raise InputError(
+                f"The grid of {spec.name} passes the limit of {MAX_GRID_POINTS:,} points."
+            )
+        default = {name: spec.default_of(name, values[0]) for name, values in axes.items()}
+        others = (
+            dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())
+        )
+        points = [default, *(point for point in others if point != default)]
+        mixtures = [spec.with_options(point).as_mixture() for point in points]
+        pooled = pool_frames(frames, {x.label: x for each in mixtures for _, x in each}, "mark")
+        columns = {label: column.to_numpy() for label, column in pooled.table.items()}
+        scores = np.column_stack([sum(w * columns[x.label] for w, x in each) for each in mixtures])
+        usable = np.isfinite(scores).all(axis=0)
+        if not usable[0]:
+            infinite = f"{spec.name}: an infinite score."
+            raise DomainError(pooled.problems.get(mixtures[0][0][1].label, infinite))
+        points = list(itertools.compress(points, usable))
+        distances = [sum(_steps(axes[k], point[k], default[k]) for k in axes) for point in points]
+        return cls(points, averaging @ scores[:, usable], np.array(distances), int((~usable).sum()))
+
+    @property
+    def default(self) -> Choice:
+        return self.choice(0)
+
+    @property
+    def labels(self) -> list[str]:
+        return [format_options(point) for point in self.points]
+
+    def choice(self, point: int) -> Choice:
+        return Choice(self.points[point], self.scores[:, point], point)
+
+    def fit(self, train: Mask, mos: Floats) -> Choice:
+        """By SRCC, then PLCC, then nearness to the default, in the default's direction."""
+        srcc, plcc = (agreement_of(self.scores[train], mos, x).round(12) for x in ("srcc", "plcc"))
+        sign = -1 if (srcc[0] or srcc.sum()) < 0 else 1
+        return self.choice(int(np.lexsort([self.distances, -sign * plcc, -sign * srcc])[0]))
+
+
+def default_grid(spec: Specification, frames: Frames) -> dict[str, Any]:
+    clips = [x for x in frames.values() if x.fps and (spec.needs_fps or "fps" in spec.options)]
+    rates = [sample_rate(clip, None, spec.name) for clip in clips]
+    shortest = 1 / max(rates, default=1.0)
+    longest = max((len(x) / rate for x, rate in zip(clips, rates, strict=True)), default=1.0)
+    parameters = spec.rule.parameters if spec.rule else {}
+    return {name: each.grid(shortest, longest) for name, each in parameters.items() if each.grid}
+
+
+def _values(rule: str, name: str, values: Any) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
+        raise InputError(f"The grid for {name} of {rule} must be a list of values.")
+    plain = (np.asarray(value).tolist() for value in values)
+    return list(
+        dict.fromkeys(tuple(value) if isinstance(value, list) else value for value in plain)
+    )
+
+
+def _steps(values: list[Any], value: Any, default: Any) -> float:
+    if not all(isinstance(each, int | float) for each in [*values, default]):
+        return float(value != default)
+    ladder = sorted({*values, default})
+    return abs(ladder.index(value) - ladder.index(default))

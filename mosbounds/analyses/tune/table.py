@@ -1,0 +1,74 @@
+"""A row per tuned rule: what was chosen, and how it did on held-out groups."""
+
+from collections import Counter
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.analyses.tune.held_out import Run
+from mosbounds.analyses.tune.search import Choice, GridSearch
+from mosbounds.inference.draws import Draws
+from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED, judge
+from pooling.rules.specification import format_options
+
+
+def tuning_table(
+    draws: Draws,
+    runs: list[Run],
+    chosen: dict[str, Choice],
+    searches: dict[str, GridSearch],
+    problems: dict[str, str],
+) -> pd.DataFrame:
+    """The runs are the tuned rules, then their defaults, then the mean."""
+    n, names, picks = len(chosen), draws.candidates.names, list(chosen.values())
+    # Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
+    useful = list(compress(names, draws.interval("srcc")[1] > 0))
+    over_default, over_mean = (
+        judge([draws], names[:n], x, useful) for x in (names[n:-1], names[-1:] * n)
+    )
+    held_out = draws[draws.statistic.name][0]
+    table = pd.DataFrame(
+        {
+            "default": [format_options(run.choices[0].options) for run in runs[n:-1]],
+            "chosen": [format_options(pick.options) for pick in picks],
+            "stability": list(map(_stability, runs, picks)),
+            "train_default": [run.training for run in runs[n:-1]],
+            "train_tuned": [run.training for run in runs[:n]],
+            "held_out_default": held_out[n:-1],
+            "held_out_tuned": held_out[:n],
+            **over_default[GAIN_COLUMNS],
+            **{f"gain_over_mean{end}": over_mean[f"gain{end}"] for end in ("", "_low", "_high")},
+            "verdict_over_mean": over_mean["verdict"],
+        }
+    ).set_axis(list(chosen))
+    ranked = table.index[np.argsort(-draws.statistic.link.sign * held_out[:n], kind="stable")]
+    table = table.reindex(pd.Index([*ranked, *problems], name="rule"))
+    notes = {
+        name: f"{search.n_undefined} grid point(s) are undefined for some clip, and were left out."
+        for name, search in searches.items()
+        if search.n_undefined
+    }
+    table["note"] = [{**notes, **problems}.get(name, "") for name in table.index]
+    words = {"verdict": NOT_SCORED, "verdict_over_mean": NOT_SCORED, "default": "", "chosen": ""}
+    return table.fillna(words)
+
+
+def _stability(run: Run, chosen: Choice) -> float:
+    """The share of folds that chose the same; for a learned rule, how alike the fits are."""
+    if chosen.key is not None:
+        return Counter(choice.key for choice in run.choices)[chosen.key] / len(run.choices)
+    names = list({name for choice in (chosen, *run.choices) for name in choice.options})
+    vectors = np.array(
+        [
+            np.hstack([each.options.get(name, 0) for name in names])
+            for each in (chosen, *run.choices)
+        ],
+        dtype=float,
+    )
+    lengths = np.linalg.norm(vectors, axis=1)
+    both = lengths[1:] * lengths[0]
+    cosines = np.where(
+        both > 0, vectors[1:] @ vectors[0] / np.maximum(both, 1e-300), lengths[1:] == lengths[0]
+    )
+    return float(np.clip(cosines, 0, 1).mean())

@@ -1,0 +1,14 @@
+"""What every layer uses: errors, array helpers, progress and notes."""
+
+from mosbounds.base.arrays import Floats, Ints, Labelled, Mask, Seed, as_floats, as_list, chunks
+from mosbounds.base.errors import (
+    DomainError,
+    InputError,
+    all_or_error,
+    listing,
+    option,
+    require_choice,
+    require_result,
+)
+from mosbounds.base.notes import Note, caution
+from mosbounds.base.progress import track

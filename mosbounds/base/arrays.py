@@ -1,0 +1,42 @@
+"""Array types and checks shared by the numeric kernels."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mosbounds.base.errors import InputError
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Seed = int | np.integer | np.random.Generator | None
+
+
+class Labelled(Protocol):
+    """An xarray DataArray, without the cost of importing xarray."""
+
+    @property
+    def dims(self) -> tuple[Hashable, ...]: ...
+
+
+def as_floats(values: Any, what: str) -> Floats:
+    """Convert to float64; masked entries become NaN rather than the values they hide."""
+    try:
+        if hasattr(values, "filled"):
+            values = values.astype(float).filled(np.nan)
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{what} must be numbers, in rows of equal length.") from None
+
+
+def chunks(n_rows: int, row_size: int, budget: int = 1 << 16) -> list[slice]:
+    """Split rows into runs of about ``budget`` elements, which keeps work in the CPU cache."""
+    step = max(1, budget // max(1, row_size))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def as_list(given: Any) -> list[Any]:
+    """Of several things, or of the one that was given alone."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,1 +1,0 @@
-"""Judging predictors against MOS: mapping, statistics, resampling, comparison, tuning."""

@@ -1,0 +1,1 @@
+"""Designs, draws, intervals and the one judge."""

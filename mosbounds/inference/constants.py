@@ -1,0 +1,23 @@
+"""The constants of the intervals that theory does not give. docs/calibration.md tests each."""
+
+# A few groups usually miss the rare hard one, and then look both better and steadier than new
+# content is. This standard error, in z, allows for it. It falls as groups^(-1/3), the rate at
+# which a mean of heavy-tailed squared errors settles.
+UNSEEN_GROUP_ERROR = 0.28
+# Such a group would also stretch the gap between two predictors. Heavy tails make that estimate
+# slow to improve, so its t multiplier stays at that of six groups.
+STRETCH_FREEDOM = 5
+# The log of that stretch stops here. With two or three groups it would make any gain boundless.
+LONGEST_STRETCH = 3
+# A gain's degrees of freedom fall when a few groups carry its variance. Counted by their squared
+# influence, normal groups seem to be a third of their number; this gives back part of that.
+FREEDOM_PER_EFFECTIVE_GROUP = 1.7
+# That count is too noisy to use below nine groups, where it would only cost power.
+LEAST_FREEDOM = 7
+# A resample of two or three items can agree perfectly; its z must not swamp the rest.
+FARTHEST_RESAMPLE = 3
+# How far, in z, a gain's interval lets the pair's middle move. Only a few groups leave it less sure
+# than this, and the stretch already allows for them.
+FARTHEST_MIDDLE = 0.25
+# The noise floor is a standard deviation over so many fresh panels, and so is good to 2%.
+N_PANELS = 1000

@@ -1,0 +1,62 @@
+"""Paired gains with their intervals, p-values and noise floors: in one test, or over several."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import Floats, Ints, chunks
+from mosbounds.inference.draws import Draws
+from mosbounds.inference.intervals import Gain, gain_ends, lead_range, signed_ends, two_sided_p
+
+
+def _positions(draws: Draws, names: Sequence[str]) -> Ints:
+    """Twins are one predictor, so that rounding error never passes for a gain."""
+    return draws.candidates.twins[draws.values.indexes["candidate"].get_indexer(names)]
+
+
+def gains_in(draws: Draws, firsts: Sequence[str], seconds: Sequence[str]) -> pd.DataFrame:
+    """``first`` and ``second`` are the two sides' positions; with ``_value``, their statistics."""
+    statistic, method, panels = draws.statistic, draws.method, draws.panels.to_numpy()
+    values, parts = draws[statistic.name], []
+    bias = statistic.flattery(values[0], draws.optimism)
+    k = method.multiplier(min(draws.target.degrees_of_freedom, 10**6))
+    for rows in chunks(len(firsts), len(values), 1 << 20):
+        first, second = _positions(draws, firsts[rows]), _positions(draws, seconds[rows])
+        gain = method.gain(
+            statistic, values[:, first], values[:, second], bias[first] - bias[second]
+        )
+        floor = k * (panels[:, first] - panels[:, second]).std(axis=0, ddof=1)
+        sides = {
+            "first": first,
+            "second": second,
+            "first_value": values[0, first],
+            "second_value": values[0, second],
+        }
+        parts.append(pd.DataFrame({**sides, **gain._asdict(), "noise_floor": floor}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def gains_across(tests: Sequence[Draws], gains: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The mean in z of independent tests' gains, with Welch's interval."""
+    link, n_tests = tests[0].statistic.link, len(tests)
+
+    def by_test(*columns: str) -> Floats:
+        return np.array([each[list(columns)].to_numpy().T for each in gains])
+
+    z = link.to_z(by_test("first_value", "second_value"))
+    middles, sides = z.mean(axis=1), link.from_z(z.mean(axis=0))
+    middle, (effect, bias) = middles.mean(axis=0), by_test("effect", "effect_bias").mean(axis=0)
+    variances = (by_test("effect_stderr", "first_stderr", "second_stderr") / n_tests) ** 2 + 1e-100
+    stderrs = np.sqrt(variances.sum(axis=0))
+    freedom = stderrs[0] ** 4 / (variances**2 / by_test("degrees_of_freedom")).sum(axis=0)[0]
+    ends = gain_ends(link, middle, effect, bias, tests[0].method.multiplier(freedom) * stderrs)
+    constant_rmse = np.exp(np.mean([np.log(test.method.constant_rmse) for test in tests]))
+    low, high = signed_ends(link, ends, effect, sides, constant_rmse)
+    floors = by_test("noise_floor")[:, 0] / link.slope(middles)  # in z, where tests share a unit
+    floor = np.linalg.norm(floors, axis=0) / n_tests * link.slope(middle)
+    p_value = two_sided_p(lead_range(effect, bias)[0], stderrs[0], freedom)
+    tested = Gain(low, high, p_value, effect, bias, stderrs[0], freedom, *stderrs[1:])._asdict()
+    return pd.DataFrame(tested).assign(
+        first_value=sides[0], second_value=sides[1], noise_floor=floor
+    )

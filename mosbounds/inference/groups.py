@@ -1,0 +1,63 @@
+"""The unit that new data would bring: source clips, or systems."""
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import InputError, option
+from mosbounds.votes.sources import spelled_alike
+from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
+
+CALIBRATED_FROM = 6
+
+
+def resolve_groups(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
+    """A group label for each item or, with ``system``, for each system."""
+    units = test.items.index.to_series() if system is None else test.attribute(system, "system")
+    if groups is None and system is None:
+        groups = test.source_column
+        if groups is None:
+            counts = (
+                test.items.drop(columns=list(STATISTICS), errors="ignore")
+                .select_dtypes(exclude="number")
+                .nunique()
+            )
+            shared = counts.index[counts.between(2, len(test.items) / 2)][:4]
+            choices = "".join(f" {option('groups', x)} makes {counts[x]} groups." for x in shared)
+            raise InputError(
+                "Which items share a source? Encodes of one clip share their errors, and ignoring "
+                "that gives false verdicts. Set `groups=` to the column that names the source "
+                "(join it with `items=`, or find it in the names with `source_pattern=`), or "
+                f"{option('groups', 'none')} if every item is independent.{choices}"
+            )
+    if groups is None or (isinstance(groups, str) and groups.casefold() == "none"):
+        labels = units.rename("item" if system is None else units.name)
+    else:
+        labels = spelled_alike(test.attribute(groups, "group"))
+    by_unit = labels.astype(str).groupby(units.to_numpy(), sort=False)
+    if system is not None and (by_unit.nunique() > 1).any():
+        raise InputError("Each system must lie in one group. Leave `groups=` out to use systems.")
+    labels = by_unit.first() if system is not None else labels.astype(str)
+    if labels.nunique() < 2:
+        raise InputError(
+            f"All items are in one group ({labels.iloc[0]}), which cannot show that a gain holds "
+            "on new content. Add sources, or set `groups=` to none to judge this one alone."
+        )
+    return labels.rename(labels.name or "group")
+
+
+def group_notes(labels: pd.Series, over_clips: bool) -> list[str]:
+    sizes = labels.value_counts()
+    if np.all(sizes == 1):
+        notes = [f"Each of the {len(sizes)} {labels.name}s counts as independent."]
+    else:
+        size = str(sizes.max()) if sizes.nunique() == 1 else f"{sizes.min()} to {sizes.max()}"
+        notes = [
+            f"Resampled whole groups: {len(sizes)} values of {labels.name}, {size} items each."
+        ]
+    if len(sizes) < CALIBRATED_FROM:
+        notes.append(f"With under {CALIBRATED_FROM} groups the intervals are wide and only rough.")
+    if over_clips:
+        notes.append(
+            "A percentile bootstrap over clips ignores shared sources: it is overconfident."
+        )
+    return notes

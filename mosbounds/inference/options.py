@@ -1,0 +1,63 @@
+"""The options that every analysis of predictors takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import InputError, require_choice
+from mosbounds.inference.groups import resolve_groups
+from mosbounds.inference.intervals import INTERVALS, Percentile
+from mosbounds.statistics.mappings.curve import MAPPINGS
+from mosbounds.statistics.statistic import STATISTICS
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
+from mosbounds.votes.target import Borrowed
+
+MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """As in :func:`compare`, checked. ``rng`` is a seed that can be recorded."""
+
+    groups: ByItem | None
+    statistic: str
+    mapping: str
+    n_resamples: int
+    confidence_level: float
+    rng: Any
+    interval: str
+    method: str
+    borrow: Borrowed | None
+    system: ByItem | None
+
+    def __post_init__(self) -> None:
+        require_choice("statistic", self.statistic, STATISTICS)
+        require_choice("mapping", self.mapping, MAPPINGS)
+        require_choice("interval", self.interval, INTERVALS)
+        n, seed = self.n_resamples, self.rng
+        if not isinstance(n, int | np.integer) or not MIN_RESAMPLES <= n <= MAX_RESAMPLES:
+            raise InputError(
+                f"`n_resamples=` must be a whole number from {MIN_RESAMPLES} to the limit of "
+                f"{MAX_RESAMPLES:,}, not {n!r}."
+            )
+        if not isinstance(seed, int | np.integer):
+            seed = np.random.default_rng(seed).integers(2**53)
+        if seed < 0:
+            raise InputError("`rng=` must be a seed of 0 or more.")
+        object.__setattr__(self, "rng", int(seed))
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """From an analysis's own arguments, which must include them all."""
+        return cls(*(arguments[each.name] for each in fields(cls)))
+
+    @property
+    def over_clips(self) -> bool:
+        return INTERVALS[self.interval] is Percentile
+
+    def sources(self, test: SubjectiveTest) -> pd.Series:
+        """The label of what is resampled, for each item or system."""
+        return resolve_groups(test, "none" if self.over_clips else self.groups, self.system)

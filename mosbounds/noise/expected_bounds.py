@@ -1,0 +1,147 @@
+"""Bounds from a few numbers, and the votes needed to reach a target. NumPy only, to load fast."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from mosbounds.base import Floats, InputError, as_floats
+from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.floors import NO_SPREAD, pcc_ceiling
+from mosbounds.noise.scale import Scale, as_scale, vote_counts
+
+
+def pcc_bound(
+    n_votes: Any,
+    scale: Any = (1, 5),
+    *,
+    levels: float | None = None,
+    quality: Any = None,
+    mos: Any = None,
+    vote_var: Any = None,
+) -> Any:
+    """The Pearson correlation with MOS that a perfect predictor is expected to reach.
+
+    True quality is uniform over the scale, unless ``quality`` gives a SciPy distribution or
+    ``mos`` the observed values. Votes follow BinoVotes, unless ``vote_var`` gives their variance.
+    Arrays broadcast; beside ``mos``, an array of its length holds one value per item.
+
+    >>> round(pcc_bound(n_votes=15, scale=(1, 5)), 5)
+    0.98374
+    >>> pcc_bound([1, 4, 24]).round(4).tolist()
+    [0.8165, 0.9428, 0.9897]
+    """
+    floor, mos_var = _floor_and_spread(n_votes, as_scale(scale, levels), quality, mos, vote_var)
+    if np.any(floor >= mos_var):
+        warnings.warn(NO_SPREAD, stacklevel=2)
+    return _plain(pcc_ceiling(floor, mos_var))
+
+
+def mse_bound(
+    n_votes: Any,
+    scale: Any = (1, 5),
+    *,
+    levels: float | None = None,
+    quality: Any = None,
+    mos: Any = None,
+    vote_var: Any = None,
+) -> Any:
+    """The mean squared error expected of a perfect predictor. Options as in :func:`pcc_bound`.
+
+    >>> round(mse_bound(n_votes=15, scale=(1, 5)), 5)
+    0.04444
+    """
+    return _plain(_floor_and_spread(n_votes, as_scale(scale, levels), quality, mos, vote_var)[0])
+
+
+def votes_needed(
+    *,
+    pcc: Any = None,
+    mse: Any = None,
+    rmse: Any = None,
+    scale: Any = (1, 5),
+    levels: float | None = None,
+    quality: Any = None,
+    vote_var: Any = None,
+    pilot: Any = None,
+) -> Any:
+    """The fewest votes per item that reach a ceiling (``pcc``) or a floor (``mse``, ``rmse``).
+
+    ``pilot`` is the result of ``noise_bounds`` on a similar test; its spread of quality and its
+    vote noise then replace the planning assumptions of :func:`pcc_bound`.
+
+    >>> votes_needed(pcc=0.99, scale=(1, 5)), votes_needed(rmse=0.2)
+    (25, 17)
+    """
+    given = [value for value in (pcc, mse, rmse) if value is not None]
+    if len(given) != 1:
+        raise InputError("Set exactly one target: `pcc=`, `mse=` or `rmse=`.")
+    target = as_floats(given[0], "The target")
+    if not np.all((target > 1e-9) & (target < (1 - 1e-12 if pcc is not None else np.inf))):
+        raise InputError("The target must be above 0, and a correlation below 1.")
+    if pilot is None:
+        noise, quality_var = _assumed(as_scale(scale, levels), quality, vote_var)
+    elif not hasattr(pilot, "quality_var"):
+        raise InputError("`pilot=` takes the result of noise_bounds(test).")
+    elif np.isnan(pilot.n_votes):
+        raise InputError("The pilot's number of votes is unknown. Set `n_votes=`.")
+    else:
+        noise, quality_var = pilot.mse * pilot.n_votes, pilot.quality_var
+    if pcc is not None and quality_var <= 0:
+        raise InputError("The items do not differ in quality, so no panel reaches that ceiling.")
+    floor = quality_var * (target**-2 - 1) if pcc is not None else target ** (1 + (mse is None))
+    return _plain(np.clip(np.ceil(noise / floor * (1 - 1e-12)), 1, 1e18).astype(np.int64))
+
+
+def _plain(values: Any) -> Any:
+    return values if np.ndim(values) else np.asarray(values).item()
+
+
+def _variances(vote_var: Any) -> Floats:
+    variances = as_floats(vote_var, "`vote_var=`")
+    if not np.all(np.isfinite(variances) & (variances >= 0)):
+        raise InputError("`vote_var=` must be finite and 0 or more.")
+    return variances
+
+
+def check_quality_distribution(quality: Any, scale: Scale) -> None:
+    if not hasattr(quality, "cdf") or not hasattr(quality, "var"):
+        raise InputError("`quality=` must be a frozen SciPy distribution; for data set `mos=`.")
+    slack = 1e-9 * scale.span
+    if not quality.cdf(scale.high + slack) - quality.cdf(scale.low - slack) > 0.999:
+        raise InputError(f"The quality distribution reaches beyond the scale {scale}. Truncate it.")
+
+
+def _assumed(scale: Scale, quality: Any, vote_var: Any) -> tuple[Any, float]:
+    """The mean variance of one vote, and the variance of true quality."""
+    if quality is None:
+        mean, variance = (scale.low + scale.high) / 2, scale.span**2 / 12
+    else:
+        check_quality_distribution(quality, scale)
+        mean, variance = float(quality.mean()), float(quality.var())
+    if vote_var is not None:
+        return _variances(vote_var), variance
+    return np.maximum(Binomial(scale).variance(mean, variance), 0), variance
+
+
+def _floor_and_spread(
+    n_votes: Any, scale: Scale, quality: Any, mos: Any, vote_var: Any
+) -> tuple[Floats, Any]:
+    counts = vote_counts(n_votes)
+    if mos is None:
+        noise, quality_var = _assumed(scale, quality, vote_var)
+        return noise / counts, quality_var + noise / counts
+    if quality is not None:
+        raise InputError("Set either `quality=` or `mos=`, not both.")
+    mos = scale.checked(mos, "MOS")
+    if mos.ndim != 1 or len(mos) < 2:
+        raise InputError("`mos=` must be a list of at least two values.")
+
+    def by_item(values: Floats) -> Floats:
+        return values if values.shape[-1:] == mos.shape else values[..., None]
+
+    if vote_var is None:
+        noise = Binomial(scale).mos_noise(mos, by_item(counts))
+    else:
+        noise = by_item(_variances(vote_var)) / by_item(counts)
+    return np.maximum(noise.mean(axis=-1), 0), mos.var(ddof=1)

@@ -1,0 +1,53 @@
+"""Views of a plan."""
+
+import pandas as pd
+
+from mosbounds.analyses.noise_bounds import NoiseBounds
+from mosbounds.noise.expected_bounds import votes_needed
+from mosbounds.noise.scale import Scale
+from mosbounds.report.view import View, plain_view
+from mosbounds.report.views.bounds import planning_assumptions
+
+
+def votes_view(
+    targets: dict[str, float], scale: Scale, vote_var: float | None, pilot: NoiseBounds | None
+) -> View:
+    needed = [
+        votes_needed(**{name: value}, scale=scale, vote_var=vote_var, pilot=pilot)
+        for name, value in targets.items()
+    ]
+    index = pd.Index(list(targets), name="bound")
+    basis = "The spread of quality and the vote noise are those of the pilot."
+    return plain_view(
+        f"Votes per item on a scale from {scale}.",
+        pd.DataFrame({"target": list(targets.values()), "votes_needed": needed}, index),
+        finding=f"Collect {max(needed)} votes per item.",
+        context=[basis, *pilot.notes] if pilot else [planning_assumptions(scale, vote_var)],
+        notes=pilot.test.notes if pilot else [],
+        settings={"scale": list(scale[:2]), "levels": scale.levels, "vote_var": vote_var},
+    )
+
+
+def sources_view(table: pd.DataFrame, power: float) -> View:
+    ahead = table[table["groups_needed"].notna() & (table["gain"] > 0)]
+    finding = "No gain is left unresolved."
+    if len(ahead):
+        top = ahead.iloc[0]
+        least = top["detectable_gain"]
+        least = "no possible gain" if pd.isna(least) else f"{least:.3f}"
+        finding = (
+            f"If the gain of {top.name} is really {top['gain']:.3f}, about {top['groups_needed']} "
+            f"sources would show it; this pilot could detect {least}."
+        )
+    return plain_view(
+        f"What the pilot could detect, and the groups needed, at {power:.0%} power.",
+        table,
+        finding=finding,
+        context=[
+            "A pilot's leading gain is usually overstated, so take these counts as a minimum."
+        ],
+        remarks=["-: this pilot could not detect even a perfect predictor's gain."]
+        if table["detectable_gain"].isna().any()
+        else [],
+        settings={"power": power},
+    )

@@ -1,0 +1,80 @@
+"""The predictors that are judged together, each oriented and mapped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mosbounds.base import Floats, Ints, track
+from mosbounds.statistics.mappings.curve import MAPPINGS, Curve, fit_curve
+from mosbounds.statistics.moments import pearson
+from mosbounds.statistics.ranks import mid_ranks
+from mosbounds.statistics.sample import Sample
+from mosbounds.statistics.statistic import Statistic
+from mosbounds.statistics.weights import Weights
+
+
+def first_twins(scores: Floats) -> Ints:
+    """For each column, the first column with the same scores, up to rounding error."""
+    twins, tolerance = np.arange(scores.shape[1]), 1e-11 * np.abs(scores).max(axis=0)
+    for column in range(1, scores.shape[1]):
+        for other in np.flatnonzero(
+            np.abs(scores[0, :column] - scores[0, column]) <= tolerance[column]
+        ):
+            if np.all(np.abs(scores[:, other] - scores[:, column]) <= tolerance[column]):
+                twins[column] = twins[other]
+                break
+    return twins
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """``scores`` and ``fitted`` (MOS) are item by column; ``signs`` orient the scores.
+
+    ``curves`` were fitted on these very items. Held-out predictions have none, and may have
+    several columns to a name: repeats, whose statistics are averaged. Averaging the predictions
+    would score an ensemble. ``twins`` is, for each name, the first with the same scores.
+    """
+
+    names: list[str]
+    scores: Floats
+    signs: Floats
+    fitted: Floats
+    twins: Ints
+    curves: Sequence[Curve] = ()
+
+    @classmethod
+    def fit(
+        cls, names: list[str], scores: Floats, mos: Floats, mapping: str, expected: Floats
+    ) -> "Candidates":
+        """``expected`` is each one's known sign against MOS, or 0 to take it from the data."""
+        agreement = mid_ranks(mos) @ mid_ranks(scores)
+        curves = [fit_curve(mapping, x, mos, e) for x, e in zip(scores.T, expected, strict=True)]
+        fitted = np.column_stack([curve(x) for curve, x in zip(curves, scores.T, strict=True)])
+        signs = np.where(expected, expected, np.where(agreement < 0, -1.0, 1.0))
+        return cls(names, scores, signs, fitted, first_twins(scores * signs), curves)
+
+    @property
+    def curve_signs(self) -> Floats:
+        return np.sign([curve.radius for curve in self.curves])
+
+    def measure(self, statistics: Sequence[Statistic], mos: Floats, weights: Weights) -> Floats:
+        """Row by name by statistic.
+
+        Curves are fitted again in each resample, but not for fresh panels: at an optimum that is of
+        second order. Only a refitted row can be undefined; elsewhere no spread is no correlation.
+        """
+        sample = Sample(self.scores * self.signs, self.fitted, mos, weights)
+        if self.curves and len(weights) > 1:
+            sample = replace(sample, refitted=self._refitted(sample))
+        values = np.stack([each(sample) for each in statistics], axis=-1)
+        values = np.nan_to_num(values) if sample.refitted is None else values
+        return values.reshape(len(values), len(self.names), -1, len(statistics)).mean(axis=2)
+
+    def _refitted(self, sample: Sample) -> Floats:
+        if all(curve.family is MAPPINGS["linear"] for curve in self.curves):
+            return pearson(self.scores * self.curve_signs, sample.mos, sample.weights)
+        steps = track(list(zip(self.curves, self.scores.T, strict=True)), "Resampling")
+        plcc = np.column_stack([curve.refit(x, sample.mos, sample.weights) for curve, x in steps])
+        plcc[0] = replace(sample, weights=Weights.whole(len(sample.mos))).correlation[0]
+        return plcc

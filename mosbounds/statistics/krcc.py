@@ -1,0 +1,94 @@
+"""Kendall's tau-b, in every resample without sorting again."""
+
+from functools import partial
+
+import numpy as np
+from scipy.stats import kendalltau, rankdata
+
+from mosbounds.base import Floats, Ints, chunks
+from mosbounds.statistics.links import Fisher
+from mosbounds.statistics.ranks import FEW_GROUPS, PairProduct, cosine, running_totals
+from mosbounds.statistics.sample import Sample
+from mosbounds.statistics.statistic import statistic
+
+_FEW_ITEMS = 2000
+
+
+def _half_swap(n_items: Floats) -> Floats:
+    return 2 / (n_items * (n_items - 1))
+
+
+# Ranks jump at ties, so they need a real dose of a fresh panel's noise. A whole one damps tau.
+@statistic(
+    Fisher(),
+    "krcc",
+    normal_error=0.66,
+    is_mapped=False,
+    takes_panels=True,
+    dose=0.7,
+    finest_step=_half_swap,
+)
+def krcc(sample: Sample) -> Floats:
+    """Past 256 groups and 2,000 items, resamples follow from each group's influence."""
+    x, y, weights = sample.scores, sample.mos, sample.weights
+    if y.ndim == 2:
+        return _by_panel(y, x)
+    membership, ranks_y = weights.membership, rankdata(y, "dense").astype(int) - 1
+    is_exact = weights.n_groups <= FEW_GROUPS or len(y) <= _FEW_ITEMS
+    members = membership.T.toarray() if is_exact else np.ones((len(y), 1))
+
+    def pair_totals(product: PairProduct) -> Floats:
+        by_group = membership @ product(members)
+        if not is_exact:
+            return 2 * weights.weigh(by_group[:, 0]) * len(y) / weights.sizes - by_group.sum()
+        parts = chunks(len(weights), weights.n_groups, 1 << 18)
+        blocks = (weights.counts[rows].astype(float) for rows in parts)
+        return np.concatenate([np.vecdot(counts @ by_group, counts) for counts in blocks])
+
+    untied_y, results = pair_totals(partial(_untied, ranks_y)), []
+    untied_without_ties = pair_totals(partial(_untied, np.arange(len(y))))
+    for ranks in rankdata(x.T, "dense", axis=1).astype(int) - 1:
+        has_ties = ranks.max() + 1 < len(y)
+        untied = pair_totals(partial(_untied, ranks)) if has_ties else untied_without_ties
+        results.append(
+            cosine(pair_totals(partial(_concordance, ranks, ranks_y)), untied * untied_y)
+        )
+    return np.column_stack(results)
+
+
+def _concordance(x: Ints, y: Ints, columns: Floats) -> Floats:
+    """Sum over j of sign(xi - xj) sign(yi - yj) columns[j], one bit of y's rank at a time."""
+    if len(x) <= 500:
+        return (np.sign(x[:, None] - x) * np.sign(y[:, None] - y)).astype(float) @ columns
+    total, width = np.zeros(columns.shape), int(x.max()) + 1
+    for bit in range(int(y.max()).bit_length()):
+        bucket = y >> bit
+        keys = bucket * width + x
+        order = np.argsort(keys)
+        totals, sibling = running_totals(columns, order), (bucket ^ 1) * width
+        start, below, not_above, end = (
+            totals[np.searchsorted(keys[order], sibling + offset)]
+            for offset in (0, x, x + 1, width)
+        )
+        total += (2.0 * (bucket & 1) - 1)[:, None] * (below - start - end + not_above)
+    return total
+
+
+def _untied(ranks: Ints, columns: Floats) -> Floats:
+    totals = running_totals(columns, np.argsort(ranks))
+    tied = np.diff(totals[np.concatenate([[0], np.cumsum(np.bincount(ranks))])], axis=0)
+    return totals[-1] - tied[ranks]
+
+
+def _by_panel(panels: Floats, predicted: Floats) -> Floats:
+    if len(predicted) > 600:  # all pairs at once is quicker only for few items
+        return np.array([[kendalltau(x, y).statistic for x in predicted.T] for y in panels])
+    agreement = np.zeros((len(panels), predicted.shape[1]))
+    untied_y, untied_x = np.zeros(len(panels)), np.zeros(predicted.shape[1])
+    for lag in range(1, len(predicted)):
+        signs_y = np.sign(panels[:, lag:] - panels[:, :-lag])
+        signs_x = np.sign(predicted[lag:] - predicted[:-lag])
+        agreement += signs_y @ signs_x
+        untied_y += np.count_nonzero(signs_y, axis=1)
+        untied_x += np.count_nonzero(signs_x, axis=0)
+    return agreement / np.sqrt(np.maximum(np.outer(untied_y, untied_x), 1))

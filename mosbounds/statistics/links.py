@@ -1,0 +1,59 @@
+"""The scale z on which a statistic is tested: higher is better, and its spread hardly varies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mosbounds.base import Floats
+from mosbounds.noise.ceilings import fisher_z
+
+
+class Fisher:
+    """For correlations. ``sign`` makes a gain positive, and ``best`` is a perfect predictor's."""
+
+    sign, best = 1, 1.0
+
+    def to_z(self, values: Floats | float) -> Floats:
+        return fisher_z(values)
+
+    def from_z(self, z: Floats) -> Floats:
+        return np.tanh(z)
+
+    def slope(self, z: Floats) -> Floats:
+        """Units of the statistic to one of z."""
+        return np.cosh(z) ** -2
+
+    def useless(self, constant_rmse: float) -> float:
+        """The value of a constant predictor."""
+        return 0.0
+
+    def flattery(self, values: Floats, optimism: Floats | float) -> Floats:
+        """What is lost, in z, when ``optimism`` is added to the log of the squared error."""
+        fair = np.sqrt(np.maximum(1 - (1 - values**2) * np.exp(optimism), 0))
+        return np.maximum(fisher_z(values) - fisher_z(fair), 0) * (np.asarray(optimism) > 0)
+
+
+@dataclass(frozen=True)
+class LogError:
+    """For errors in units of MOS to this ``power``."""
+
+    power: float
+    sign, best = -1, 0.0
+
+    def to_z(self, values: Floats | float) -> Floats:
+        return -np.log(np.maximum(values, 1e-12**self.power)) / self.power
+
+    def from_z(self, z: Floats) -> Floats:
+        return np.exp(-self.power * np.maximum(z, -50))
+
+    def slope(self, z: Floats) -> Floats:
+        return self.power * self.from_z(z)
+
+    def useless(self, constant_rmse: float) -> float:
+        return constant_rmse**self.power
+
+    def flattery(self, values: Floats, optimism: Floats | float) -> Floats:
+        return np.zeros(values.shape) + optimism / 2
+
+
+Link = Fisher | LogError

@@ -1,0 +1,173 @@
+"""The four-parameter logistic.
+
+Its two heights follow by regression, so only the sigmoid of ``slope * z + offset`` is searched:
+first on a grid, then by damped Gauss-Newton steps. The bounds stand in for the optima at infinity:
+the least slope is a line, and the largest offsets are exponentials. The steepest slope rules out
+steps, which fit noise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mosbounds.base import Floats, chunks
+from mosbounds.statistics.moments import moments, pearson, variance
+from mosbounds.statistics.weights import Weights
+
+LEAST_SLOPE = 0.02
+TAIL = 12.0  # logits between the data and the centre at which the curve is an exponential
+LEAST_WIDTH = 0.1  # of the scores' interquartile range
+
+
+def steepest_slope(z: Floats) -> float:
+    """Where most scores are equal and that range is 0, the distinct scores' range stands in."""
+    quartiles = [0.25, 0.75]
+    spread = np.ptp(np.quantile(z, quartiles)) or np.ptp(np.quantile(np.unique(z), quartiles))
+    return 1 / (LEAST_WIDTH * max(spread, 1e-9))
+
+
+def grid(z: Floats, fine: bool = False) -> Floats:
+    """Slope by centre by (slope, offset)."""
+    slopes = np.geomspace(0.4, steepest_slope(z), 14 if fine else 10)[:, None]
+    n_centres = int(np.clip(20_000 // len(z), 13, 100)) if fine else 13
+    quantiles = np.quantile(z, (np.arange(n_centres) + 0.5) / n_centres)
+    centres = np.concatenate([quantiles, [-1, -0.5, 0, 0.5, 1]])
+    offsets = np.hstack([-slopes * centres, slopes + TAIL, -slopes - TAIL])
+    return np.stack(np.broadcast_arrays(slopes, offsets), axis=-1)
+
+
+def _side(parameters: Floats, middle: float) -> Floats:
+    """Mirrors the sigmoid so that most items lie where it nears 0 and keeps its digits."""
+    return np.where(parameters[:, 0] * middle + parameters[:, 1] > 0, -1.0, 1.0)
+
+
+def _sigmoid(z: Floats, parameters: Floats) -> Floats:
+    values = -parameters @ np.vstack([z, np.ones(len(z))])
+    np.exp(np.clip(values, -100, 100, out=values), out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
+
+
+def sigmoids(z: Floats, parameters: Floats, middle: float) -> Floats:
+    """One rising curve per row of parameters, up to a constant."""
+    side = _side(parameters, middle)[:, None]
+    return side * _sigmoid(z, side * parameters)
+
+
+def shape(z: Floats, parameters: Floats, middle: float) -> Floats:
+    return sigmoids(z, parameters[None], middle)[0]
+
+
+def search(z: Floats, y: Floats, resamples: Weights, hint: Floats | None) -> tuple[Floats, Floats]:
+    """Without a hint, refine the best start at every slope and return a row for each."""
+    starts = grid(z, fine=hint is None)
+    points = starts.reshape(-1, 2)
+    if hint is not None:
+        points = np.vstack([points, [LEAST_SLOPE, 0], hint])
+    middle = float(np.median(z))
+    shapes = (sigmoids(z, points[part], middle).T for part in chunks(len(points), len(z), 1 << 22))
+    fits = np.hstack([pearson(each, y, resamples, centre=False) for each in shapes])
+    fits[np.isnan(fits)] = -2
+    if hint is not None:
+        return _refine(z, y, resamples, points[fits.argmax(axis=1)], 1e-6, 25)
+    best = fits.reshape(starts.shape[:2]).argmax(axis=1)
+    points = starts[np.arange(len(starts)), best]
+    return _refine(z, y, Weights.whole(len(z), len(points)), points, 1e-9, 30)
+
+
+def _refine(
+    z: Floats, y: Floats, resamples: Weights, best: Floats, tolerance: float, most_steps: int
+) -> tuple[Floats, Floats]:
+    local = _LocalModel(z, y, resamples)
+    rows = np.arange(len(best))
+    fit, system = local(rows, best)
+    damping, steepest = np.full(len(best), 1e-5), steepest_slope(z)
+    rows = rows[fit > 0]
+    for _ in range(most_steps):
+        trial, promise = _step(best[rows], system[rows], damping[rows], steepest)
+        promising = promise > tolerance
+        rows, trial = rows[promising], trial[promising]
+        if not rows.size:
+            break
+        trial_fit, trial_system = local(rows, trial)
+        better = trial_fit > fit[rows]
+        damping[rows] = np.where(better, damping[rows] / 8, np.maximum(damping[rows] * 16, 1e-5))
+        moved = rows[better]
+        best[moved], fit[moved], system[moved] = (
+            trial[better],
+            trial_fit[better],
+            trial_system[better],
+        )
+    return fit, best
+
+
+def _pivot(parameters: Floats) -> Floats:
+    return np.clip(-parameters[:, 1] / parameters[:, 0], -1, 1)
+
+
+def _step(at: Floats, system: Floats, damping: Floats, steepest: float) -> tuple[Floats, Floats]:
+    """A step in log slope and in the logit at the pivot, and the gain in r^2 that it promises."""
+    pull_slope, pull_logit, h_slope, h_both, h_logit = system.T
+    pivot, slope = _pivot(at), at[:, 0]
+    logit = slope * pivot + at[:, 1]
+    slope_is_stuck = np.where(pull_slope > 0, slope >= steepest, slope <= LEAST_SLOPE)
+    logit_is_stuck = logit * np.sign(pull_logit) >= TAIL - 1e-6
+    h_slope = h_slope + damping + 1e9 * slope_is_stuck
+    h_logit = h_logit + damping + 1e9 * logit_is_stuck
+    determinant = np.maximum(h_slope * h_logit - h_both**2, 1e-100)
+    d_slope = (pull_slope * h_logit - pull_logit * h_both) / determinant
+    d_logit = (pull_logit * h_slope - pull_slope * h_both) / determinant
+    shrink = 1 / np.maximum(1, np.maximum(np.abs(d_slope), np.abs(d_logit) / 3))
+    slope = np.clip(slope * np.exp(shrink * d_slope), LEAST_SLOPE, steepest)
+    logit = np.clip(logit + shrink * d_logit, -TAIL, TAIL)
+    promise = d_slope * pull_slope + d_logit * pull_logit
+    return np.column_stack([slope, logit - slope * pivot]), promise
+
+
+class _LocalModel:
+    """The correlation at given parameters, with the gradient and Gauss-Newton curvature of r^2."""
+
+    def __init__(self, z: Floats, y: Floats, resamples: Weights) -> None:
+        self.z, self.resamples, self.middle = z, resamples, float(np.median(z))
+        self.mean_y, self.var_y = moments(y, resamples)
+        self.basis = np.column_stack([np.ones(len(z)), z, z * z, y, z * y])
+
+    def _sums(self, rows: Any, parameters: Floats) -> Floats:
+        f = _sigmoid(self.z, parameters)
+        g = f - f * f  # the sigmoid's derivative
+        weights = self.resamples.item_weights(rows)
+        wf = weights * f
+        wg = np.multiply(weights, g, out=weights)
+        sums = [wf @ self.basis, wg @ self.basis, np.vecdot(wf, f)[:, None]]
+        wf *= g
+        wg *= g
+        return np.hstack([*sums, wf @ self.basis, wg @ self.basis])
+
+    def __call__(self, rows: np.ndarray, parameters: Floats) -> tuple[Floats, Floats]:
+        side = _side(parameters, self.middle)
+        mirrored = side[:, None] * parameters
+        parts = chunks(len(rows), len(self.z), 1 << 15)
+        sums = np.vstack([self._sums(rows[part], mirrored[part]) for part in parts])
+        f, _, _, fy, _, g, gz, _, gy, gzy, ff, fg, fgz, _, _, _, gg, ggz, ggzz, _, _ = (
+            sums.T / self.resamples.sizes[rows]
+        )
+        mean_y, var_y, var_f = self.mean_y[rows], self.var_y[rows], variance(ff, f)
+        cov_y = fy - f * mean_y
+        height = cov_y / var_f
+        # The curve's derivatives are g along the logit and t = slope * g * (z - pivot) along the
+        # log slope. Both are centred, and made orthogonal to f, whose height is refitted anyway.
+        slope, pivot = parameters[:, 0], _pivot(parameters)
+        t, ty, ft, gt = (
+            slope * (a - pivot * b) for a, b in ((gz, g), (gzy, gy), (fgz, fg), (ggz, gg))
+        )
+        tt = slope**2 * (ggzz - 2 * pivot * ggz + pivot**2 * gg)
+        cov_t, cov_g = ft - f * t, fg - f * g
+        pull, bend = side * height / var_y, height**2 / var_y
+        system = [
+            pull * (ty - t * mean_y - height * cov_t),
+            pull * (gy - g * mean_y - height * cov_g),
+            bend * np.maximum(tt - t * t - cov_t**2 / var_f, 0),
+            bend * (gt - g * t - cov_t * cov_g / var_f),
+            bend * np.maximum(gg - g * g - cov_g**2 / var_f, 0),
+        ]
+        return side * cov_y / np.sqrt(var_f * var_y), np.column_stack(system)

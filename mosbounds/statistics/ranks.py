@@ -1,0 +1,27 @@
+"""What the rank correlations share."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.stats import rankdata
+
+from mosbounds.base import Floats, Ints
+
+FEW_GROUPS = 256  # up to here, a resample's ranks follow from a table of items by groups
+# Multiplies item-by-k columns by a matrix of pairwise signs.
+PairProduct = Callable[[Floats], Floats]
+
+
+def mid_ranks(values: Floats) -> Floats:
+    """Ranks down each column, ties averaged, shifted to a mean of 0."""
+    return rankdata(values, axis=0) - (len(values) + 1) / 2
+
+
+def running_totals(columns: Floats, order: Ints) -> Floats:
+    totals = np.zeros((len(order) + 1, columns.shape[1]))
+    np.cumsum(columns[order], axis=0, out=totals[1:])
+    return totals
+
+
+def cosine(agreement: Floats, spread: Floats) -> Floats:
+    return np.clip(agreement / np.sqrt(np.where(spread > 0, spread, np.nan)), -1, 1)

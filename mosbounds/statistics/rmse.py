@@ -1,0 +1,13 @@
+"""The root of the mean squared error of the mapped scores, dividing by N."""
+
+import numpy as np
+
+from mosbounds.base import Floats
+from mosbounds.statistics.links import LogError
+from mosbounds.statistics.sample import Sample
+from mosbounds.statistics.statistic import statistic
+
+
+@statistic(LogError(power=1), "rmse", normal_error=0.71, takes_panels=True)
+def rmse(sample: Sample) -> Floats:
+    return np.sqrt(sample.squared_error)

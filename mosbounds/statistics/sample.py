@@ -1,0 +1,49 @@
+"""What a statistic is computed from, whether in resamples, for fresh panels or in a fold."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mosbounds.base import Floats
+from mosbounds.statistics.moments import cross_moments, moments, pearson
+from mosbounds.statistics.weights import Weights
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """``scores`` (unmapped, but rising with MOS) and ``predicted`` (MOS) are item by candidate.
+
+    A statistic has a row for each row of ``weights``; or, where ``mos`` is panel by item, for each
+    panel. ``refitted`` is each row's PLCC after its own fit, where the mapping is fitted anew.
+    """
+
+    scores: Floats
+    predicted: Floats
+    mos: Floats
+    weights: Weights
+    refitted: Floats | None = None
+
+    def against(self, panel: Floats) -> "Sample":
+        """With one fresh panel's MOS, and the predictions moved by its offset."""
+        predicted = self.predicted - self.predicted.mean(axis=0) + panel.mean()
+        return replace(self, predicted=predicted, mos=panel)
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """Under a flat curve, which a backwards predictor gets, it is that of the scores."""
+        if self.refitted is not None:
+            return self.refitted
+        is_flat = np.ptp(self.predicted, axis=0) == 0
+        return pearson(np.where(is_flat, self.scores, self.predicted), self.mos, self.weights)
+
+    @cached_property
+    def squared_error(self) -> Floats:
+        """A fresh panel's common offset is no error, since any mapping absorbs it."""
+        x, y = self.predicted - self.mos.mean(), self.mos - self.mos.mean()
+        mean_y, var_y = (moment[:, None] for moment in moments(y, self.weights))
+        if self.refitted is not None:
+            return var_y * (1 - np.maximum(self.refitted, 0) ** 2)
+        mean, square, product = cross_moments(x, y, self.weights)
+        offset = (mean - mean_y) * (y.ndim == 2)
+        return np.maximum(square - 2 * product + np.nan_to_num(var_y) + mean_y**2 - offset**2, 0)

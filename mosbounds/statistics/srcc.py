@@ -1,0 +1,73 @@
+"""Spearman's rank correlation, in every resample without sorting again."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mosbounds.base import Floats, chunks
+from mosbounds.statistics.links import Fisher
+from mosbounds.statistics.moments import pearson
+from mosbounds.statistics.ranks import FEW_GROUPS, PairProduct, cosine, mid_ranks, running_totals
+from mosbounds.statistics.sample import Sample
+from mosbounds.statistics.statistic import statistic
+from mosbounds.statistics.weights import Weights
+
+
+def _half_swap(n_items: Floats) -> Floats:
+    return 6 / (n_items**3 - n_items)
+
+
+# Ranks jump at ties, so they need a whole dose of a fresh panel's noise.
+@statistic(
+    Fisher(),
+    "srcc",
+    normal_error=1,
+    is_mapped=False,
+    takes_panels=True,
+    dose=1,
+    finest_step=_half_swap,
+)
+def srcc(sample: Sample) -> Floats:
+    x, y, weights = sample.scores, sample.mos, sample.weights
+    if weights.n_groups == 1:  # the ranks stay as they are
+        return pearson(mid_ranks(x), mid_ranks(y.T).T, weights, centre=False)
+    footprint = len(y) * (weights.n_groups if weights.n_groups <= FEW_GROUPS else 1)
+    parts = chunks(x.shape[1], footprint, 1 << 23)
+    return np.hstack([_reranked(x[:, part], y, weights) for part in parts])
+
+
+def _sign_product(values: Floats) -> PairProduct:
+    """Weight below each item minus weight above it: twice its centred mid-rank."""
+    order = np.argsort(values)
+    below, not_above = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+
+    def product(columns: Floats) -> Floats:
+        totals = running_totals(columns, order)
+        return totals[below] + totals[not_above] - totals[-1]
+
+    return product
+
+
+def _reranked(x: Floats, y: Floats, weights: Weights) -> Floats:
+    members = weights.membership.T.toarray() if weights.n_groups <= FEW_GROUPS else None
+
+    def ranker(values: Floats) -> Callable[[Floats, Floats], Floats]:
+        product = _sign_product(values)
+        if members is None:
+            return lambda by_group, by_item: product(by_item)
+        per_group = product(members)
+        return lambda by_group, by_item: per_group @ by_group
+
+    rank_y, rankers = ranker(y), [ranker(column) for column in x.T]
+    result = np.empty((len(weights), len(rankers)))
+    for rows in chunks(len(weights), len(y), max(1 << 16, 32 * len(y))):
+        by_group = np.ascontiguousarray(weights.counts[rows].T, dtype=float)
+        by_item = by_group[weights.group]
+        ranks_y = rank_y(by_group, by_item)
+        weighted_y = by_item * ranks_y
+        spread_y = np.einsum("ib,ib->b", weighted_y, ranks_y)
+        for column, rank in enumerate(rankers):
+            ranks = rank(by_group, by_item)
+            spread = spread_y * np.einsum("ib,ib,ib->b", by_item, ranks, ranks)
+            result[rows, column] = cosine(np.einsum("ib,ib->b", weighted_y, ranks), spread)
+    return result

@@ -1,0 +1,83 @@
+"""What a statistic says of itself, and the decorator that registers one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mosbounds.base import Floats
+from mosbounds.statistics.links import Link
+from mosbounds.statistics.sample import Sample
+from mosbounds.statistics.weights import Weights
+
+Measure = Callable[[Sample], Floats]
+REPORTED = ("plcc", "srcc", "krcc", "rmse")  # in every comparison, beside the chosen one
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """Call it on a :class:`Sample`.
+
+    Attributes
+    ----------
+    link
+        Its direction, its range, and the scale on which it is tested.
+    bound
+        Its ceiling or floor, by the name that ``NoiseBounds.estimate`` knows.
+    normal_error
+        The standard error in z of N independent, normal items, times sqrt(N - 3).
+    is_mapped
+        Whether it follows the fitted mapping, and so is flattered by it.
+    takes_panels
+        Whether ``measure`` takes a row of MOS values per panel. If not, it is called for each.
+    dose
+        The share of a fresh panel's noise that is added to the MOS; the response is scaled back
+        up. The MOS is noisy already, and a whole dose would damp a smooth statistic's response.
+    finest_step
+        For ranks: half of what one swapped pair among so many items costs.
+    """
+
+    name: str
+    measure: Measure
+    link: Link
+    bound: str
+    normal_error: float
+    is_mapped: bool = True
+    takes_panels: bool = False
+    dose: float = 0.01
+    finest_step: Callable[[Floats], Floats] | None = None
+
+    def __call__(self, sample: Sample) -> Floats:
+        if sample.mos.ndim == 1 or self.takes_panels:
+            return self.measure(sample)
+        return np.vstack([self.measure(sample.against(panel)) for panel in sample.mos])
+
+    @property
+    def correlation(self) -> "Statistic":
+        """What is set against a ceiling: itself, or PLCC for an error."""
+        return self if self.link.sign > 0 else STATISTICS["plcc"]
+
+    def step(self, n_items: Floats | int) -> Floats:
+        return (self.finest_step or np.zeros_like)(np.maximum(n_items, 3.0))
+
+    def flattery(self, values: Floats, optimism: Floats | float) -> Floats:
+        return self.link.flattery(values, optimism) * self.is_mapped
+
+
+STATISTICS: dict[str, Statistic] = {}
+
+
+def statistic(link: Link, bound: str, **traits: Any) -> Callable[[Measure], Measure]:
+    """Register a function of a sample under its name. ``traits`` are those of a Statistic."""
+
+    def register(measure: Measure) -> Measure:
+        STATISTICS[measure.__name__] = Statistic(measure.__name__, measure, link, bound, **traits)
+        return measure
+
+    return register
+
+
+def agreement_of(scores: Floats, mos: Floats, name: str = "srcc") -> Floats:
+    """A statistic of each column as it stands, on each item once; 0 where it is undefined."""
+    return np.nan_to_num(STATISTICS[name](Sample(scores, scores, mos, Weights.whole(len(mos))))[0])

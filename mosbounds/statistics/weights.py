@@ -1,0 +1,51 @@
+"""Items counted several times over, or not at all: a row for each resample or fold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mosbounds.base import Floats, Ints, chunks
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """``counts`` is row by group, and ``group`` numbers each item's."""
+
+    group: Ints
+    counts: np.ndarray
+
+    @staticmethod
+    def whole(n_items: int, copies: int = 1) -> "Weights":
+        return Weights(np.zeros(n_items, dtype=np.intp), np.ones((copies, 1), dtype=np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def n_groups(self) -> int:
+        return self.counts.shape[1]
+
+    @cached_property
+    def membership(self) -> sparse.csr_array:
+        """Group by item."""
+        n_items = len(self.group)
+        return sparse.csr_array((np.ones(n_items), (self.group, np.arange(n_items))))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.weigh(np.bincount(self.group).astype(float))
+
+    def weigh(self, by_group: Floats) -> Floats:
+        parts = chunks(len(self), self.n_groups, 1 << 21)
+        return np.concatenate([self.counts[rows].astype(float) @ by_group for rows in parts])
+
+    def means(self, values: Floats) -> Floats:
+        """Row by column, from item by column."""
+        by_group = self.membership @ values if self.n_groups > 1 else values.sum(axis=0)[None]
+        return self.weigh(by_group) / self.sizes[:, None]
+
+    def item_weights(self, rows: Any) -> Floats:
+        return self.counts[rows].take(self.group, axis=1).astype(float)

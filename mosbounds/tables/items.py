@@ -1,0 +1,132 @@
+"""Which columns of a table name the item."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from mosbounds.base import Floats, listing, option
+from mosbounds.tables.files import MAX_ITEMS
+from mosbounds.tables.summaries import without_summary_rows
+from mosbounds.tables.table import Table, simplify
+
+VAGUE_NAMES = ("name", "id")  # of an item, but as often of a row or a rater
+ITEM_NAMES = (
+    *("item", "itemid", "itemname", "videoname", "stimulus", "stimulusid", "stimulusname"),
+    *("sampleid", "pvsid", "pvs", "clip", "clipid", "clipname", "video", "videoid", "imagename"),
+    *("image", "imageid", "signal", "filepathdeg", "inputfiledist", "filename", "file"),
+    *("filepath", "path", "utterance", "utteranceid", "sample", "sequence", "wav", "audio"),
+    *("distimg", "distimage", "fileurl"),
+    *VAGUE_NAMES,
+)
+SOURCE_NAMES = (
+    *("src", "source", "scene", "content", "srcid", "sourceid", "sceneid", "contentid", "srcname"),
+    *("sourcename", "refimg", "refimage", "referenceimage"),
+)
+# One clip under two of these is two items.
+CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
+
+
+def is_unnamed(column: str) -> bool:
+    return re.fullmatch(r"unnamed[0-9]+|index|level0|", simplify(column)) is not None
+
+
+def saved_index(table: Table) -> list[str]:
+    """Unnamed columns of rising integers, as pandas and R write their row numbers."""
+    found = []
+    for column in filter(is_unnamed, table.columns):
+        if table.text(column).str.fullmatch("0|[1-9][0-9]{0,15}").all():
+            values = table.numbers(column)
+            if column == table.columns[0] or np.all(np.diff(values) > 0):
+                found.append(column)
+    return found
+
+
+def named_columns(table: Table, names: str | Sequence[str]) -> list[str]:
+    return [table.column(name) for name in ([names] if isinstance(names, str) else names)]
+
+
+def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
+    """Columns that could name the item, likeliest first."""
+    free = [name for name in table.columns if name not in taken]
+    usual = [name for name in table.find(ITEM_NAMES) if name in free]
+    if set(usual) - set(table.find(VAGUE_NAMES)):
+        return usual
+    text = [name for name in free if not table.is_numeric(name) and (table.text(name) != "").any()]
+    text += [x for x in free if re.search(r"(?i:[_ .]id)$|[a-z]I[dD]$", x) and x not in text]
+    text = [name for name in text if len(table.cells) < 2 or table.text(name).nunique() > 1]
+    shared = table.find((*SOURCE_NAMES, *CONDITION_NAMES))
+    specific = [name for name in text if name not in (*usual, *shared)]
+    if usual or specific:
+        return [*usual, *specific]
+    # Source and condition may identify an item together; failing that, the row labels do.
+    unnamed = [name for name in free if is_unnamed(name)]
+    return text if text and not (unnamed and table.cells[text].duplicated().any()) else unnamed
+
+
+def unique_key(
+    table: Table, item: str | Sequence[str] | None, taken: Sequence[str] = ()
+) -> list[str]:
+    """The key of a table that has one row per item."""
+    if item is not None:
+        options = [named_columns(table, item)]
+    else:
+        single = item_candidates(table, taken)
+        single[1:] = [name for name in single[1:] if (table.text(name) != "").all()]
+        conditions = [name for name in table.find(CONDITION_NAMES) if name not in taken]
+        options = [[name] for name in single]
+        options += [[name, other] for name in single for other in conditions if other != name]
+    if not options:
+        raise table.error(
+            f"no column names the items. Set `item=` to one of: {listing(table.columns)}."
+        )
+    for key in options:
+        names = table.keys(key, "item")
+        if names.is_unique:
+            return key
+        if 2 * names.nunique() > len(names) and not table.find(CONDITION_NAMES):
+            break  # a few repeats are a mistake to report, not a sign of another key
+    names = table.keys(options[0], "item")
+    row = int(np.argmax(names.duplicated()))
+    first = table.cells.index[int(np.argmax(names == names.iloc[row]))]
+    fuller = _fuller_key(table, options[0], taken)
+    raise table.error(
+        f"duplicate item {names.iloc[row]!r}, first on {table.row_word} {first}. Remove one, "
+        "pick rows with `where=`, or set `item=` to all the columns that identify an item"
+        + (f", as {option('item', fuller)} would." if fuller else "."),
+        row,
+    )
+
+
+def _fuller_key(table: Table, key: list[str], taken: Sequence[str]) -> list[str] | None:
+    """The key with the fewest more columns, each of few values, that make the rows distinct."""
+    cells = table.cells.iloc[:20_000]
+    others = [x for x in table.columns[:100] if x not in (*key, *taken)]
+    coarse = [name for name in others if 1 < cells[name].nunique() <= len(cells) / 2][:8]
+    keys = ([*key, *more] for size in (1, 2, 3) for more in combinations(coarse, size))
+    return next((each for each in keys if not cells.duplicated(each).any()), None)
+
+
+def require_items(table: Table, n_items: int) -> None:
+    if n_items > MAX_ITEMS:
+        raise table.error(f"the table passes the limit of {MAX_ITEMS:,} items. Split it.")
+
+
+def keyed_rows(
+    table: Table,
+    item: str | Sequence[str] | None,
+    taken: Sequence[str],
+    values: Floats,
+    are_votes: bool = False,
+) -> tuple[Table, list[str]]:
+    """A table of one row per item, without any rows that sum up its ``values``; and its key."""
+    require_items(table, len(table.cells))
+    labels = named_columns(table, item) if item is not None else item_candidates(table, taken)
+    if not labels and table.numbers_its_rows and "row" in table.columns:
+        return table, ["row"]
+    if labels and values.size:
+        settles = None if item is not None else "`item=`"
+        label = max(labels[:3], key=lambda name: table.text(name).nunique())
+        table = without_summary_rows(table, label, values, settles, are_votes)
+    return table, unique_key(table, item, taken)

@@ -1,0 +1,43 @@
+"""The JSON result, a stored format: written for every result, and read back by ``plan``."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import InputError
+from mosbounds.tables.files import MAX_TABLE_BYTES, PathLike, as_utf8, decode_json, read_bytes
+from mosbounds.version import __version__
+
+FORMAT_VERSION = 1
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.reset_index(allow_duplicates=True).rename(columns=str).to_dict("records")
+
+
+def encode_result(**parts: object) -> str:
+    """NaN and infinity become null."""
+
+    def plain(value: object) -> object:
+        is_text = isinstance(value, str)
+        return value.item() if isinstance(value, np.generic) else str(value) if is_text else None
+
+    document = {"version": __version__, "format_version": FORMAT_VERSION, **parts}
+    return msgspec.json.format(msgspec.json.encode(document, enc_hook=plain)).decode()
+
+
+@contextmanager
+def saved_comparison(path: PathLike) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The table with its effects, and the settings. A part that the reader misses is an error."""
+    saved = decode_json(as_utf8(read_bytes(path, MAX_TABLE_BYTES), path), path)
+    try:
+        table, effects = (
+            pd.DataFrame(saved[x]).set_index("predictor") for x in ("table", "effects")
+        )
+        yield table.join(effects), saved["settings"]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: expected the JSON output of evaluate or compare.") from None

@@ -1,0 +1,143 @@
+"""Rows that sum up the others, such as a mean under a table, whatever they are called."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import Floats, Mask, listing
+from mosbounds.tables.names import is_media_name
+from mosbounds.tables.table import Table, simplify
+
+_WORDS = {
+    *("mean", "average", "avg", "mos", "median", "total", "grandtotal", "sum", "overall", "all"),
+    *("std", "stdev", "stddev", "sd", "var", "variance", "min", "max", "count", "ci", "ci95"),
+    *("mode", "age", "gender", "sex"),
+}
+_LONGEST_BLOCK = 6  # of summary rows at the top or the bottom
+_MOST_CANDIDATES = 2000
+_SUSPICIOUS, _CONCLUSIVE = 0.05, 1e-5  # the chance that a row of data is so near the mean
+
+
+class Summaries(NamedTuple):
+    """Rows shown to be summaries, rows that cannot be data, and rows that may be either."""
+
+    proven: Mask
+    unfit: Mask
+    doubtful: Mask
+
+
+def half_unit(values: Floats) -> Floats:
+    """Half a unit in each value's last decimal: what rounding may have moved it by."""
+    unit = np.full(np.shape(values), 1e-6)
+    with np.errstate(all="ignore"):
+        for decimals in range(5, -1, -1):
+            unit[np.abs(np.round(values, decimals) - values) < 1e-9] = 10.0**-decimals
+    return unit / 2 + 1e-9
+
+
+def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = False) -> Summaries:
+    """Numbers alone prove nothing, as evenly spaced data has its mean among its rows."""
+    values = np.where(np.abs(values) < 1e100, values, np.nan)
+    distinct = pd.Series(labels, dtype=object)
+    worded = distinct.map(simplify).isin(_WORDS).to_numpy()
+    coded = distinct.map(lambda x: is_media_name(x) or any(map(str.isdigit, x))).to_numpy(bool)
+    at_edge = np.isin(np.arange(len(values)), [0, len(values) - 1])
+    unlike = (~coded & (coded.mean() >= 0.6)) | (distinct == "").to_numpy()
+    odd = unlike if coded.mean() >= 0.6 else unlike | at_edge  # where names do not tell, places do
+    odd = odd & (~distinct.duplicated(keep=False) | (distinct == "")).to_numpy()
+    finer = _finer_than_votes(values) & are_votes
+    proven, unfit, doubtful = np.zeros((3, len(values)), dtype=bool)
+    with warnings.catch_warnings(action="ignore"):  # about columns without values
+        for core, rows in _splits(values, worded | odd | finer):
+            # The mean may have been taken before the rows themselves were rounded.
+            unit = half_unit(np.nan_to_num(core[:200])).min(axis=0)
+            slack = np.where(unit < 0.1, 2 * unit / np.sqrt(len(core)), 0)
+            means = rows[_equal(values[rows], np.nanmean(core, axis=0), slack)]
+            chance = _chance(values[means], core, unit) * np.where(at_edge[means], 1, len(rows))
+            proven[means] |= (worded | finer)[means] | (odd[means] & (chance < _CONCLUSIVE))
+            doubtful[means] |= chance < np.where(odd[means], _SUSPICIOUS, _CONCLUSIVE)
+            has_mean, is_wide = proven[means].any(), values.shape[1] > 3
+            if has_mean or (worded | finer)[rows].any():
+                others = [_equal(values[rows], each) for each in _other_statistics(core)]
+                matching = rows[np.any(others, axis=0)]
+                proven[matching] |= (worded | finer)[matching]
+                unfit[matching] |= ~coded[matching] & has_mean & is_wide
+            if is_wide and unlike[rows].any():
+                is_median = _equal(values[rows], np.nanmedian(core, axis=0))
+                doubtful[rows] |= (odd & unlike)[rows] & is_median
+    beside = np.convolve(proven, [1, 1, 1])[1:-1] > 0
+    unfit |= finer | (beside & worded)
+    return Summaries(proven, unfit & ~proven, (doubtful | worded | (beside & unlike)) & ~proven)
+
+
+def _finer_than_votes(values: Floats) -> Mask:
+    """Rows of fractions, where the others hold whole or half points."""
+    is_fine, is_filled = values % 0.5 > 0, np.isfinite(values)
+    coarse = is_fine.sum(axis=0) <= 0.25 * is_filled.sum(axis=0)
+    fractions, filled = is_fine[:, coarse].sum(axis=1), is_filled[:, coarse].sum(axis=1)
+    return (fractions >= np.maximum(0.3 * filled, 2)) & (np.mean(fractions == 0) >= 0.6)
+
+
+def _splits(values: Floats, suspects: Mask) -> Iterator[tuple[Floats, np.ndarray]]:
+    """The rows that might have been summed up, each time with the rows that might sum them up."""
+    n, rows = len(values), np.flatnonzero(suspects)[:_MOST_CANDIDATES]
+    if n - suspects.sum() >= 2:
+        yield values[~suspects], rows
+    for size in range(1, min(_LONGEST_BLOCK, n - 2) + 1):
+        for block, core in ((range(size), values[size:]), (range(n - size, n), values[:-size])):
+            if suspects[block].any():
+                yield core, np.array(block)
+    if n > 2:  # one row of means leaves the mean as it was
+        distance = np.abs(values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)
+        nearest = np.nan_to_num(np.nanmean(distance, axis=1), nan=np.inf).argmin()
+        yield np.delete(values, nearest, axis=0), np.array([nearest])
+    for start, row in zip([0, *rows + 1], rows, strict=False):  # subtotals
+        if row - start >= 2:
+            yield values[start:row], np.array([row])
+
+
+def _equal(rows: Floats, statistic: Floats, slack: Floats | float = 0) -> Mask:
+    differs = ~(np.abs(rows - statistic) <= half_unit(rows) + slack) & np.isfinite(rows)
+    return np.logical_and(np.isfinite(rows).any(axis=1), ~differs.any(axis=1))
+
+
+def _chance(rows: Floats, core: Floats, unit: Floats) -> Floats:
+    """Coarse cells match anything, and columns that follow from one another count once."""
+    if not len(rows):
+        return np.zeros(0)
+    miss = np.maximum(np.abs(rows - np.nanmean(core, axis=0)), np.minimum(half_unit(rows), unit))
+    odds = np.nan_to_num(2 * miss / np.nanstd(core, axis=0), nan=1, posinf=1)
+    odds = np.sort(np.where((odds < 0.1) & np.isfinite(rows), np.maximum(odds, 1e-3), 1))
+    centred = np.nan_to_num((core - np.nanmean(core, axis=0)) / np.nanstd(core, axis=0))[:200, :200]
+    return odds[:, : np.linalg.matrix_rank(centred, rtol=0.02)].prod(axis=1)
+
+
+def _other_statistics(core: Floats) -> Iterator[Floats]:
+    counts = np.isfinite(core).sum(axis=0)
+    yield from (f(core, axis=0) for f in (np.nanmedian, np.nanmin, np.nanmax, np.nansum))
+    yield counts
+    for ddof in (0, 1):
+        sd = np.nanstd(core, axis=0, ddof=ddof)
+        yield from (sd, sd**2, sd / np.sqrt(counts), 1.96 * sd / np.sqrt(counts))
+
+
+def without_summary_rows(
+    table: Table, label: str, values: Floats, option: str | None, are_votes: bool = False
+) -> Table:
+    """``option`` is what would say that a doubtful row is data; None if the user has set it."""
+    labels = table.text(label)
+    found = find_summaries(values, labels.to_list(), are_votes)
+    for rows, settles in ((found.unfit, None), (found.doubtful & bool(option), option)):
+        if rows.any():
+            row = int(np.argmax(rows))
+            otherwise = f", or set {settles} if it is data" if settles else ""
+            problem = f"{labels.iloc[row]!r} looks like a summary row. Remove it{otherwise}."
+            raise table.error(problem, row)
+    if not found.proven.any():
+        return table
+    table = table.keep(~found.proven)
+    table.notes.append(f"Not data, but a summary of the rest: {listing(labels[found.proven])}.")
+    return table

@@ -1,0 +1,93 @@
+"""A simulated study whose viewers follow a known pooling rule."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import Floats, InputError, Note
+from mosbounds.votes.simulation import simulate_test
+from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.batch import pool
+from pooling.frames import Frames, checked_frames
+from pooling.rules.specification import specify
+
+
+@dataclass(frozen=True)
+class SimulatedStudy:
+    """Per-frame scores, votes, and the ``rule`` that the simulated viewers follow.
+
+    >>> simulate_study(n_sources=2, n_encodes=3).write("study")
+    >>> sorted(os.listdir("study"))
+    ['items.csv', 'logs', 'scores.csv', 'votes.csv']
+    """
+
+    frames: Frames
+    test: SubjectiveTest
+    rule: str
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Save libvmaf-style logs, wide votes, item attributes and scores into a new folder."""
+        folder = Path(folder)
+        try:
+            folder.mkdir(parents=True)
+        except OSError as error:
+            raise InputError(f"{folder}: {error.strerror}. Name a new folder.") from None
+        (folder / "logs").mkdir()
+        for name, clip in self.frames.items():
+            frames = [{"frameNum": i, "metrics": {"vmaf": q}} for i, q in enumerate(clip.values)]
+            log = json.dumps({"version": "simulated", "frames": frames})
+            (folder / "logs" / f"{name}_vmaf.json").write_text(log)
+        assert self.test.votes is not None
+        votes = self.test.votes.pivot_table("vote", "item", "rater", sort=False)
+        votes.to_csv(folder / "votes.csv", float_format="%g")
+        self.test.items[["src"]].to_csv(folder / "items.csv")
+        pool(self.frames, ["mean", "perc5", "worst_window"]).to_csv(folder / "scores.csv")
+
+
+def simulate_study(
+    rule: Any = "worst_window",
+    *,
+    n_sources: int = 12,
+    n_encodes: int = 10,
+    n_raters: int = 24,
+    duration: float = 20,
+    fps: float = 15,
+    rng: Any = 0,
+) -> SimulatedStudy:
+    """Simulate VMAF-like clips with dips, and five-point votes that follow ``rule``.
+
+    The metric misjudges each source and each clip a little, and raters have biases. With
+    ``rule=None`` the votes have nothing to do with the frames.
+
+    >>> study = simulate_study("percentile(p=20)", n_sources=6)
+    >>> len(study.frames), study.rule
+    (60, 'percentile(p=20)')
+    """
+    rng = np.random.default_rng(rng)
+    sources = np.repeat([f"source{i + 1:02}" for i in range(n_sources)], n_encodes)
+    names = [f"{source}_encode{i % n_encodes + 1:02}" for i, source in enumerate(sources)]
+    seconds = np.arange(max(1, round(duration * fps))) / fps
+    clips = checked_frames({name: _clip(seconds, rng) for name in names}, fps, None)
+    label = "no rule" if rule is None else specify(rule).label
+    felt = rng.uniform(20, 95, len(names)) if rule is None else pool(clips, [rule]).to_numpy()[:, 0]
+    felt = felt + np.repeat(rng.normal(0, 2, n_sources), n_encodes) + rng.normal(0, 2, len(names))
+    quality = pd.Series(1 + 4 / (1 + np.exp((np.median(felt) - felt) / 14)), names)
+    test = simulate_test(quality, n_votes=n_raters, rater_bias=0.3, rng=rng)
+    test.items["src"] = sources
+    note = f"Simulated study, not real data: its viewers follow {label}."
+    test.notes.insert(0, Note(note, "simulated"))
+    return SimulatedStudy(clips, test, label)
+
+
+def _clip(seconds: Floats, rng: np.random.Generator) -> Floats:
+    knots = np.arange(0, seconds[-1] + 2, 2)
+    q = rng.uniform(50, 95) + np.interp(seconds, knots, rng.normal(0, 4, len(knots)))
+    for _ in range(rng.integers(4)):
+        centre, half_length = rng.uniform(0, seconds[-1]), np.exp(rng.uniform(-2, 1.3))
+        q *= np.where(np.abs(seconds - centre) < half_length, rng.uniform(0.35, 0.85), 1)
+    return np.clip(q + rng.normal(0, 1.5, len(q)), 1, 100).round(4)

@@ -1,0 +1,164 @@
+"""What is predicted: a test's MOS values with their noise, at item or system level."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from mosbounds.base import Floats, InputError, as_floats, require_choice
+from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.floors import fill_unknown_variances
+from mosbounds.noise.panel import Panel
+from mosbounds.noise.system_floor import system_noise
+from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
+
+METHODS = ("raters", "data", "binovotes", "borrowed")  # best first
+MIN_ITEMS = 3
+Borrowed = ArrayLike | Callable[[Floats], ArrayLike] | SubjectiveTest
+_NEEDS = {
+    "raters": "votes with rater identities, and raters who share items",
+    "data": "votes, or each item's spread with its vote count (`n_votes=`)",
+    "binovotes": "plain MOS values and the number of votes per item (`n_votes=`)",
+    "borrowed": "plain MOS values and the number of votes per item (`n_votes=`)",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The values to predict, their noise by one ``method``, and how fresh panels would move them.
+
+    ``averaging`` maps items to the rows that are judged: themselves, or systems.
+    """
+
+    names: pd.Index
+    mos: Floats
+    noise: Floats
+    n_votes: Floats
+    method: str
+    averaging: sparse.csr_array
+    panel: Panel | None
+    independent_noise: Floats  # per item: what resampling the panel does not reach
+    panel_variance: float
+    shift_factor: float  # on the variance of redrawn panels
+
+    @property
+    def noise_by_origin(self) -> Floats:
+        """The same total, with one-vote items' uncertainty moved to the items they borrow from."""
+        lone = self.n_votes == 1
+        if self.method not in ("raters", "data") or lone.all() or not lone.any():
+            return self.noise
+        per_vote = self.noise * self.n_votes
+        return self.noise + ~lone * (per_vote - per_vote[~lone].mean()) * lone.sum() / (~lone).sum()
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return self.panel.n_raters - 1 if self.panel else np.inf
+
+    def panel_shifts(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        """How fresh panels would move each MOS, one row a panel."""
+        noisy = np.flatnonzero(self.independent_noise > 0)
+        shifts = np.zeros((len(self.independent_noise), n_draws))
+        shifts[noisy] = rng.standard_normal((len(noisy), n_draws))
+        shifts[noisy] *= np.sqrt(self.independent_noise[noisy, None])
+        if self.panel:
+            shifts += self.panel.influence @ rng.standard_normal((self.panel.n_raters, n_draws))
+        return (self.averaging @ shifts).T * np.sqrt(self.shift_factor)
+
+
+def applicable_methods(test: SubjectiveTest) -> list[str]:
+    counted = test.items["n_votes"].notna().all()
+    spread = "mos_var" in test.items or (counted and test.items["vote_var"].notna().any())
+    modelled = counted and not test.is_differential
+    usable = (test.panel is not None, spread, modelled, modelled)
+    return [method for method, is_usable in zip(METHODS, usable, strict=True) if is_usable]
+
+
+def target_of(
+    test: SubjectiveTest,
+    method: str = "auto",
+    borrow: Borrowed | None = None,
+    system: ByItem | None = None,
+) -> Target:
+    require_test(test)
+    method = _choose_method(test, method, borrow)
+    names, averaging = _averaging(test, system)
+    if len(names) < MIN_ITEMS:
+        kind = "items" if system is None else "systems"
+        raise InputError(f"A bound needs at least {MIN_ITEMS} {kind}, and there are {len(names)}.")
+    squared = averaging * averaging
+    panel = test.panel if method == "raters" else None
+    factor, panel_variance = 1.0, 0.0
+    if panel is None:
+        independent = _item_noise(test, method, borrow)
+        noise = squared @ independent
+    else:
+        independent = (panel.residual_noise + panel.bias_var) * (panel.raters_per_item == 1)
+        if len(names) < len(test.items):
+            noise, panel_variance, factor = system_noise(panel, averaging, squared @ independent)
+        else:
+            noise = panel.residual_noise + panel.bias_noise
+            panel_variance = panel.floor_variance
+    # Rounding restores the ties that summing in another order breaks.
+    mos = np.round(averaging @ test.values("mos"), 12 - int(np.log10(test.scale.span)))
+    n_votes = 1 / (squared @ (1 / test.values("n_votes")))
+    return Target(
+        names, mos, noise, n_votes, method, averaging, panel, independent, panel_variance, factor
+    )
+
+
+def _choose_method(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> str:
+    require_choice("method", method, ["auto", *METHODS])
+    if borrow is not None and method not in ("auto", "borrowed"):
+        raise InputError(f"`borrow=` belongs to the borrowed method, not to {method}.")
+    usable = applicable_methods(test)
+    if method == "auto" and not usable and test.items["n_votes"].isna().any():
+        raise InputError("The number of votes per item is not known. Set `n_votes=`.")
+    if method == "auto":
+        method = "borrowed" if borrow is not None else usable[0] if usable else "binovotes"
+    if method not in usable:
+        raise InputError(f"The {method} method needs {_NEEDS[method]}.")
+    return method
+
+
+def _averaging(test: SubjectiveTest, system: ByItem | None) -> tuple[pd.Index, sparse.csr_array]:
+    labels = test.items.index if system is None else test.attribute(system, "system")
+    codes, names = pd.factorize(labels)
+    weights = 1 / np.bincount(codes)[codes]
+    return pd.Index(names), sparse.csr_array((weights, (codes, np.arange(len(codes)))))
+
+
+def _item_noise(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> Floats:
+    mos, n_votes = test.values("mos"), test.values("n_votes")
+    if method == "binovotes":
+        return Binomial(test.scale).mos_noise(mos, n_votes)
+    if method == "borrowed":
+        return _borrowed_variance(test, borrow) / n_votes
+    if "mos_var" in test.items:
+        return fill_unknown_variances(test.values("mos_var"))
+    return fill_unknown_variances(test.values("vote_var")) / n_votes
+
+
+def _borrowed_variance(test: SubjectiveTest, borrow: Borrowed | None) -> Floats:
+    mos = test.values("mos")
+    if borrow is None:
+        return LAB_CURVE(mos, test.scale)
+    if isinstance(borrow, SubjectiveTest):
+        return VarianceCurve.fit(*variance_points(borrow))(mos, test.scale)
+    variance = as_floats(borrow(mos) if callable(borrow) else borrow, "`borrow=`")
+    if variance.shape not in ((), mos.shape) or not np.all(np.isfinite(variance) & (variance >= 0)):
+        raise InputError("`borrow=` must be a vote variance, a function of MOS, or another test.")
+    return np.broadcast_to(variance, mos.shape)
+
+
+def variance_points(test: SubjectiveTest) -> tuple[Floats, Floats, Floats]:
+    """MOS and vote variance on a scale from 0 to 1, and weights that sum to 1."""
+    known = test.items[test.items["vote_var"].notna()]
+    if len(known) < MIN_ITEMS:
+        raise InputError(f"This needs the votes, or their spread, for {MIN_ITEMS} or more items.")
+    weights = (known["n_votes"].fillna(2) - 1).to_numpy(dtype=float)
+    share = (known["mos"].to_numpy() - test.scale.low) / test.scale.span
+    return share, known["vote_var"].to_numpy() / test.scale.span**2, weights / weights.sum()

@@ -1,0 +1,57 @@
+"""Clips from whichever container the user has."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mosbounds.base import InputError, Labelled, as_floats, listing
+from mosbounds.tables.sources import TableSource
+from pooling.frames import Frames, Rates, checked_frames
+from pooling.logs.reading import read_logs
+
+FramesLike: TypeAlias = Mapping[str, ArrayLike] | TableSource | Labelled
+
+
+def as_frames(
+    frames: FramesLike, fps: Rates | None = None, higher_is_better: bool | None = None
+) -> Frames:
+    """Accept Frames, logs by path, a mapping of arrays, a long DataFrame or a DataArray.
+
+    ``fps`` is one rate for all clips, or a mapping or Series of item to rate.
+
+    >>> long = pd.DataFrame({"item": ["a", "a", "b"], "frame": [0, 1, 0], "vmaf": [90, 80, 50]})
+    >>> as_frames(long)["a"].values.tolist()
+    [90.0, 80.0]
+    """
+    if isinstance(frames, str | os.PathLike | pd.DataFrame):
+        frames = read_logs(frames)
+    elif hasattr(frames, "dims"):
+        frames = _from_data_array(frames)
+    elif not isinstance(frames, Mapping):
+        raise InputError(
+            "Frames must be a mapping of item name to scores, a long DataFrame, a DataArray or "
+            f"the result of read_logs, not {type(frames).__name__}."
+        )
+    return checked_frames(frames, fps, higher_is_better)
+
+
+def _from_data_array(array: Any) -> dict[str, np.ndarray]:
+    """Shorter clips end in NaN padding, which is cut off."""
+    frame_dims = [dim for dim in array.dims if dim in ("frame", "time", "sample")]
+    if array.ndim != 2 or len(frame_dims) != 1:
+        raise InputError(
+            f"A DataArray needs an item dimension and one called 'frame': {listing(array.dims)}."
+        )
+    array = array.transpose(..., frame_dims[0])
+    names = [str(name) for name in array[array.dims[0]].values]
+    if len(set(names)) < len(names):
+        raise InputError("The DataArray has duplicate item names.")
+    rows = as_floats(array.values, "Frames")
+    return {
+        name: row[: len(np.trim_zeros(~np.isnan(row), "b"))]
+        for name, row in zip(names, rows, strict=True)
+    }

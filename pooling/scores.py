@@ -1,0 +1,43 @@
+"""Clip-level scores with where they came from. Only a user's DataFrame carries that in attrs."""
+
+from base64 import b64decode, b64encode
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """``rules`` spells out the pooled columns, and ``problems`` says why some have gaps."""
+
+    table: pd.DataFrame
+    notes: list[str]
+    rules: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = self.table.copy()
+        # As text, which pandas copies cheaply and Parquet can store.
+        pooled = {name: b64encode(_bits(frame[name]).tobytes()).decode() for name in self.rules}
+        frame.attrs = {"rules": self.rules, "problems": self.problems, "pooled": pooled}
+        frame.attrs["notes"] = self.notes
+        return frame
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> "Scores":
+        """A column keeps its rule while it holds that rule's scores, in any order or part."""
+        attrs = frame.attrs
+        rules = {
+            name: attrs["rules"][name]
+            for name, text in attrs.get("pooled", {}).items()
+            if name in frame
+            and frame[name].dtype.kind == "f"
+            and np.isin(_bits(frame[name]), np.frombuffer(b64decode(text), np.int64)).all()
+        }
+        problems = {name: why for name, why in attrs.get("problems", {}).items() if name in rules}
+        return cls(pd.DataFrame(frame), attrs.get("notes", []), rules, problems)
+
+
+def _bits(column: pd.Series) -> np.ndarray:
+    return column.to_numpy(dtype=float, na_value=np.nan).view(np.int64)

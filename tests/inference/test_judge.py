@@ -1,0 +1,45 @@
+import gc
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import mosbounds
+from mosbounds.inference.design import Design
+from mosbounds.inference.judge import holm, judge
+from tests import pinned
+
+
+def test_holm_counts_twins_once_and_leaves_the_collector_as_it_was():
+    p = np.array([0.04, 0.001, 0.001, 0.03, 1.0, 0.5])
+    adjusted = holm(p, np.array([0, 1, 1, 2, 3, 4]), p < 1)
+    assert adjusted == approx([0.03 * 3, 0.001 * 4, 0.001 * 4, 0.03 * 3, 1, 0.5])
+    assert gc.get_freeze_count() == 0
+
+
+def test_a_design_is_keyed_by_source():
+    design = Design.bootstrap(pd.Series(list("babc")), 100, np.random.default_rng(0))
+    assert list(design.labels[design.group]) == list("babc")
+    assert list(design.labels[design.counts[design.left_out].argmin(axis=1)]) == list("bac")
+
+
+def test_draws_are_labelled_and_a_contrast_is_the_mirror_of_its_reverse():
+    draws = pinned.evaluated().draws
+    assert draws.values.dims == ("resample", "candidate", "statistic")
+    forward, backward = judge([draws], ["perc5", "mean"], ["mean", "perc5"]).itertuples()
+    assert (forward.gain, forward.gain_low) == approx((-backward.gain, -backward.gain_high))
+    assert forward.p_adjusted == approx(forward.p_value)  # one pair, so one test
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"statistic": "krcc", "rng": 3},
+        {"mapping": "linear", "confidence_level": 0.8},
+    ],
+)
+def test_combine_with_options_equals_comparing_with_them(options):
+    results = {str(seed): pinned.evaluated(seed) for seed in range(3)}
+    pd.testing.assert_frame_equal(mosbounds.combine(results, **options), pinned.combined(**options))
+    assert mosbounds.combine(results, baseline="perc5").loc["perc5", "verdict"] == "baseline"
