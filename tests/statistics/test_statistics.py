@@ -16,6 +16,7 @@ LITERAL = {
     "srcc": lambda x, y: stats.spearmanr(x, y)[0],
     "krcc": lambda x, y: stats.kendalltau(x, y)[0],
     "rmse": lambda x, y: np.sqrt(np.mean((x - y) ** 2)),
+    "mse": lambda x, y: np.mean((x - y) ** 2),
 }
 each_statistic = pytest.mark.parametrize("name", STATISTICS)
 
