@@ -79,10 +79,7 @@ def rates_by_name(fps: Rates, names: list[str]) -> dict[str, float]:
 
 def _as_clip(name: str, scores: Any) -> Clip:
     clip = scores if isinstance(scores, Clip) else Clip(as_floats(scores, f"Clip {name!r}"))
-    try:
-        if clip.values.ndim != 1:
-            raise InputError(f"expected one score per frame, got shape {clip.values.shape}.")
-        check_scores(clip.values)
-    except InputError as error:
-        raise InputError(f"Clip {name!r}: {error}") from None
+    if (shape := clip.values.shape) != (clip.values.size,):
+        raise InputError(f"Clip {name!r}: expected one score per frame, got shape {shape}.")
+    check_scores(f"Clip {name!r}", clip.values)
     return clip

@@ -6,7 +6,7 @@ import numpy as np
 
 from mosbounds.base import Floats, InputError, as_floats, listing
 from pooling.rules.means import power_mean
-from pooling.rules.registry import RULES, check_scores
+from pooling.rules.registry import RULES
 from pooling.rules.specification import Specification, specify
 
 _POWERS = {"geometric_mean": 0, "harmonic_mean": -1}
@@ -80,7 +80,6 @@ def _weighted(spec: Specification, q: Floats, weights: Floats) -> float:
     if not weights.any():
         raise InputError("All weights inside a map's border are 0.")
     q, weights = q[weights > 0], weights[weights > 0]
-    check_scores(q)
     name, options = spec.name if spec.rule else "", spec.all_options
     if np.ptp(weights) == 0 or name in ("minimum", "maximum"):
         return spec.function(q, **spec.options)

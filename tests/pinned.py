@@ -47,7 +47,7 @@ TABLES = {
     "plcc": ranking,
     "srcc, cubic": partial(ranking, statistic="srcc", mapping="cubic"),
     "krcc, data": partial(ranking, statistic="krcc", mapping="linear", method="data"),
-    "rmse, binovotes": partial(ranking, statistic="rmse", mapping="logistic5", method="binovotes"),
+    "rmse, binovotes": partial(ranking, statistic="rmse", method="binovotes"),
     "clips": partial(ranking, interval="clip_percentile"),
     "systems": partial(ranking, system="system"),
     "pairwise": lambda: evaluated().pairwise(),

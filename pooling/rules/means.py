@@ -11,8 +11,12 @@ POWERS = (-32, -16, -8, -4, -2, -1, -0.5, 0, 0.5, 1, 2, 4, 8, 16, 32)
 
 def power_mean(q: Floats, p: float, weights: Floats | None = None) -> float:
     require_non_negative(q)
-    if weights is not None:
+    if weights is not None and not weights.all():
         q, weights = q[weights > 0], weights[weights > 0]
+
+    def average(terms: Floats) -> float:
+        return terms.sum() / len(q) if weights is None else (terms * weights).sum() / weights.sum()
+
     # Relative to the dominant score every term is at most 1, so no power overflows.
     pivot = q.max() if p > 0 else q.min()
     if pivot == 0:
@@ -20,11 +24,11 @@ def power_mean(q: Floats, p: float, weights: Floats | None = None) -> float:
     with np.errstate(divide="ignore", over="ignore"):
         logs = np.log(q) - np.log(pivot)
         if abs(p) < 1e-100:
-            return pivot * np.exp(np.average(logs, weights=weights))
-        excess = np.average(np.expm1(p * logs), weights=weights)
+            return pivot * np.exp(average(logs))
+        excess = average(np.expm1(p * logs))
         if excess > -0.5:  # keeps its digits as p nears 0
             return pivot * np.exp(np.log1p(excess) / p)
-        return pivot * np.average(np.exp(p * logs), weights=weights) ** (1 / p)
+        return pivot * average(np.exp(p * logs)) ** (1 / p)
 
 
 @rule(origin="common practice", order_free=True)

@@ -4,32 +4,92 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mosbounds.base import Floats, InputError, as_floats, listing
+from mosbounds.base import Floats, InputError, Labelled, as_floats, listing
+from pooling.clip import Clip
 from pooling.rules.parameters import FLAG, FPS, Parameter
 
 REQUIRED = inspect.Parameter.empty
-RuleFunction = Callable[..., Any]
 ASK_DIRECTION = "Set `higher_is_better=True` or `higher_is_better=False`."
+
+
+P = ParamSpec("P")
+Array = TypeVar("Array", bound=Labelled)
+
+
+class PoolingRule(Protocol[P]):
+    """A rule as an editor sees it: its own options, or any of them beside one that all share.
+
+    Along an ``axis``, the result is a number or an array, as the scores' shape decides.
+    """
+
+    @overload
+    def __call__(self, q: Array, /, **options: object) -> Array: ...
+    @overload
+    def __call__(self, q: ArrayLike, /, *args: P.args, **options: P.kwargs) -> float: ...
+    @overload
+    def __call__(self, q: ArrayLike, /, *, axis: int, **options: object) -> Any: ...
+    @overload
+    def __call__(self, q: ArrayLike, /, *, higher_is_better: bool, **options: object) -> float: ...
+    @overload
+    def __call__(self, q: Clip, /, **options: object) -> float: ...
 
 
 @dataclass(frozen=True)
 class Rule:
+    """``function`` is the public one, and ``accepts`` holds the kernel's parameters."""
+
     name: str
-    function: RuleFunction
+    kernel: Callable[..., float]
+    function: Callable[..., Any]
     parameters: Mapping[str, Parameter]
-    defaults: Mapping[str, Any]
-    needs_fps: bool
-    needs_direction: bool
+    accepts: Mapping[str, inspect.Parameter]
     origin: str
-    order_free: bool
-    allows_infinite: bool
+    seeks_worst: bool = False
+    order_free: bool = False
+    allows_infinite: bool = False
+
+    @functools.cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: self.accepts[name].default for name in self.parameters}
+
+    @property
+    def needs_fps(self) -> bool:
+        return "fps" in self.accepts
+
+    @property
+    def needs_direction(self) -> bool:
+        return self.seeks_worst or "higher_is_better" in self.accepts
+
+    def scores_of(self, q: Any) -> Any:
+        is_uncapped = self.allows_infinite and isinstance(q, Clip) and q.n_capped
+        return q.uncapped if is_uncapped else q
+
+    def pool(
+        self, q: object, values: Floats, higher_is_better: bool | None = None, **options: Any
+    ) -> float:
+        """One clip's checked ``values``, by checked options. ``q`` may know rate and direction."""
+        if higher_is_better is None:
+            higher_is_better = direction_of(q, self.name) if self.needs_direction else True
+        check_option(self.name, "higher_is_better", FLAG, higher_is_better)
+        if self.needs_fps:
+            options["fps"] = sample_rate(q, options.get("fps"), self.name)
+        if "higher_is_better" in self.accepts:
+            options["higher_is_better"] = higher_is_better
+        sign = -1.0 if self.seeks_worst and not higher_is_better else 1.0
+        try:
+            return sign * float(self.kernel(sign * values, **options)) + 0.0
+        except InputError as error:
+            raise type(error)(f"{self.name}: {error}") from None
 
     def check(self, options: Mapping[str, Any]) -> None:
         for name, value in options.items():
+            if name == "higher_is_better" or (name == "fps" and self.needs_fps):
+                continue  # checked with the clip, which may have its own
             if name not in self.parameters:
                 known = listing(self.parameters) or "none"
                 raise InputError(f"{self.name} has no option {name!r}. Its options: {known}.")
@@ -54,56 +114,37 @@ def rule(
     order_free: bool = False,
     allows_infinite: bool = False,
     **parameters: Parameter,
-) -> Callable[[Callable[..., float]], RuleFunction]:
+) -> Callable[[Callable[Concatenate[Floats, P], float]], PoolingRule[P]]:
     """Register a kernel that pools one clip of finite scores, higher meaning better.
 
     The rule gains ``axis``, ``dim`` and ``higher_is_better``. With ``seeks_worst``, a
     lower-is-better clip is pooled negated, so the kernel always finds its worst at the low end.
     """
 
-    def register(kernel: Callable[..., float]) -> RuleFunction:
+    def register(kernel: Callable[..., float]) -> Any:
         name, signature = kernel.__name__, inspect.signature(kernel)
 
         @functools.wraps(kernel)
         def pooled(
-            q: Any,
+            q: ArrayLike,
             *,
             axis: int = -1,
             dim: str | None = None,
             higher_is_better: bool | None = None,
             **options: Any,
         ) -> Any:
-            given = {"fps": options.pop("fps", None)} if entry.needs_fps else {}
-            entry.check(options)
-            if higher_is_better is None:
-                higher_is_better = direction_of(q, name) if entry.needs_direction else True
-            check_option(name, "higher_is_better", FLAG, higher_is_better)
-            if entry.needs_fps:
-                given["fps"] = sample_rate(q, given["fps"], name)
-            if "higher_is_better" in signature.parameters:
-                given["higher_is_better"] = higher_is_better
-            sign = -1.0 if seeks_worst and not higher_is_better else 1.0
-
             def one_clip(values: Floats) -> float:
-                try:
-                    check_scores(values, allows_infinite)
-                    return sign * float(kernel(sign * values, **given, **options)) + 0.0
-                except InputError as error:
-                    raise type(error)(f"{name}: {error}") from None
+                check_scores(name, values, allows_infinite)
+                return entry.pool(q, values, higher_is_better, **options)
 
-            if allows_infinite and getattr(q, "uncapped", None) is not None:
-                q = q.uncapped
-            return _along(one_clip, q, axis, dim)
+            entry.check(options)
+            return _along(one_clip, entry.scores_of(q), axis, dim)
 
-        defaults = {key: signature.parameters[key].default for key in parameters}
-        needs_fps = "fps" in signature.parameters
-        needs_direction = seeks_worst or "higher_is_better" in signature.parameters
-        traits = needs_fps, needs_direction, origin, order_free, allows_infinite
-        entry = Rule(name, pooled, parameters, defaults, *traits)
-        common = list(inspect.signature(pooled, follow_wrapped=False).parameters.values())[1:-1]
-        own = [each for each in signature.parameters.values() if each.name != "higher_is_better"]
-        pooled.__signature__ = signature.replace(parameters=[*own, *common])  # type: ignore[attr-defined]
-        RULES[name] = entry
+        traits = origin, seeks_worst, order_free, allows_infinite
+        RULES[name] = entry = Rule(name, kernel, pooled, parameters, signature.parameters, *traits)
+        q, *common, _ = inspect.signature(pooled, follow_wrapped=False).parameters.values()
+        own = [x for x in signature.parameters.values() if x.name not in ("q", "higher_is_better")]
+        pooled.__signature__ = signature.replace(parameters=[q, *own, *common])  # type: ignore[attr-defined]
         return pooled
 
     return register
@@ -139,13 +180,13 @@ def direction_of(q: Any, owner: str) -> bool:
     return higher_is_better
 
 
-def check_scores(values: Floats, allows_infinite: bool = False) -> None:
+def check_scores(owner: str, values: Floats, allows_infinite: bool = False) -> None:
     if values.size == 0:
-        raise InputError("the clip has no frames.")
+        raise InputError(f"{owner}: the clip has no frames.")
     usable = np.isfinite(values) | (allows_infinite & (values == np.inf))
     if not usable.all():
         frame = int(np.argmin(usable))
-        raise InputError(f"frame {frame} is {values.flat[frame]}. Remove or replace it.")
+        raise InputError(f"{owner}: frame {frame} is {values.flat[frame]}. Remove or replace it.")
 
 
 def _along(one_clip: Callable[[Floats], float], q: Any, axis: int, dim: str | None) -> Any:

@@ -4,7 +4,7 @@ import ast
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class Specification:
     function: Callable[..., Any]
     options: Mapping[str, Any]
 
-    @property
+    @functools.cached_property
     def rule(self) -> Rule | None:
         """The registered rule, or None for a user's function."""
         found = RULES.get(self.name)
@@ -74,7 +74,7 @@ class Specification:
     def with_options(self, options: Mapping[str, Any]) -> "Specification":
         changed = Specification(self.name, self.function, {**self.options, **options})
         if self.rule:
-            self.rule.check({k: v for k, v in changed.options.items() if k != "higher_is_better"})
+            self.rule.check(changed.options)
         elif unknown := [key for key in options if key not in self._accepted]:
             raise InputError(f"{self.name} has no option {unknown[0]!r}.")
         return changed
@@ -90,7 +90,7 @@ class Specification:
 
     def __call__(self, clip: Clip) -> float:
         if self.rule:
-            value = self.function(clip, **self.options)
+            value = self.rule.pool(clip, np.asarray(self.rule.scores_of(clip)), **self.options)
         else:
             given: dict[str, Any] = {}
             if self.needs_fps:
@@ -98,7 +98,7 @@ class Specification:
             if self.needs_direction:
                 given["higher_is_better"] = direction_of(clip, self.name)
             value = self.function(clip.values.copy(), **{**given, **self.options})
-        if np.ndim(value) or np.asarray(value).dtype.kind not in "iuf" or np.isnan(value):
+        if (number := np.asarray(value)).ndim or number.dtype.kind not in "iuf" or value != value:
             raise DomainError(f"{self.name}: returned {value!r:.60}, not one number.")
         return float(value)
 
@@ -145,7 +145,8 @@ def specify(rule: RuleLike) -> Specification:
         return parse(rule)
     if isinstance(rule, functools.partial) and not rule.args:
         inner = specify(rule.func)
-        return Specification(inner.name, inner.function, {**inner.options, **rule.keywords})
+        inner = replace(inner, options={**inner.options, **rule.keywords})
+        return inner.with_options({})
     if not callable(rule):
         raise InputError(f"A rule is a name or a function, not {rule!r}.")
     return Specification(getattr(rule, "__name__", type(rule).__name__), rule, {})

@@ -1,6 +1,7 @@
 """Rules that weigh frames by their position in the clip."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -53,8 +54,10 @@ def _weigh_segments(q: Floats, weights: Sequence[float] | Floats) -> float:
         totals = np.interp(edges, np.arange(len(q) + 1), np.cumsum([0, *q]))
         means = np.diff(totals) / np.diff(edges)
     else:
-        means = np.array([segment.mean() for segment in np.array_split(q, n_segments)])
-    return float(np.average(means, weights=weights))
+        size, n_longer = divmod(len(q), n_segments)
+        starts = pairwise(i * size + min(i, n_longer) for i in range(n_segments + 1))
+        means = np.array([q[start:stop].sum() / (stop - start) for start, stop in starts])
+    return float((means * weights).sum() / sum(weights))
 
 
 @rule(
