@@ -1,26 +1,25 @@
 """Many rules on many clips."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mosbounds.base import DomainError, InputError, listing, require_choice, track
 from pooling.clip import Clip
-from pooling.containers import as_frames
-from pooling.frames import Frames
-from pooling.rules.specification import Specification, specify_all
+from pooling.containers import FramesLike, as_frames
+from pooling.frames import Frames, Rates
+from pooling.rules.specification import RulesLike, Specification, specify_all
 from pooling.scores import Scores
 
 Pooled = dict[str, float | str]  # a rule's value, or why it has none
 
 
 def pool(
-    frames: Any,
-    rules: Any = None,
+    frames: FramesLike,
+    rules: RulesLike | None = None,
     *,
-    fps: Any = None,
+    fps: Rates | None = None,
     higher_is_better: bool | None = None,
     out_of_domain: str = "raise",
 ) -> pd.DataFrame:

@@ -1,26 +1,39 @@
 """Spatial pooling: a quality map to one score per frame."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mosbounds.base import Floats, InputError, as_floats, listing
+from mosbounds.base import Floats, InputError, Labelled, as_floats, listing
 from pooling.rules.means import power_mean
-from pooling.rules.registry import RULES
-from pooling.rules.specification import Specification, specify
+from pooling.rules.registry import RULES, Array
+from pooling.rules.specification import RuleLike, Specification, specify
 
 _POWERS = {"geometric_mean": 0, "harmonic_mean": -1}
 _PERCENTS = {"median": 50, "perc1": 1, "perc5": 5, "perc10": 10, "perc20": 20}
 
 
+class _Options(TypedDict, total=False):
+    weights: ArrayLike | None
+    border: int
+    higher_is_better: bool
+
+
+@overload
+def spatial_pool(maps: Array, rule: RuleLike = ..., **how: Unpack[_Options]) -> Array: ...
+@overload
+def spatial_pool(maps: ArrayLike, rule: RuleLike = ..., **how: Unpack[_Options]) -> Floats: ...
 def spatial_pool(
-    maps: Any,
-    rule: Any = "mean",
+    maps: ArrayLike | Labelled,
+    rule: RuleLike = "mean",
     *,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
     border: int = 0,
     higher_is_better: bool = True,
-) -> Any:
+) -> Floats | float | Labelled:
     """Pool the last two axes (height, width) by an order-free rule.
 
     A (frame, height, width) array gives per-frame scores, ready for any temporal rule.
@@ -38,15 +51,9 @@ def spatial_pool(
     if spec.rule and not spec.rule.order_free:
         usable = listing((name for name, each in RULES.items() if each.order_free), 30)
         raise InputError(f"{spec.name} depends on frame order. For a map use one of: {usable}.")
-    if hasattr(maps, "dims") and maps.ndim >= 2:
-        plane = ("height", "width") if {"height", "width"} <= set(maps.dims) else maps.dims[-2:]
-        maps = maps.transpose(..., *plane)
-        if hasattr(weights, "dims"):
-            weights = weights.broadcast_like(maps).transpose(*maps.dims)
-        pooled = spatial_pool(
-            maps.values, spec, weights=weights, border=border, higher_is_better=higher_is_better
-        )
-        return maps.isel(dict.fromkeys(plane, 0), drop=True).copy(data=np.asarray(pooled))
+    if len(getattr(maps, "dims", ())) >= 2:
+        plain = partial(spatial_pool, rule=spec, border=border, higher_is_better=higher_is_better)
+        return _labelled(plain, maps, weights)
     maps = maps if isinstance(maps, np.ndarray) else as_floats(maps, "Maps")
     if maps.ndim < 2 or border != int(border) or not 0 <= 2 * border < min(maps.shape[-2:]):
         raise InputError(f"Maps of shape {maps.shape} have no pixels inside a border of {border}.")
@@ -64,6 +71,15 @@ def spatial_pool(
         else:
             scores[frame] = _weighted(spec, pixels, weights[frame][inner].ravel())
     return scores if scores.ndim else float(scores)
+
+
+def _labelled(pool: Callable[..., Any], maps: Any, weights: Any) -> Any:
+    plane = ("height", "width") if {"height", "width"} <= set(maps.dims) else maps.dims[-2:]
+    maps = maps.transpose(..., *plane)
+    if hasattr(weights, "dims"):
+        weights = weights.broadcast_like(maps).transpose(*maps.dims)
+    pooled = np.asarray(pool(maps.values, weights=weights))
+    return maps.isel(dict.fromkeys(plane, 0), drop=True).copy(data=pooled)
 
 
 def _broadcast_weights(weights: Any, shape: tuple[int, ...]) -> Floats:

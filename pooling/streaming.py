@@ -1,33 +1,33 @@
 """Pooling straight from log files, one clip in memory per worker."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from mosbounds.base import require_choice, track
+from mosbounds.tables.files import PathLike
 from pooling.batch import Pooled, pool_clip, score_table
 from pooling.clip import LEAST_PSNR_CAP
-from pooling.frames import checked_frames, rates_by_name
+from pooling.frames import Rates, checked_frames, rates_by_name
 from pooling.logs.formats import parse_file
 from pooling.logs.paths import find_logs
 from pooling.logs.reading import clips_by_name, merge
 from pooling.logs.request import Request
 from pooling.logs.summary import ClipFacts, summarise
-from pooling.rules.specification import Specification, specify_all
+from pooling.rules.specification import RulesLike, Specification, specify_all
 
 _PooledFile = dict[str, tuple[ClipFacts, Pooled]]
 
 
 def pool_logs(
-    sources: Any,
-    rules: Any = None,
+    sources: PathLike | Iterable[PathLike],
+    rules: RulesLike | None = None,
     *,
     metric: str | None = None,
-    fps: Any = None,
+    fps: Rates | None = None,
     higher_is_better: bool | None = None,
     omit_missing: bool = False,
     encoding: str | None = None,

@@ -1,9 +1,10 @@
 """What happens inside a clip: the curves behind rules, and the worst stretch."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, require_choice
 from pooling.clip import Clip
@@ -11,7 +12,7 @@ from pooling.frames import checked_frames
 from pooling.rules.memory import hysteresis_values, soft_hysteresis_values
 from pooling.rules.parameters import n_samples
 from pooling.rules.registry import RULES, direction_of, sample_rate
-from pooling.rules.specification import specify
+from pooling.rules.specification import RuleLike, specify
 from pooling.rules.windows import cumulative_values, worst_run
 
 _CURVES: dict[str, Callable[..., Floats]] = {
@@ -29,13 +30,13 @@ class Stretch(NamedTuple):
     mean: float
 
 
-def one_clip(q: Any, fps: float | None, higher_is_better: bool | None) -> Clip:
+def one_clip(q: ArrayLike, fps: float | None, higher_is_better: bool | None) -> Clip:
     return checked_frames({"q": q}, fps, higher_is_better)["q"]
 
 
 def quality_curve(
-    q: Any,
-    rule: Any = "hysteresis",
+    q: ArrayLike,
+    rule: RuleLike = "hysteresis",
     *,
     fps: float | None = None,
     higher_is_better: bool | None = None,
@@ -58,7 +59,11 @@ def quality_curve(
 
 
 def worst_stretch(
-    q: Any, *, fps: float | None = None, window: float = 4, higher_is_better: bool | None = None
+    q: ArrayLike,
+    *,
+    fps: float | None = None,
+    window: float = 4,
+    higher_is_better: bool | None = None,
 ) -> Stretch:
     """When the window that ``worst_window`` reports occurs; the first, if several tie.
 

@@ -1,13 +1,12 @@
 """How well any predictor could do against one test."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import require_choice, track
+from mosbounds.base import Note, Seed, require_choice, track
 from mosbounds.base.presentable import Presentable
 from mosbounds.inference.options import Options
 from mosbounds.noise import ceilings
@@ -15,8 +14,8 @@ from mosbounds.noise.ceilings import Estimate
 from mosbounds.noise.floors import NO_SPREAD
 from mosbounds.noise.rank_ceilings import rank_estimates
 from mosbounds.noise.scale import check_confidence
-from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from mosbounds.votes.target import MIN_ITEMS, Target, applicable_methods, target_of
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
+from mosbounds.votes.target import MIN_ITEMS, Borrowed, Target, applicable_methods, target_of
 
 BOUNDS = ("pcc", "srcc", "krcc", "mse", "rmse")
 FIELDS = tuple(name + end for name in BOUNDS for end in ("", "_low", "_high"))
@@ -28,8 +27,8 @@ EXPLANATIONS = {
 }
 
 
-def _part(bound: str, position: int) -> Any:
-    return property(lambda self: self.estimate(bound)[position])
+def _part(bound: str, position: int) -> float:
+    return property(lambda self: self.estimate(bound)[position])  # type: ignore[return-value]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +72,7 @@ class NoiseBounds(Presentable):
         return float(self.target.mos.var(ddof=1)) * self.pcc**2
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
         if self.n_items < len(self.test.items):
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
@@ -81,7 +80,7 @@ class NoiseBounds(Presentable):
                 f"The items are averaged into {self.n_items} systems."
                 + unseen * (self.method != "raters")
             )
-        return [*notes, NO_SPREAD] if self.pcc == 0 else notes
+        return list(map(Note, [*notes, NO_SPREAD] if self.pcc == 0 else notes))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -117,10 +116,10 @@ def noise_bounds(
     test: SubjectiveTest,
     method: str = "auto",
     *,
-    borrow: Any = None,
-    system: Any = None,
+    borrow: Borrowed | None = None,
+    system: ByItem | None = None,
     confidence_level: float = 0.95,
-    rng: Any = 0,
+    rng: Seed = 0,
 ) -> NoiseBounds:
     """The ceilings and floors that a test's vote noise sets.
 
@@ -144,7 +143,14 @@ def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
 
 
 def bounds_table(
-    test: SubjectiveTest, *, by: Any = None, method: str | None = None, **options: Any
+    test: SubjectiveTest,
+    *,
+    by: ByItem | None = None,
+    method: str | None = None,
+    borrow: Borrowed | None = None,
+    system: ByItem | None = None,
+    confidence_level: float = 0.95,
+    rng: Seed = 0,
 ) -> pd.DataFrame:
     """Every applicable method side by side or, with ``by``, the bounds of each subset of items.
 
@@ -155,14 +161,11 @@ def bounds_table(
     ['raters', 'data', 'binovotes', 'borrowed']
     """
     require_test(test)
-    borrow = options.pop("borrow", None)
+    bound = partial(noise_bounds, system=system, confidence_level=confidence_level, rng=rng)
 
     def rows(part: SubjectiveTest, methods: list[str]) -> pd.DataFrame:
         found = [
-            noise_bounds(
-                part, name, borrow=borrow if name in ("borrowed", "auto") else None, **options
-            )
-            for name in methods
+            bound(part, x, borrow=borrow if x in ("borrowed", "auto") else None) for x in methods
         ]
         return pd.concat([each.table.assign(note="" if each.pcc else NO_SPREAD) for each in found])
 

@@ -2,7 +2,14 @@
 
 import os
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    class SavableAxes(Axes):
+        figure: Figure  # matplotlib also allows for a subfigure, which has no savefig
 
 
 def _report() -> ModuleType:
@@ -12,7 +19,7 @@ def _report() -> ModuleType:
 
 
 class Presentable:
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "SavableAxes":
         """Draw the result's main plot on ``ax``, or a new figure, and return the axes."""
         return _report().plot(self, ax)
 

@@ -109,7 +109,7 @@ class LogOptions:
         import pooling
 
         with options_of("log"):
-            found = pooling.read_logs(
+            found: Any = pooling.read_logs(
                 paths,
                 self.metric or None,
                 fps=fps,

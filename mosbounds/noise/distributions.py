@@ -1,13 +1,15 @@
 """BinoVotes and BinoMOS (Pieper and Voran), with the methods of a frozen SciPy distribution."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import roots_legendre
 
-from mosbounds.base import Floats, InputError, as_floats
-from mosbounds.noise.expected_bounds import check_quality_distribution
+from mosbounds.base import Floats, InputError, Seed, as_floats
+from mosbounds.noise.expected_bounds import Distribution, check_quality_distribution
 from mosbounds.noise.scale import as_scale, vote_counts
 
 MAX_MIXTURE_VALUES = 100_000
@@ -28,7 +30,12 @@ class BinoMOS:
     """
 
     def __init__(
-        self, quality: Any, n_votes: Any, scale: Any = (1, 5), *, levels: float | None = None
+        self,
+        quality: ArrayLike | Distribution,
+        n_votes: ArrayLike,
+        scale: Sequence[float] = (1, 5),
+        *,
+        levels: float | None = None,
     ) -> None:
         self.scale, self.n_votes = as_scale(scale, levels), vote_counts(n_votes)
         if np.any(self.n_votes % 1):
@@ -69,35 +76,35 @@ class BinoMOS:
     def _value(self, count: Any) -> Any:
         return self.scale.low + self.scale.span * count / self._trials
 
-    def pmf(self, x: Any) -> Any:
+    def pmf(self, x: ArrayLike) -> Floats:
         return self._successes.pmf(self._count(x))
 
-    def cdf(self, x: Any) -> Any:
+    def cdf(self, x: ArrayLike) -> Floats:
         return self._successes.cdf(self._count(x))
 
-    def sf(self, x: Any) -> Any:
+    def sf(self, x: ArrayLike) -> Floats:
         return self._successes.sf(self._count(x))
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> Floats:
         return self._value(np.maximum(self._successes.ppf(q), 0))
 
-    def mean(self) -> Any:
+    def mean(self) -> Floats:
         return self._value(self._successes.mean())
 
-    def var(self) -> Any:
+    def var(self) -> Floats:
         return self._step**2 * self._successes.var()
 
-    def std(self) -> Any:
+    def std(self) -> Floats:
         return np.sqrt(self.var())
 
-    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = None) -> Floats:
         rng = np.random.default_rng(random_state)
         return self._value(self._successes.rvs(size=size, random_state=rng))
 
     def support(self) -> tuple[float, float]:
         return self.scale.low, self.scale.high
 
-    def interval(self, confidence: Any) -> tuple[Any, Any]:
+    def interval(self, confidence: ArrayLike) -> tuple[Floats, Floats]:
         low, high = self._successes.interval(confidence)
         return self._value(np.maximum(low, 0)), self._value(high)
 
@@ -110,5 +117,11 @@ class BinoVotes(BinoMOS):
     ([0.0625, 0.5862], [1.0, 0.4375])
     """
 
-    def __init__(self, quality: Any, scale: Any = (1, 5), *, levels: float | None = None) -> None:
+    def __init__(
+        self,
+        quality: ArrayLike | Distribution,
+        scale: Sequence[float] = (1, 5),
+        *,
+        levels: float | None = None,
+    ) -> None:
         super().__init__(quality, 1, scale, levels=levels)

@@ -1,25 +1,67 @@
 """Bounds from a few numbers, and the votes needed to reach a target. NumPy only, to load fast."""
 
 import warnings
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Generic, Protocol, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mosbounds.base import Floats, InputError, as_floats
+from mosbounds.base import Floats, InputError, Ints, as_floats
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.floors import NO_SPREAD, pcc_ceiling
 from mosbounds.noise.scale import Scale, as_scale, vote_counts
 
+T = TypeVar("T")
 
+
+class Distribution(Protocol):
+    """A frozen SciPy distribution."""
+
+    def cdf(self, x: float, /) -> float: ...
+
+
+class Pilot(Protocol):
+    """The result of ``noise_bounds``."""
+
+    def estimate(self, bound: str) -> tuple[float, ...]: ...
+
+
+class _Assumed(TypedDict, Generic[T], total=False):
+    levels: float | None
+    quality: Distribution | None
+    vote_var: T | None
+
+
+class _Given(_Assumed[T], total=False):
+    mos: ArrayLike | None
+
+
+class _Wanted(_Assumed[T], total=False):
+    pcc: T | None
+    mse: T | None
+    rmse: T | None
+    scale: Sequence[float]
+    pilot: Pilot | None
+
+
+@overload
 def pcc_bound(
-    n_votes: Any,
-    scale: Any = (1, 5),
+    n_votes: float, scale: Sequence[float] = ..., **given: Unpack[_Given[float]]
+) -> float: ...
+@overload
+def pcc_bound(
+    n_votes: ArrayLike, scale: Sequence[float] = ..., **given: Unpack[_Given[ArrayLike]]
+) -> Floats: ...
+def pcc_bound(
+    n_votes: ArrayLike,
+    scale: Sequence[float] = (1, 5),
     *,
     levels: float | None = None,
-    quality: Any = None,
-    mos: Any = None,
-    vote_var: Any = None,
-) -> Any:
+    quality: Distribution | None = None,
+    mos: ArrayLike | None = None,
+    vote_var: ArrayLike | None = None,
+) -> float | Floats:
     """The Pearson correlation with MOS that a perfect predictor is expected to reach.
 
     True quality is uniform over the scale, unless ``quality`` gives a SciPy distribution or
@@ -37,15 +79,23 @@ def pcc_bound(
     return _plain(pcc_ceiling(floor, mos_var))
 
 
+@overload
 def mse_bound(
-    n_votes: Any,
-    scale: Any = (1, 5),
+    n_votes: float, scale: Sequence[float] = ..., **given: Unpack[_Given[float]]
+) -> float: ...
+@overload
+def mse_bound(
+    n_votes: ArrayLike, scale: Sequence[float] = ..., **given: Unpack[_Given[ArrayLike]]
+) -> Floats: ...
+def mse_bound(
+    n_votes: ArrayLike,
+    scale: Sequence[float] = (1, 5),
     *,
     levels: float | None = None,
-    quality: Any = None,
-    mos: Any = None,
-    vote_var: Any = None,
-) -> Any:
+    quality: Distribution | None = None,
+    mos: ArrayLike | None = None,
+    vote_var: ArrayLike | None = None,
+) -> float | Floats:
     """The mean squared error expected of a perfect predictor. Options as in :func:`pcc_bound`.
 
     >>> round(mse_bound(n_votes=15, scale=(1, 5)), 5)
@@ -54,17 +104,21 @@ def mse_bound(
     return _plain(_floor_and_spread(n_votes, as_scale(scale, levels), quality, mos, vote_var)[0])
 
 
+@overload
+def votes_needed(**given: Unpack[_Wanted[float]]) -> int: ...
+@overload
+def votes_needed(**given: Unpack[_Wanted[ArrayLike]]) -> Ints: ...
 def votes_needed(
     *,
-    pcc: Any = None,
-    mse: Any = None,
-    rmse: Any = None,
-    scale: Any = (1, 5),
+    pcc: ArrayLike | None = None,
+    mse: ArrayLike | None = None,
+    rmse: ArrayLike | None = None,
+    scale: Sequence[float] = (1, 5),
     levels: float | None = None,
-    quality: Any = None,
-    vote_var: Any = None,
-    pilot: Any = None,
-) -> Any:
+    quality: Distribution | None = None,
+    vote_var: ArrayLike | None = None,
+    pilot: Pilot | None = None,
+) -> int | Ints:
     """The fewest votes per item that reach a ceiling (``pcc``) or a floor (``mse``, ``rmse``).
 
     ``pilot`` is the result of ``noise_bounds`` on a similar test; its spread of quality and its
@@ -79,18 +133,21 @@ def votes_needed(
     target = as_floats(given[0], "The target")
     if not np.all((target > 1e-9) & (target < (1 - 1e-12 if pcc is not None else np.inf))):
         raise InputError("The target must be above 0, and a correlation below 1.")
-    if pilot is None:
-        noise, quality_var = _assumed(as_scale(scale, levels), quality, vote_var)
-    elif not hasattr(pilot, "quality_var"):
-        raise InputError("`pilot=` takes the result of noise_bounds(test).")
-    elif np.isnan(pilot.n_votes):
-        raise InputError("The pilot's number of votes is unknown. Set `n_votes=`.")
-    else:
-        noise, quality_var = pilot.mse * pilot.n_votes, pilot.quality_var
+    noise, quality_var = (
+        _assumed(as_scale(scale, levels), quality, vote_var) if pilot is None else _measured(pilot)
+    )
     if pcc is not None and quality_var <= 0:
         raise InputError("The items do not differ in quality, so no panel reaches that ceiling.")
     floor = quality_var * (target**-2 - 1) if pcc is not None else target ** (1 + (mse is None))
     return _plain(np.clip(np.ceil(noise / floor * (1 - 1e-12)), 1, 1e18).astype(np.int64))
+
+
+def _measured(pilot: Any) -> tuple[Any, float]:
+    if not hasattr(pilot, "quality_var"):
+        raise InputError("`pilot=` takes the result of noise_bounds(test).")
+    if np.isnan(pilot.n_votes):
+        raise InputError("The pilot's number of votes is unknown. Set `n_votes=`.")
+    return pilot.mse * pilot.n_votes, pilot.quality_var
 
 
 def _plain(values: Any) -> Any:

@@ -1,14 +1,18 @@
 """Distributions over a scale's levels (Chen et al. 2021). The last axis runs over the levels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, InputError, as_floats
 from mosbounds.noise.scale import as_scale
 
 
-def max_entropy(mos: Any, scale: Any = (1, 5), *, levels: float | None = None) -> Floats:
+def max_entropy(
+    mos: ArrayLike, scale: Sequence[float] = (1, 5), *, levels: float | None = None
+) -> Floats:
     """The least committed distribution of votes that has this mean.
 
     >>> max_entropy([3, 5]).round(3).tolist()
@@ -36,7 +40,7 @@ def as_distributions(values: Any) -> Floats:
     return masses / masses.sum(axis=-1, keepdims=True)
 
 
-def rating_distance(first: Any, second: Any) -> Any:
+def rating_distance(first: ArrayLike, second: ArrayLike) -> Floats:
     """The root of the summed squared differences between two distributions' CDFs.
 
     >>> float(rating_distance([1, 0, 0, 0, 0], [0, 0, 0, 0, 1]))

@@ -1,5 +1,6 @@
 """Differential scores against hidden references."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,18 @@ import pandas as pd
 
 from mosbounds.base import InputError, listing
 from mosbounds.noise.scale import Scale
-from mosbounds.votes.subjective_test import SubjectiveTest, require_test
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 from mosbounds.votes.target import target_of
 
 _TRUE, _FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 
-def dmos(test: SubjectiveTest, reference: Any, *, source: Any = None) -> SubjectiveTest:
+def dmos(
+    test: SubjectiveTest,
+    reference: str | pd.Series | Collection[str],
+    *,
+    source: ByItem | None = None,
+) -> SubjectiveTest:
     """A test of the processed items, scored as vote - reference vote + the top of the scale.
 
     ``reference`` is a list of the hidden references' names or a true/false column; ``source`` is
@@ -44,7 +50,8 @@ def dmos(test: SubjectiveTest, reference: Any, *, source: Any = None) -> Subject
         if n_unpaired := int(np.isnan(anchor).sum()):
             note += f" For {n_unpaired} vote(s) the reference's MOS stood in for the rater's own."
         anchor = np.where(np.isnan(anchor), references.map(mos), anchor)
-        return test.with_votes(votes.assign(vote=votes["vote"] - anchor + high), note, **changes)
+        test = test.with_votes(votes.assign(vote=votes["vote"] - anchor + high), note)
+        return replace(test, **changes)
     noise = pd.Series(target_of(test).noise, test.items.index).clip(lower=0)
     items = test.items.loc[partner.index].assign(
         mos=mos - partner.map(mos) + high, mos_var=noise + partner.map(noise), vote_var=np.nan

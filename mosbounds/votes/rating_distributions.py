@@ -1,10 +1,10 @@
 """A test's rating distributions, their confidence, and how well they are predicted."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, require_choice
 from mosbounds.noise.floors import fill_unknown_variances
@@ -50,7 +50,10 @@ def rating_distributions(test: SubjectiveTest, method: str = "auto") -> pd.DataF
 
 
 def rating_confidence(
-    distributions: Any, *, med_weight: float = 0.5, confident_share: float = 0.6
+    distributions: ArrayLike | SubjectiveTest,
+    *,
+    med_weight: float = 0.5,
+    confident_share: float = 0.6,
 ) -> pd.DataFrame:
     """``dud``, ``med``, ``confidence`` and ``confident`` for each row of distributions, or a test.
 

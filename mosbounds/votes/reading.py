@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mosbounds.base import require_choice
 from mosbounds.noise.scale import SLIDER_LEVELS, Scale, as_scale
 from mosbounds.tables.names import compile_pattern
+from mosbounds.tables.sources import TableSource
 from mosbounds.votes.containers import votes_table
 from mosbounds.votes.layouts.exports import with_known_roles
 from mosbounds.votes.layouts.recognition import READERS, recognise
@@ -21,19 +22,19 @@ from mosbounds.votes.subjective_test import SubjectiveTest
 
 
 def read_votes(
-    source: Any,
-    scale: Any = (1, 5),
+    source: TableSource | ArrayLike,
+    scale: Sequence[float] = (1, 5),
     *,
     levels: float | None = None,
     best: str | None = None,
-    items: Any = None,
+    items: TableSource | None = None,
     layout: str | None = None,
     item: str | Sequence[str] | None = None,
     rater: str | Sequence[str] | None = None,
     vote: str | None = None,
     columns: Sequence[str] | None = None,
     mos: str | None = None,
-    n_votes: Any = None,
+    n_votes: float | str | None = None,
     sd: str | None = None,
     variance: str | None = None,
     stderr: str | None = None,

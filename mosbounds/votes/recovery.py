@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, listing, require_choice
+from mosbounds.base import InputError, Note, listing, require_choice
 from mosbounds.base.presentable import Presentable
 from mosbounds.votes.rater_models import MODELS
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
@@ -27,7 +27,7 @@ class Recovery(Presentable):
     items: pd.DataFrame
     raters: pd.DataFrame
     converged: bool
-    notes: list[str]
+    notes: list[Note]
     ddof: int
 
     @property
@@ -76,4 +76,4 @@ def recover(test: SubjectiveTest, model: str = "p910", *, ddof: int = 0) -> Reco
         )
     if n_single := int((items["stderr"].isna() & items["score"].notna()).sum()):
         notes.append(f"{n_single} item(s) rest on one vote and have no standard error.")
-    return Recovery(test, model, items, raters, fit.converged, notes, ddof)
+    return Recovery(test, model, items, raters, fit.converged, list(map(Note, notes)), ddof)

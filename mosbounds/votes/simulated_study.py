@@ -1,20 +1,19 @@
 """A simulated study whose viewers follow a known pooling rule."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, InputError, Note
+from mosbounds.base import Floats, InputError, Note, Seed
+from mosbounds.tables.files import PathLike
 from mosbounds.votes.simulation import simulate_test
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.batch import pool
 from pooling.frames import Frames, checked_frames
-from pooling.rules.specification import specify
+from pooling.rules.specification import RuleLike, specify
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class SimulatedStudy:
     test: SubjectiveTest
     rule: str
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
+    def write(self, folder: PathLike) -> None:
         """Save libvmaf-style logs, wide votes, item attributes and scores into a new folder."""
         folder = Path(folder)
         try:
@@ -50,14 +49,14 @@ class SimulatedStudy:
 
 
 def simulate_study(
-    rule: Any = "worst_window",
+    rule: RuleLike | None = "worst_window",
     *,
     n_sources: int = 12,
     n_encodes: int = 10,
     n_raters: int = 24,
     duration: float = 20,
     fps: float = 15,
-    rng: Any = 0,
+    rng: Seed = 0,
 ) -> SimulatedStudy:
     """Simulate VMAF-like clips with dips, and five-point votes that follow ``rule``.
 

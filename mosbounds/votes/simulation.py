@@ -1,28 +1,29 @@
 """Simulated subjective tests with known true quality."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from mosbounds.base import InputError, Note
+from mosbounds.base import InputError, Note, Seed
 from mosbounds.noise.binomial import Binomial
-from mosbounds.noise.expected_bounds import check_quality_distribution
+from mosbounds.noise.expected_bounds import Distribution, check_quality_distribution
 from mosbounds.noise.scale import as_scale, vote_counts
 from mosbounds.votes.subjective_test import SubjectiveTest
 
 
 def simulate_test(
-    quality: Any = None,
+    quality: ArrayLike | Distribution | None = None,
     *,
     n_items: int = 100,
-    n_votes: Any = 24,
+    n_votes: ArrayLike = 24,
     n_raters: int | None = None,
-    scale: Any = (1, 5),
+    scale: Sequence[float] = (1, 5),
     levels: float | None = None,
     rater_bias: float = 0.0,
     missing: float = 0.0,
-    rng: Any = 0,
+    rng: Seed = 0,
 ) -> SubjectiveTest:
     """Draw BinoVotes for items whose true quality is kept in ``items["quality"]``.
 

@@ -1,12 +1,13 @@
 """A subjective test, whatever form it was published in."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, InputError, Ints, Note, listing, require_result
 from mosbounds.noise.panel import Panel
@@ -15,7 +16,9 @@ from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.table import simplify
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
-ByItem: TypeAlias = str | pd.Series | dict[str, Any]  # a column of the items, or a value for each
+ByItem: TypeAlias = (
+    str | pd.Series | Mapping[str, object]
+)  # a column of the items, or a value for each
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +50,9 @@ class SubjectiveTest:
         self.notes[:] = map(Note, self.notes)
 
     @classmethod
-    def from_votes(cls, votes: pd.DataFrame, scale: Scale, **more: Any) -> "SubjectiveTest":
+    def from_votes(
+        cls, votes: pd.DataFrame, scale: Scale, notes: Iterable[str] = ()
+    ) -> "SubjectiveTest":
         by_item = votes.groupby("item", sort=False)["vote"]
         # A plain sum over the count keeps equal vote totals exactly tied, whatever their order.
         items = pd.DataFrame(
@@ -57,7 +62,7 @@ class SubjectiveTest:
                 "n_votes": by_item.size(),
             }
         )
-        return cls(items, scale, votes.reset_index(drop=True), **more)
+        return cls(items, scale, votes.reset_index(drop=True), notes=list(notes))
 
     def values(self, column: str) -> Floats:
         return self.items[column].to_numpy(dtype=float)
@@ -102,7 +107,7 @@ class SubjectiveTest:
                     f"{known or 'none'}. Join a table of item attributes with `items=`."
                 )
             values = self.items[column if column in names else names[0]]
-        elif isinstance(column, pd.Series | dict):
+        elif isinstance(column, pd.Series | Mapping):
             values = pd.Series(column).rename(index=str)
             if not values.index.is_unique:
                 raise InputError(f"The Series for the {what} names an item twice.")
@@ -113,18 +118,18 @@ class SubjectiveTest:
             raise InputError(f"These items have no {what}: {listing(values.index[values.isna()])}.")
         return values
 
-    def subset(self, items: Any) -> "SubjectiveTest":
+    def subset(self, items: ArrayLike) -> "SubjectiveTest":
         """The test with only some items, given by name or as a boolean mask."""
         table = self.items.loc[items]
         votes = None if self.votes is None else self.votes[self.votes["item"].isin(table.index)]
         histogram = None if self.histogram is None else self.histogram.loc[table.index]
         return replace(self, items=table, votes=votes, histogram=histogram)
 
-    def with_votes(self, votes: pd.DataFrame, note: str, **changes: Any) -> "SubjectiveTest":
+    def with_votes(self, votes: pd.DataFrame, note: str) -> "SubjectiveTest":
         """The same items and attributes, with statistics from other votes."""
         fresh = SubjectiveTest.from_votes(votes, self.scale)
         items = self.items[self.items.index.isin(fresh.items.index)].assign(**fresh.items)
-        return replace(self, items=items, votes=fresh.votes, notes=[*self.notes, note], **changes)
+        return replace(self, items=items, votes=fresh.votes, notes=[*self.notes, note])
 
     def without_raters(self, raters: Iterable[str]) -> "SubjectiveTest":
         """The test without these raters' votes."""

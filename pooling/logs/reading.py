@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from mosbounds.base import InputError, track
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.sources import read_table
 from pooling.clip import Clip
-from pooling.frames import Frames, checked_frames
+from pooling.frames import Frames, Rates, checked_frames
 from pooling.logs.cleaning import clean
 from pooling.logs.formats import parse_file
 from pooling.logs.paths import find_logs
@@ -19,6 +20,16 @@ from pooling.logs.summary import ClipFacts, summarise
 from pooling.logs.tabular import read_frame_table
 
 T = TypeVar("T")
+LogSources: TypeAlias = PathLike | Iterable[PathLike] | pd.DataFrame
+
+
+class _Reading(TypedDict, total=False):
+    fps: Rates | None
+    higher_is_better: bool | None
+    omit_missing: bool
+    item: str | Sequence[str] | None
+    where: Mapping[str, object] | None
+    encoding: str | None
 
 
 def read_log(
@@ -37,30 +48,30 @@ def read_log(
     >>> read_log("a.csv").values.tolist()
     [91.5, 88.0]
     """
-    frames = read_logs(
-        path,
-        metric,
-        fps=fps,
-        higher_is_better=higher_is_better,
-        omit_missing=omit_missing,
-        encoding=encoding,
-    )
+    read = partial(read_logs, higher_is_better=higher_is_better, omit_missing=omit_missing)
+    frames = read(path, metric, fps=fps, encoding=encoding)
     if len(frames) != 1 or not isinstance(frames, Frames):
         raise InputError(f"{path} holds several clips or metrics. Use read_logs.")
     return next(iter(frames.values()))
 
 
+@overload
+def read_logs(sources: LogSources, metric: str | None = ..., **how: Unpack[_Reading]) -> Frames: ...
+@overload
 def read_logs(
-    sources: Any,
+    sources: LogSources, metric: list[str] | tuple[str, ...], **how: Unpack[_Reading]
+) -> dict[str, Frames]: ...
+def read_logs(
+    sources: LogSources,
     metric: str | Sequence[str] | None = None,
     *,
-    fps: Any = None,
+    fps: Rates | None = None,
     higher_is_better: bool | None = None,
     omit_missing: bool = False,
     item: str | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
     encoding: str | None = None,
-) -> Any:
+) -> Frames | dict[str, Frames]:
     """Read a file, folder, glob, list of those, or a long DataFrame into :class:`Frames`.
 
     A list of metrics is read in one pass, and gives a dict of Frames by metric. ``fps`` is the
@@ -90,7 +101,7 @@ def read_logs(
             for name, request in track(requests.items(), "Reading logs")
         ]
     notes += [f"Kept the rows with {key} = {value}." for key, value in (where or {}).items()]
-    by_metric = {}
+    by_metric: dict[Any, Frames] = {}
     for position, wanted in enumerate(metrics):
         clips = checked_frames(merge(file[position] for file in files), fps, higher_is_better)
         summary = summarise([ClipFacts.of(clip) for clip in clips.values()], wanted)

@@ -17,6 +17,10 @@ METHOD = one_of(
 _vmaf_percentile = rule(origin="VMAF tools", seeks_worst=True, order_free=True, method=METHOD)
 
 
+def _percentile(q: Floats, percent: float, method: Any) -> float:
+    return np.percentile(q, percent, method=method)
+
+
 @rule(origin="common practice", order_free=True)
 def median(q: Floats) -> float:
     """The middle score.
@@ -53,53 +57,53 @@ def maximum(q: Floats) -> float:
     k=between(0, 100, "percent", (0, 1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99, 100)),
     method=METHOD,
 )
-def kth_percentile(q: Floats, *, k: float = 50, method: Any = "linear") -> float:
+def kth_percentile(q: Floats, *, k: float = 50, method: str = "linear") -> float:
     """The score at the k-th percentile, counted from the low end.
 
     >>> kth_percentile([10, 20, 30], k=25)
     15.0
     """
-    return np.percentile(q, k, method=method)
+    return _percentile(q, k, method)
 
 
 @_vmaf_percentile
-def perc1(q: Floats, *, method: Any = "linear") -> float:
+def perc1(q: Floats, *, method: str = "linear") -> float:
     """The score 1% of the way in from the worst frame.
 
     >>> perc1(range(101))
     1.0
     """
-    return np.percentile(q, 1, method=method)
+    return _percentile(q, 1, method)
 
 
 @_vmaf_percentile
-def perc5(q: Floats, *, method: Any = "linear") -> float:
+def perc5(q: Floats, *, method: str = "linear") -> float:
     """The score 5% of the way in from the worst frame.
 
     >>> perc5(range(101)), perc5(range(101), higher_is_better=False)
     (5.0, 95.0)
     """
-    return np.percentile(q, 5, method=method)
+    return _percentile(q, 5, method)
 
 
 @_vmaf_percentile
-def perc10(q: Floats, *, method: Any = "linear") -> float:
+def perc10(q: Floats, *, method: str = "linear") -> float:
     """The score 10% of the way in from the worst frame.
 
     >>> perc10([95] * 270 + [30] * 30, method="inverted_cdf")
     30.0
     """
-    return np.percentile(q, 10, method=method)
+    return _percentile(q, 10, method)
 
 
 @_vmaf_percentile
-def perc20(q: Floats, *, method: Any = "linear") -> float:
+def perc20(q: Floats, *, method: str = "linear") -> float:
     """The score 20% of the way in from the worst frame.
 
     >>> perc20(range(101))
     20.0
     """
-    return np.percentile(q, 20, method=method)
+    return _percentile(q, 20, method)
 
 
 @rule(

@@ -15,7 +15,7 @@ from mosbounds.tables.table import Table, as_text, simplify
 from mosbounds.votes.layouts.names import describes_items
 from pooling.scores import Scores
 
-ScoresLike: TypeAlias = TableSource | pd.Series | dict[str, Any]
+ScoresLike: TypeAlias = TableSource | pd.Series | Mapping[str, object]
 
 
 def read_scores(
@@ -62,7 +62,7 @@ def _scores_in(
 
 def as_scores(scores: ScoresLike) -> Scores:
     """With text labels, from a path, a DataFrame or a Series."""
-    if isinstance(scores, pd.Series | dict):
+    if isinstance(scores, pd.Series | Mapping):
         scores = pd.DataFrame(scores)
     if not isinstance(scores, pd.DataFrame):
         return _scores_in(read_table(scores), None)

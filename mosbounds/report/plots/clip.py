@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from mosbounds.report.plots.canvas import (
     COLOURS,
@@ -16,12 +17,13 @@ from mosbounds.report.plots.canvas import (
 )
 from pooling.batch import pool
 from pooling.rules.registry import sample_rate
+from pooling.rules.specification import RulesLike
 from pooling.timeline import one_clip, worst_stretch
 
 
 def timeline(
-    q: Any,
-    rules: Any = ("mean", "perc5", "hysteresis"),
+    q: ArrayLike,
+    rules: RulesLike = ("mean", "perc5", "hysteresis"),
     *,
     fps: float | None = None,
     window: float = 1,

@@ -1,5 +1,6 @@
 """Plots of vote noise and of raters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_table
 from mosbounds.base import require_result
 from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.distributions import BinoMOS
 from mosbounds.noise.expected_bounds import pcc_bound
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.noise.scale import as_scale
@@ -36,7 +38,7 @@ def ceiling_by_votes(
     bounds: NoiseBounds | None = None,
     *,
     n_votes: float = 24,
-    scale: Any = (1, 5),
+    scale: Sequence[float] = (1, 5),
     vote_var: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -50,10 +52,10 @@ def ceiling_by_votes(
     here = n_votes if bounds is None else bounds.n_votes if counted else 1
     counts = np.geomspace(1 if counted else 0.1, max(here * 4, 100 if counted else 0), 200)
     if bounds is None:
-        curve, value = (pcc_bound(n, scale, vote_var=vote_var) for n in (counts, here))
+        *curve, value = pcc_bound([*counts, here], scale, vote_var=vote_var)
     else:
         floors, value = bounds.mse * here / counts, bounds.pcc
-        curve = pcc_ceiling(floors, floors + bounds.quality_var)
+        curve = list(pcc_ceiling(floors, floors + bounds.quality_var))
         ax.vlines(here, bounds.pcc_low, bounds.pcc_high, color=VERMILION, linewidth=1)
     ax.plot(counts, curve, color=BLUE, linewidth=1.2)
     (dot,) = ax.plot(here, value, "o", color=VERMILION, markersize=4)
@@ -89,7 +91,7 @@ def ceilings(bounds: NoiseBounds, *, ax: Axes | None = None) -> Axes:
 
 
 def vote_variance(
-    test: SubjectiveTest | None = None, *, scale: Any = (1, 5), ax: Axes | None = None
+    test: SubjectiveTest | None = None, *, scale: Sequence[float] = (1, 5), ax: Axes | None = None
 ) -> Axes:
     """Each item's vote variance against its MOS, with BinoVotes' parabola and the fitted one.
 
@@ -127,7 +129,11 @@ def vote_variance(
 
 
 def binomos(
-    source: Any = None, *, n_votes: int = 24, scale: Any = (1, 5), ax: Axes | None = None
+    source: BinoMOS | SubjectiveTest | None = None,
+    *,
+    n_votes: int = 24,
+    scale: Sequence[float] = (1, 5),
+    ax: Axes | None = None,
 ) -> Axes:
     """A ``BinoMOS`` distribution; or a test's MOS values beside BinoMOS for uniform quality.
 
@@ -137,8 +143,6 @@ def binomos(
     >>> binomos(mosbounds.BinoMOS(quality=3.7, n_votes=8)).get_ylabel()
     'Probability'
     """
-    from mosbounds.noise.distributions import BinoMOS
-
     ax = canvas(ax)
     if isinstance(source, SubjectiveTest):
         return _observed_mos(ax, source)

@@ -1,5 +1,7 @@
 """Views of a plan."""
 
+from typing import Any
+
 import pandas as pd
 
 from mosbounds.analyses.noise_bounds import NoiseBounds
@@ -10,7 +12,7 @@ from mosbounds.report.views.bounds import planning_assumptions
 
 
 def votes_view(
-    targets: dict[str, float], scale: Scale, vote_var: float | None, pilot: NoiseBounds | None
+    targets: dict[str, Any], scale: Scale, vote_var: float | None, pilot: NoiseBounds | None
 ) -> View:
     needed = [
         votes_needed(**{name: value}, scale=scale, vote_var=vote_var, pilot=pilot)
