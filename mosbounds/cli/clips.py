@@ -7,7 +7,7 @@ import typer
 from mosbounds.cli.inputs import LogOptions, log_files
 from mosbounds.cli.judging import Logs, Rules
 from mosbounds.cli.outputs import Output
-from mosbounds.cli.wiring import say
+from mosbounds.cli.wiring import Texts, flag, say
 
 
 def pool(
@@ -16,10 +16,7 @@ def pool(
     out: Output,
     rules: Rules = None,
     require: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CHECK", help='Such as "perc5>=60"; exits 1 if a clip fails. Repeat it.'
-        ),
+        Texts, flag('Such as "perc5>=60"; exits 1 if a clip fails. Repeat it.', "CHECK")
     ] = None,
 ) -> None:
     """Pool per-frame logs into numbers per clip, and optionally gate on them."""

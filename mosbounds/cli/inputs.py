@@ -2,73 +2,65 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-import typer
+import mosbounds
+import pooling
+from mosbounds.base import InputError, require_choice
+from mosbounds.cli.wiring import Text, Texts, filters, flag, number_or_text, options_of
+from mosbounds.noise.scale import Scale, as_scale
 
-from mosbounds.base import InputError
-from mosbounds.cli.wiring import filters, number_or_text, options_of
-
-if TYPE_CHECKING:
-    from mosbounds.votes.subjective_test import SubjectiveTest
+_logs = partial(flag, panel="Reading the logs")
 
 
 def _votes(help: str, metavar: str | None = "COLUMN", *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the votes")
+    return flag(help, metavar, *names, panel="Reading the votes")
 
 
-def _logs(help: str, metavar: str | None, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the logs")
-
-
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Of files that are not UTF-8, such as cp1251.")
-]
+Encoding = Annotated[Text, flag("Of files that are not UTF-8, such as cp1251.", "NAME")]
 
 
 @dataclass
 class VoteOptions:
     scale: Annotated[tuple[float, float], _votes("Lowest and highest vote.", "LO HI")] = (1, 5)
     levels: Annotated[float | None, _votes("Effective levels of the scale.", "N")] = None
-    best: Annotated[str | None, _votes("The scale's best end, as for a DMOS.", "high|low")] = None
+    best: Annotated[Text, _votes("The scale's best end, as for a DMOS.", "high|low")] = None
     items: Annotated[Path | None, _votes("A table of item attributes to join.", "TABLE")] = None
-    layout: Annotated[str | None, _votes("wide, long, lists, histogram or summary.", "NAME")] = None
-    item: Annotated[list[str] | None, _votes("Names the item; repeat for several.")] = None
-    rater: Annotated[list[str] | None, _votes("Names the rater; repeat for several.")] = None
-    vote: Annotated[str | None, _votes("Holds a vote, or a list of votes.")] = None
-    columns: Annotated[str | None, _votes("One per rater, or per level.", "A,B,...")] = None
-    mos: Annotated[str | None, _votes("Holds the MOS.", "COLUMN", "--mos")] = None
-    n_votes: Annotated[str | None, _votes("Votes per item.", "N|COLUMN")] = None
-    sd: Annotated[str | None, _votes("Holds the votes' standard deviation; or none.")] = None
-    variance: Annotated[str | None, _votes("Holds the votes' variance.")] = None
-    stderr: Annotated[str | None, _votes("Holds the standard error of the MOS.")] = None
-    ci: Annotated[str | None, _votes("The 95% half-width, or LOW,HIGH for its ends.")] = None
-    ci_type: Annotated[str | None, _votes("What that interval is based on.", "z|t")] = None
-    missing: Annotated[str | None, _votes("What stands for no vote, such as -1.", "MARKER")] = None
-    name_pattern: Annotated[str | None, _votes("Finds the name in a longer one.", "REGEX")] = None
+    layout: Annotated[Text, _votes("wide, long, lists, histogram or summary.", "NAME")] = None
+    item: Annotated[Texts, _votes("Names the item; repeat for several.")] = None
+    rater: Annotated[Texts, _votes("Names the rater; repeat for several.")] = None
+    vote: Annotated[Text, _votes("Holds a vote, or a list of votes.")] = None
+    columns: Annotated[Text, _votes("One per rater, or per level.", "A,B,...")] = None
+    mos: Annotated[Text, _votes("Holds the MOS.", "COLUMN", "--mos")] = None
+    n_votes: Annotated[Text, _votes("Votes per item.", "N|COLUMN")] = None
+    sd: Annotated[Text, _votes("Holds the votes' standard deviation; or none.")] = None
+    variance: Annotated[Text, _votes("Holds the votes' variance.")] = None
+    stderr: Annotated[Text, _votes("Holds the standard error of the MOS.")] = None
+    ci: Annotated[Text, _votes("The 95% half-width, or LOW,HIGH for its ends.")] = None
+    ci_type: Annotated[Text, _votes("What that interval is based on.", "z|t")] = None
+    missing: Annotated[Text, _votes("What stands for no vote, such as -1.", "MARKER")] = None
+    name_pattern: Annotated[Text, _votes("Finds the name in a longer one.", "REGEX")] = None
     source_pattern: Annotated[
-        str | None, _votes("Finds the source in a name; named groups, any attribute.", "REGEX")
+        Text, _votes("Finds the source in a name; named groups, any attribute.", "REGEX")
     ] = None
-    where: Annotated[list[str] | None, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
-    sheet: Annotated[str | None, _votes("The sheet of a workbook.", "NAME")] = None
+    where: Annotated[Texts, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
+    sheet: Annotated[Text, _votes("The sheet of a workbook.", "NAME")] = None
     encoding: Encoding = None
-    screen: Annotated[str | None, _votes("Drop the raters it rejects.", "bt500|p913")] = None
+    screen: Annotated[Text, _votes("Drop the raters it rejects.", "bt500|p913")] = None
     ddof: Annotated[int, _votes("1 divides screening's sd by N - 1.", "0|1")] = 0
-    dmos: Annotated[str | None, _votes("Use DMOS; the column flags hidden references.")] = None
+    dmos: Annotated[Text, _votes("Use DMOS; the column flags hidden references.")] = None
     drop_unmatched: Annotated[
         bool, _votes("Drop rated items that have no log, score or row.", None, "--drop-unmatched")
     ] = False
 
-    def read(self, path: Path, groups: str | None = None) -> "SubjectiveTest":
-        import mosbounds
-        from mosbounds.base import require_choice
+    @property
+    def rating_scale(self) -> Scale:
+        return as_scale(self.scale, self.levels)
 
-        plain = {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("screen", "ddof", "dmos")
-        }
+    def read(self, path: Path, groups: str | None = None) -> "mosbounds.SubjectiveTest":
+        plain = {key: x for key, x in vars(self).items() if key not in ("screen", "ddof", "dmos")}
         plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
         test = mosbounds.read_votes(path, **plain)
@@ -81,10 +73,9 @@ class VoteOptions:
 
 @dataclass
 class LogOptions:
-    metric: Annotated[list[str] | None, _logs("Such as vmaf or psnr_y.", "NAME")] = None
+    metric: Annotated[Texts, _logs("Such as vmaf or psnr_y.", "NAME")] = None
     fps: Annotated[
-        str | None,
-        _logs("The video's frame rate: 60, 30000/1001, or a column of the items.", "RATE"),
+        Text, _logs("The video's frame rate: 60, 30000/1001, or a column of the items.", "RATE")
     ] = None
     higher_is_better: Annotated[
         bool | None,
@@ -93,10 +84,8 @@ class LogOptions:
     omit_missing: Annotated[bool, _logs("Skip NaN and null frames.", None, "--omit-missing")] = (
         False
     )
-    log_item: Annotated[
-        list[str] | None, _logs("Names the clip in a table; or none.", "COLUMN")
-    ] = None
-    log_where: Annotated[list[str] | None, _logs("Keep only these rows.", "COLUMN=VALUE")] = None
+    log_item: Annotated[Texts, _logs("Names the clip in a table; or none.", "COLUMN")] = None
+    log_where: Annotated[Texts, _logs("Keep only these rows.", "COLUMN=VALUE")] = None
     encoding: Encoding = None
 
     @property
@@ -106,26 +95,17 @@ class LogOptions:
         return number_or_text(self.fps)
 
     def read_all(self, paths: list[Path], fps: Any = None) -> dict[str, Any]:
-        import pooling
-
+        how = {x: getattr(self, x) for x in ("higher_is_better", "omit_missing", "encoding")}
+        how |= {"fps": fps, "item": self.log_item or None, "where": filters(self.log_where)}
         with options_of("log"):
-            found: Any = pooling.read_logs(
-                paths,
-                self.metric or None,
-                fps=fps,
-                higher_is_better=self.higher_is_better,
-                omit_missing=self.omit_missing,
-                item=self.log_item or None,
-                where=filters(self.log_where),
-                encoding=self.encoding,
-            )
-        return found if self.metric else {next(iter(found.values())).metric: found}
+            if self.metric:
+                return pooling.read_logs(paths, self.metric, **how)
+            found = pooling.read_logs(paths, **how)
+        return {next(iter(found.values())).metric: found}
 
     def read(self, paths: list[Path]) -> Any:
         if len(self.metric or []) > 1:
-            raise InputError(
-                "Give one `metric=`. For several, save the output of pool and compare it."
-            )
+            raise InputError("Give one `metric=`. For several, save pool's output and compare it.")
         return next(iter(self.read_all(paths).values()))
 
 

@@ -1,13 +1,12 @@
 """The options that say where a result goes."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-import typer
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from mosbounds.base import InputError
-from mosbounds.cli.wiring import echo, say
+from mosbounds.cli.wiring import echo, flag, say
 
 if TYPE_CHECKING:
     from mosbounds.report.view import View
@@ -15,16 +14,13 @@ if TYPE_CHECKING:
 _BY_EXTENSION = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 
 
-def _output(help: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Output")
+_output = partial(flag, panel="Output")
+Format = Literal["table", "csv", "json", "markdown", "latex"]
 
 
 @dataclass
 class Output:
-    format: Annotated[
-        Literal["table", "csv", "json", "markdown", "latex"] | None,
-        _output("Default: table, or what the extension of --output says."),
-    ] = None
+    format: Annotated[Format | None, _output("Default: by --output's suffix, or table.")] = None
     output: Annotated[Path | None, _output("Write it here, not to standard output.", "FILE")] = None
 
     def protect(self, *inputs: Path | None) -> None:

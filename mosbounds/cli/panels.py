@@ -10,7 +10,7 @@ from mosbounds.base import InputError
 from mosbounds.cli.inputs import VoteOptions
 from mosbounds.cli.judging import Votes
 from mosbounds.cli.outputs import Output, OutputWithReport
-from mosbounds.cli.wiring import number_or_text
+from mosbounds.cli.wiring import Text, flag, number_or_text
 
 OptionalVotes = Annotated[
     Path | None, typer.Argument(metavar="[VOTES]", help="A table of votes or MOS.")
@@ -22,26 +22,17 @@ def bounds(
     out: OutputWithReport,
     votes: OptionalVotes = None,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="raters, data, binovotes, borrowed, or all of them.")
+        str, flag("raters, data, binovotes, borrowed, or all of them.", "NAME")
     ] = "auto",
-    borrow: Annotated[
-        str | None, typer.Option(metavar="VARIANCE|VOTES", help="A vote variance, or another test.")
-    ] = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Bounds for each subset.")
-    ] = None,
-    system: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Average items by this.")
-    ] = None,
+    borrow: Annotated[Text, flag("A vote variance, or another test.", "VARIANCE|VOTES")] = None,
+    by: Annotated[Text, flag("Bounds for each subset.", "COLUMN")] = None,
+    system: Annotated[Text, flag("Average items by this.", "COLUMN")] = None,
     check_model: Annotated[
-        bool, typer.Option("--check-model", help="Compare the votes' variance with BinoVotes.")
+        bool, flag("Compare the votes' variance with BinoVotes.", None, "--check-model")
     ] = False,
-    confidence_level: Annotated[
-        float, typer.Option(metavar="LEVEL", help="Of the intervals.")
-    ] = 0.95,
+    confidence_level: Annotated[float, flag("Of the intervals.", "LEVEL")] = 0.95,
 ) -> None:
     """How well any predictor could do: for a test's votes, or for --n-votes alone."""
-    from mosbounds.noise.scale import as_scale
     from mosbounds.report.views.bounds import bounds_view, model_check_view, planning_view
 
     borrowed: Any = number_or_text(borrow)
@@ -51,9 +42,7 @@ def bounds(
         needs_votes = by or system or check_model or method != "auto" or isinstance(borrowed, str)
         if not isinstance(n_votes, float) or needs_votes:
             raise InputError("Give a table of votes; or, to plan, only `n_votes=` and `scale=`.")
-        out.show(
-            planning_view(n_votes, as_scale(vote_options.scale, vote_options.levels), borrowed)
-        )
+        out.show(planning_view(n_votes, vote_options.rating_scale, borrowed))
         return
     test = vote_options.read(votes)
     if check_model:
@@ -65,7 +54,7 @@ def bounds(
     main = mosbounds.noise_bounds(test, "auto" if method == "all" else method, **options)
     chosen = None if method == "all" else method
     table = (
-        mosbounds.bounds_table(test, by=by, method=chosen, **options) if by or not chosen else None
+        None if chosen and not by else mosbounds.bounds_table(test, by=by, method=chosen, **options)
     )
     out.show(bounds_view(main, table))
 
@@ -74,8 +63,8 @@ def raters(
     votes: Votes,
     vote_options: VoteOptions,
     out: OutputWithReport,
-    model: Annotated[str, typer.Option(metavar="NAME", help="bt500, p913 or p910.")] = "p910",
-    show: Annotated[Literal["raters", "items"], typer.Option(help="Which table.")] = "raters",
+    model: Annotated[str, flag("bt500, p913 or p910.", "NAME")] = "p910",
+    show: Annotated[Literal["raters", "items"], flag("Which table.")] = "raters",
 ) -> None:
     """Estimate each rater's bias and inconsistency, and the items' scores."""
     from mosbounds.report.views.raters import recovery_view
@@ -89,24 +78,20 @@ def plan(
     vote_options: VoteOptions,
     out: Output,
     votes: OptionalVotes = None,
-    pcc: Annotated[float | None, typer.Option(help="The ceiling to reach.")] = None,
-    mse: Annotated[float | None, typer.Option(help="The MSE floor to reach.")] = None,
-    rmse: Annotated[float | None, typer.Option(help="The RMSE floor to reach.")] = None,
-    vote_var: Annotated[float | None, typer.Option(help="A vote's variance, if known.")] = None,
+    pcc: Annotated[float | None, flag("The ceiling to reach.")] = None,
+    mse: Annotated[float | None, flag("The MSE floor to reach.")] = None,
+    rmse: Annotated[float | None, flag("The RMSE floor to reach.")] = None,
+    vote_var: Annotated[float | None, flag("A vote's variance, if known.")] = None,
     pilot: Annotated[
-        Path | None,
-        typer.Option(metavar="RESULT.json", help="The JSON output of evaluate or compare."),
+        Path | None, flag("The JSON output of evaluate or compare.", "RESULT.json")
     ] = None,
-    power: Annotated[float, typer.Option(help="The chance of settling a real gain.")] = 0.8,
+    power: Annotated[float, flag("The chance of settling a real gain.")] = 0.8,
 ) -> None:
     """Votes per item for a target; or, from a pilot's result, the source clips needed."""
-    from mosbounds.noise.scale import as_scale
     from mosbounds.report.views.plans import sources_view, votes_view
 
     out.protect(votes, vote_options.items, pilot)
-    targets = {
-        name: x for name, x in {"pcc": pcc, "mse": mse, "rmse": rmse}.items() if x is not None
-    }
+    targets = {key: x for key, x in (("pcc", pcc), ("mse", mse), ("rmse", rmse)) if x is not None}
     if bool(pilot) == bool(targets) or (pilot and votes) or (votes and vote_var is not None):
         raise InputError(
             "Set a target (`pcc=`, `mse=` or `rmse=`), with a pilot's votes or `vote_var=` if you "
@@ -116,6 +101,4 @@ def plan(
         out.show(sources_view(mosbounds.plan(pilot, power=power), power))
         return
     measured = mosbounds.noise_bounds(vote_options.read(votes)) if votes else None
-    out.show(
-        votes_view(targets, as_scale(vote_options.scale, vote_options.levels), vote_var, measured)
-    )
+    out.show(votes_view(targets, vote_options.rating_scale, vote_var, measured))

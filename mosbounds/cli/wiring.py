@@ -1,28 +1,30 @@
 """Turning a function with groups of options into a command, and errors into one message."""
 
 import ast
-import dataclasses
 import functools
-import inspect
 import os
 import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from inspect import Signature, signature
 from typing import Any, TextIO
 
 import typer
 
 from mosbounds.base import InputError
 
-_FLAGS = {
-    "groups": "group",
-    "train_groups": "train-group",
-    "grids": "grid",
-    "rng": "seed",
-    "predictors": "predictor",
-}
+_SINGULAR = ("groups", "train_groups", "grids", "predictors")  # their flags are repeated
+
+
+Text = str | None
+Texts = list[str] | None
+
+
+def flag(help: str, metavar: str | None = None, *names: str, panel: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
@@ -30,23 +32,16 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     An option that two of them have is given to both.
     """
-    own = inspect.signature(function).parameters.values()
-    groups: dict[str, Any] = {
-        each.name: each.annotation for each in own if dataclasses.is_dataclass(each.annotation)
-    }
-    parameters = [each for each in own if each.name not in groups]
-    grouped = {
-        name: each
-        for group in groups.values()
-        for name, each in inspect.signature(group).parameters.items()
-    }
-    parameters += grouped.values()
+    own = signature(function).parameters.values()
+    groups: dict[str, Any] = {x.name: x.annotation for x in own if is_dataclass(x.annotation)}
+    grouped = {x.name: x for group in groups.values() for x in signature(group).parameters.values()}
+    parameters = [*(each for each in own if each.name not in groups), *grouped.values()]
 
     @functools.wraps(function)
     def run(**given: Any) -> None:
         values = {name: given.pop(name) for name in grouped}
         for name, group in groups.items():
-            given[name] = group(**{x.name: values[x.name] for x in dataclasses.fields(group)})
+            given[name] = group(**{x.name: values[x.name] for x in fields(group)})
         try:
             function(**given)
         except InputError as error:
@@ -54,7 +49,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(2) from None
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
 
@@ -82,7 +77,8 @@ def with_flags(message: str) -> str:
 
 
 def _as_flags(name: str, literal: str) -> str:
-    flag = "--" + _FLAGS.get(name, name.replace("_", "-"))
+    word = name[:-1] if name in _SINGULAR else "seed" if name == "rng" else name
+    flag = "--" + word.replace("_", "-")
     try:
         value = ast.literal_eval(literal)
     except (ValueError, SyntaxError):

@@ -1,20 +1,11 @@
 """One clip over time."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from mosbounds.report.plots.canvas import (
-    COLOURS,
-    GREY,
-    PALE,
-    canvas,
-    label_axes,
-    legend_above,
-    shortened,
-)
+from mosbounds.report.plots.canvas import Canvas, shortened
+from mosbounds.report.plots.colours import COLOURS, GREY, PALE
 from pooling.batch import pool
 from pooling.rules.registry import sample_rate
 from pooling.rules.specification import RulesLike
@@ -37,19 +28,12 @@ def timeline(
     """
     clip = one_clip(q, fps, higher_is_better)
     pooled, rate = pool({"clip": clip}, rules).iloc[0], sample_rate(clip, None, "timeline")
-    ax, worst = canvas(ax, 2.3 + 0.07 * len(pooled)), worst_stretch(clip, window=window)
-    entries: list[Any] = [
-        (ax.axvspan(worst.start, worst.end, color=PALE), f"worst {window:g} s: {worst.mean:.4g}")
-    ]
-    seconds = clip.seconds(rate)
-    seconds = np.append(seconds, seconds[-1] + 1 / rate)
-    ax.step(
-        seconds, np.append(clip.values, clip.values[-1]), where="post", color=GREY, linewidth=0.7
-    )
+    ax = (canvas := Canvas(ax, 2.3 + 0.07 * len(pooled))).ax
+    start, end, worst = worst_stretch(clip, window=window)
+    canvas.name(f"worst {window:g} s: {worst:.4g}", ax.axvspan(start, end, color=PALE))
+    seconds = np.append(clip.seconds(rate), clip.seconds(rate)[-1] + 1 / rate)
+    ax.step(seconds, np.append(clip, clip.values[-1]), where="post", color=GREY, linewidth=0.7)
     for i, (name, value) in enumerate(zip(shortened(pooled.index, 18), pooled, strict=True)):
-        line = ax.axhline(
-            value, color=COLOURS[i % 6], linestyle=("-", "--", ":", "-.")[i % 4], linewidth=1
-        )
-        entries.append((line, f"{name}: {value:.4g}"))
-    legend_above(ax, entries)
-    return label_axes(ax, "Seconds", shortened([clip.metric or "Score"])[0])
+        line = ax.axhline(value, color=COLOURS[i % 6], ls=("-", "--", ":", "-.")[i % 4], lw=1)
+        canvas.name(f"{name}: {value:.4g}", line)
+    return canvas.finish("Seconds", shortened([clip.metric or "Score"])[0])

@@ -1,5 +1,6 @@
 """Plots of a comparison."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,47 +9,28 @@ from matplotlib.axes import Axes
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import require_choice, require_result
-from mosbounds.report.plots.canvas import (
-    AS_TEXT,
-    BLUE,
-    COLOURS,
-    FONT,
-    GREEN,
-    GREY,
-    ORANGE,
-    PALE,
-    VERMILION,
-    canvas,
-    label_axes,
-    legend_above,
-    rows_canvas,
-    shortened,
-)
+from mosbounds.report.plots.canvas import AS_TEXT, FONT, Canvas, shortened
+from mosbounds.report.plots.colours import BLUE, COLOURS, GREEN, GREY, ORANGE, PALE, VERMILION
 from mosbounds.report.view import marked
 
 # Shape repeats what colour says, for print in grey.
-VERDICTS: dict[str, dict[str, Any]] = {
-    "better": {"color": BLUE, "marker": "^"},
-    "unresolved": {"color": ORANGE, "marker": "o"},
-    "within noise": {"color": GREY, "marker": "x"},
-    "worse": {"color": VERMILION, "marker": "v"},
-    "baseline": {"color": "black", "marker": "s"},
-    "identical": {"color": GREY, "marker": "D"},
+VERDICTS = {
+    "better": ("^", BLUE),
+    "unresolved": ("o", ORANGE),
+    "within noise": ("x", GREY),
+    "worse": ("v", VERMILION),
+    "baseline": ("s", "black"),
+    "identical": ("D", GREY),
 }
 _MOST_GROUPS_NAMED = 12
 
 
-def _intervals(ax: Axes, table: Any, column: str) -> list[tuple[Any, str]]:
-    entries = []
-    for verdict, style in VERDICTS.items():
-        rows = np.flatnonzero(table["verdict"] == verdict)
-        if rows.size:
+def _intervals(canvas: Canvas, table: Any, column: str) -> None:
+    for verdict, (marker, colour) in VERDICTS.items():
+        if (rows := np.flatnonzero(table["verdict"] == verdict)).size:
             value, low, high = (table[column + end].iloc[rows] for end in ("", "_low", "_high"))
-            ax.hlines(rows, low, high, color=style["color"], linewidth=1)
-            entries.append(
-                (ax.plot(value, rows, linestyle="", markersize=3.5, **style)[0], verdict)
-            )
-    return entries
+            canvas.ax.hlines(rows, low, high, color=colour, linewidth=1)
+            canvas.plot(verdict, value, rows, marker, colour)
 
 
 def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
@@ -59,18 +41,14 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> ranking(mosbounds.evaluate(study.frames, study.test, "perc5")).figure.savefig("ranks.pdf")
     """
     require_result(result, Comparison, "compare or evaluate")
-    table, statistic = result.table.dropna(subset="gain"), result.settings.statistic
-    ax = rows_canvas(ax, marked(table.index, result.reversed))
-    is_error = result.draws.statistic.link.sign < 0
-    value, low, high = result.bounds.estimate(result.draws.statistic.bound)
+    table, statistic = result.table.dropna(subset="gain"), result.draws.statistic
+    ax = (canvas := Canvas.of_rows(ax, marked(table.index, result.reversed))).ax
+    value, low, high = result.bounds.estimate(statistic.bound)
     band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
     line = ax.axvline(value, color=GREEN, linewidth=0.8)
-    entries = [
-        *_intervals(ax, table, statistic),
-        ((band, line), "floor" if is_error else "ceiling"),
-    ]
-    legend_above(ax, entries, 3)
-    return label_axes(ax, statistic.upper())
+    _intervals(canvas, table, statistic.name)
+    canvas.name("ceiling" if statistic.link.sign > 0 else "floor", (band, line))
+    return canvas.finish(statistic.name.upper(), n_columns=3)
 
 
 def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
@@ -83,14 +61,15 @@ def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
     """
     require_result(result, (Comparison, Tuning), "compare, evaluate or tune")
     table = result.table.dropna(subset="gain")
-    ax = rows_canvas(ax, marked(table.index, getattr(result, "reversed", ())))
+    ax = (canvas := Canvas.of_rows(ax, marked(table.index, getattr(result, "reversed", ())))).ax
     floor = table["noise_floor"]
     bars = ax.barh(range(len(table)), 2 * floor, left=-floor, height=0.8, color=PALE)
     ax.use_sticky_edges = False
     ax.axvline(0, color=GREY, linewidth=0.5)
-    legend_above(ax, [*_intervals(ax, table, "gain"), (bars, "noise floor")], 3)
-    (baseline,) = shortened([result.settings.get("baseline", "default")], 16)
-    return label_axes(ax, f"{result.settings.statistic.upper()} gain over {baseline}")
+    _intervals(canvas, table, "gain")
+    canvas.name("noise floor", bars)
+    (baseline,) = shortened([result.settings.baseline or "default"], 16)
+    return canvas.finish(f"{result.settings.statistic.upper()} gain over {baseline}", n_columns=3)
 
 
 def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -104,31 +83,19 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     require_result(result, Comparison, "compare or evaluate")
     predictor = predictor or result.table.index[0]
     require_choice("predictor", predictor, result.names)
-    column, mos = result.names.index(predictor), result.draws.target.mos
-    x, groups = result.draws.candidates.scores[:, column], result.groups.unique()
-    named = len(groups) <= _MOST_GROUPS_NAMED
-    ax = canvas(ax, 2.6 + 0.07 * len(groups) * named)
-    members = [(result.groups == name).to_numpy() for name in groups] if named else [np.s_[:]]
-    dots = [
-        ax.scatter(
-            x[rows],
-            mos[rows],
-            s=9,
-            color=COLOURS[i % 6],
-            marker="os^vDP"[(i + i // 6) % 6],
-            alpha=0.8,
-            linewidths=0,
-            rasterized=len(x) > 2000,
-        )
-        for i, rows in enumerate(members)
-    ]
+    column, candidates = result.names.index(predictor), result.draws.candidates
+    x, mos, groups = candidates.scores[:, column], result.draws.target.mos, result.groups.unique()
+    named = shortened(groups, 20) if len(groups) <= _MOST_GROUPS_NAMED else []
+    canvas = Canvas(ax, 2.6 + 0.07 * len(named))
+    scatter = partial(canvas.ax.scatter, s=9, alpha=0.8, linewidths=0, rasterized=len(x) > 2000)
+    for i, name in enumerate(named):
+        rows, marker = (result.groups == groups[i]).to_numpy(), "os^vDP"[(i + i // 6) % 6]
+        canvas.name(name, scatter(x[rows], mos[rows], color=COLOURS[i % 6], marker=marker))
+    if not named:
+        scatter(x, mos, color=BLUE)
     along = np.linspace(x.min(), x.max(), 300)
-    (curve,) = ax.plot(
-        along, result.draws.candidates.curves[column](along), color="black", linewidth=1
-    )
-    entries: list[Any] = list(zip(dots, shortened(groups, 20), strict=True)) if named else []
-    legend_above(ax, [*entries, (curve, result.settings.mapping)])
-    return label_axes(ax, shortened([predictor], 44)[0], "MOS")
+    canvas.plot(result.settings.mapping, along, candidates.curves[column](along), "-", "black")
+    return canvas.finish(shortened([predictor], 44)[0], "MOS")
 
 
 def pairwise(result: Comparison, *, ax: Axes | None = None) -> Axes:
@@ -141,7 +108,7 @@ def pairwise(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """
     require_result(result, Comparison, "compare or evaluate")
     names, pairs = list(result.table.dropna(subset="gain").index), result.pairwise()
-    ax = rows_canvas(ax, names)
+    ax = (canvas := Canvas.of_rows(ax, names)).ax
     labels = shortened(marked(names, result.reversed), 22)
     ax.set_yticks(range(len(names)), [f"{n} {i + 1:2}" for i, n in enumerate(labels)], **AS_TEXT)
     numbered = range(0, len(names), 1 + len(names) // 12)
@@ -149,16 +116,9 @@ def pairwise(result: Comparison, *, ax: Axes | None = None) -> Axes:
     ax.set_xlim(-0.6, len(names) - 0.4)
     first, second = (np.array([names.index(pair[side]) for pair in pairs.index]) for side in (0, 1))
     mirrored = pairs["verdict"].replace({"better": "worse", "worse": "better"})
-    rows, columns, verdicts = (
-        np.r_[first, second],
-        np.r_[second, first],
-        np.r_[pairs["verdict"], mirrored],
-    )
-    entries = []
-    for verdict, style in VERDICTS.items():
-        if (chosen := verdicts == verdict).any():
+    rows, columns = np.r_[first, second], np.r_[second, first]
+    for verdict, (marker, colour) in VERDICTS.items():
+        if (chosen := np.r_[pairs["verdict"], mirrored] == verdict).any():
             size = 4.2 if verdict in ("better", "worse") else 2.2
-            (dots,) = ax.plot(columns[chosen], rows[chosen], linestyle="", markersize=size, **style)
-            entries.append((dots, verdict))
-    legend_above(ax, entries, 3)
-    return label_axes(ax, "against")
+            canvas.plot(verdict, columns[chosen], rows[chosen], marker, colour, size)
+    return canvas.finish("against", n_columns=3)

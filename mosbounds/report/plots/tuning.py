@@ -5,18 +5,8 @@ from matplotlib.axes import Axes
 
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import require_choice, require_result
-from mosbounds.report.plots.canvas import (
-    AS_TEXT,
-    BLUE,
-    GREY,
-    ORANGE,
-    PALE,
-    canvas,
-    label_axes,
-    legend_above,
-    rows_canvas,
-    shortened,
-)
+from mosbounds.report.plots.canvas import AS_TEXT, Canvas, shortened
+from mosbounds.report.plots.colours import BLUE, GREY, ORANGE, PALE
 from pooling.rules.specification import format_options
 
 
@@ -40,25 +30,17 @@ def tuning_curve(
     others = {name: value for name, value in chosen.items() if name != parameter}
     along = [i for i, point in enumerate(grid.points) if others.items() <= point.items()]
     along.sort(key=lambda i: grid.points[i][parameter])
-    ax = canvas(ax)
-    (train,) = ax.plot(
-        curve["train_srcc"].to_numpy()[along], "o--", color=ORANGE, markersize=3, linewidth=1
-    )
-    (held,) = ax.plot(
-        curve["held_out_srcc"].to_numpy()[along], "s-", color=BLUE, markersize=3, linewidth=1
-    )
-    entries = [(train, "training"), (held, "held out")]
+    ax, curve, steps = (canvas := Canvas(ax)).ax, curve.iloc[along], range(len(along))
+    canvas.plot("training", steps, curve["train_srcc"], "o--", ORANGE, 3)
+    canvas.plot("held out", steps, curve["held_out_srcc"], "s-", BLUE, 3)
     for point, label, style in ((best, "chosen", "-"), (0, "default", ":")):
         if point in along:
-            entries.append(
-                (ax.axvline(along.index(point), color=GREY, linestyle=style, linewidth=0.8), label)
-            )
+            canvas.name(label, ax.axvline(along.index(point), color=GREY, ls=style, lw=0.8))
     ticks = range(0, len(along), 1 + len(along) // 21)
     values = shortened((grid.points[along[i]][parameter] for i in ticks), 12)
     ax.set_xticks(ticks, values, rotation=90 if len("".join(values)) > 24 else 0, **AS_TEXT)
-    legend_above(ax, entries, 4)
     at = f" at {format_options(others)}" if others else ""
-    return label_axes(ax, shortened([f"{parameter} of {rule}{at}"], 52)[0], "SRCC")
+    return canvas.finish(shortened([f"{parameter} of {rule}{at}"], 52)[0], "SRCC", 4)
 
 
 def overfitting(result: Tuning, *, ax: Axes | None = None) -> Axes:
@@ -71,10 +53,10 @@ def overfitting(result: Tuning, *, ax: Axes | None = None) -> Axes:
     """
     require_result(result, Tuning, "tune")
     table = result.table.dropna(subset="gain")
-    ax, rows = rows_canvas(ax, list(table.index)), np.arange(len(table))
+    ax, rows = (canvas := Canvas.of_rows(ax, list(table.index))).ax, np.arange(len(table))
     ax.hlines(rows, table["held_out_tuned"], table["train_tuned"], color=PALE, linewidth=2)
     mean = ax.axvline(result.settings["held_out_mean"], color=GREY, linestyle=":", linewidth=0.8)
-    (train,) = ax.plot(table["train_tuned"], rows, "o", color=ORANGE, markersize=3.5)
-    (held,) = ax.plot(table["held_out_tuned"], rows, "s", color=BLUE, markersize=3.5)
-    legend_above(ax, [(train, "training"), (held, "held out"), (mean, "mean, held out")], 3)
-    return label_axes(ax, result.settings.statistic.upper())
+    canvas.plot("training", table["train_tuned"], rows, "o", ORANGE)
+    canvas.plot("held out", table["held_out_tuned"], rows, "s", BLUE)
+    canvas.name("mean, held out", mean)
+    return canvas.finish(result.settings.statistic.upper(), n_columns=3)

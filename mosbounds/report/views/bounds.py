@@ -12,18 +12,17 @@ from mosbounds.noise.floors import NO_SPREAD
 from mosbounds.noise.scale import Scale
 from mosbounds.report.view import View, number, plain_view, row_remarks, with_interval
 from mosbounds.report.views.figures import figure
-from mosbounds.version import __version__
 from mosbounds.votes.model_check import VoteModelCheck
-
-_CEILING_CAPTION = "The PCC ceiling against the number of votes per item."
-_VARIANCE_CAPTION = "Vote variance against MOS, with the parabola that BinoVotes predicts."
-_BINOMOS_CAPTION = "The distribution of MOS under BinoMOS."
 
 
 def notices(notes: Sequence[str]) -> list[str]:
     """The notes that must be seen with the table."""
     simulated = [note for note in notes if Note(note).kind == "simulated"]
     return [*simulated[:1], *(note for note in notes if Note(note).kind == "caution")]
+
+
+def described(scale: Scale) -> dict[str, object]:
+    return {"scale": list(scale[:2]), "levels": scale.levels}
 
 
 def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
@@ -48,52 +47,40 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
     test = bounds.test
     if table is None:
         data, remarks = bounds.table, []
-        rows = [
-            [f"{name.upper()} {'floor' if 'mse' in name else 'ceiling'}"]
-            + [number(value, ".5f") for value in bounds.estimate(name)]
-            for name in BOUNDS
-        ]
-        cells = pd.DataFrame(rows, columns=["bound", "value", "low", "high"])
+        cells = pd.DataFrame(map(bounds.estimate, BOUNDS)).map(number, pattern=".5f")
+        cells.insert(
+            0, "bound", [f"{x.upper()} {'floor' if 'mse' in x else 'ceiling'}" for x in BOUNDS]
+        )
     else:
         data, remarks = table, row_remarks(table["note"])
-        cells = pd.DataFrame(
-            {
-                table.index.name: table.index.astype(str),
-                **({"method": list(table["method"])} if "method" in table else {}),
-                "items": [number(n, ".0f") for n in table["n_items"]],
-                "PCC ceiling": with_interval(table, "pcc", ".4f"),
-                **{n.upper(): [number(x, ".4f") for x in table[n]] for n in BOUNDS[1:]},
-            }
+        cells = table.filter(["method"]).rename(index=str).reset_index()
+        cells["items"] = [number(n, ".0f") for n in table["n_items"]]
+        cells["PCC ceiling"] = with_interval(table, "pcc", ".4f")
+        cells = cells.assign(
+            **{n.upper(): [number(x, ".4f") for x in table[n]] for n in BOUNDS[1:]}
         )
     votes = "" if pd.isna(bounds.n_votes) else f", {bounds.n_votes:.4g} vote(s) each"
-    figures = [
-        figure(_CEILING_CAPTION, "ceiling_by_votes", bounds),
-        figure("The ceilings by each method that the data allow.", "ceilings", bounds),
-        figure("The MOS values, beside BinoMOS for uniform quality.", "binomos", test),
-    ]
-    if test.items["vote_var"].gt(0).sum() > 2:
-        figures.append(figure(_VARIANCE_CAPTION, "vote_variance", test))
-    level = f"{bounds.confidence_level * 100:g}%"
+    beside = figure("binomos", test, caption="The MOS values, beside BinoMOS for uniform quality.")
+    figures = [figure("ceiling_by_votes", bounds), figure("ceilings", bounds), beside]
+    figures += [figure("vote_variance", test)] * bool(test.items["vote_var"].gt(0).sum() > 2)
+    reach = f"a PCC of {bounds.pcc:.4f} and an RMSE of {bounds.rmse:.4f}"
+    finding = f"On this test a perfect predictor is expected to reach {reach}."
+    level, asked = (
+        f"{bounds.confidence_level * 100:g}%",
+        {"confidence_level": bounds.confidence_level},
+    )
     return View(
         f"Noise bounds of {bounds.n_items} items{votes}, with {level} intervals.",
         data,
         cells,
-        finding=NO_SPREAD
-        if bounds.pcc == 0
-        else f"On this test a perfect predictor is expected to reach a PCC of {bounds.pcc:.4f} "
-        f"and an RMSE of {bounds.rmse:.4f}.",
+        finding=finding if bounds.pcc else NO_SPREAD,
         context=[*notices(test.notes), *bounds.notes[: 2 if bounds.pcc else 1]],
         remarks=remarks,
         notes=test.notes,
-        settings={
-            "method": bounds.method,
-            "scale": list(test.scale[:2]),
-            "levels": test.scale.levels,
-            "confidence_level": bounds.confidence_level,
-        },
+        settings={"method": bounds.method, **described(test.scale), **asked},
         methods=f"{ceiling_methods(bounds)} The SRCC and KRCC ceilings correlate the MOS with true "
         f"qualities simulated from its deconvolved distribution. The {level} intervals come from a "
-        f"jackknife over items. Computed with mosbounds {__version__}.",
+        f"jackknife over items.",
         figures=figures,
         inputs=test.inputs,
     )
@@ -108,11 +95,13 @@ def planning_assumptions(scale: Scale, vote_var: float | None) -> str:
 def planning_view(n_votes: float, scale: Scale, vote_var: float | None) -> View:
     options: dict[str, Any] = {"n_votes": n_votes, "scale": scale, "vote_var": vote_var}
     pcc, mse = pcc_bound(**options), mse_bound(**options)
-    data = pd.DataFrame(
-        {"pcc": pcc, "mse": mse, "rmse": mse**0.5, "n_votes": n_votes},
-        index=pd.Index(["planning"], name="method"),
-    )
+    row = {"pcc": pcc, "mse": mse, "rmse": mse**0.5, "n_votes": n_votes}
+    data = pd.DataFrame(row, pd.Index(["planning"], name="method"))
     rows = [["PCC ceiling", pcc], ["MSE floor", mse], ["RMSE floor", mse**0.5]]
+    figures = [
+        figure("ceiling_by_votes", **options),
+        figure("binomos", n_votes=round(n_votes), scale=scale),
+    ]
     return View(
         f"Noise bounds for {n_votes:g} votes per item on a scale from {scale}.",
         data,
@@ -120,22 +109,16 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None) -> View:
         finding=f"A perfect predictor is expected to reach a PCC of {pcc:.5f}.",
         context=[planning_assumptions(scale, vote_var)],
         notes=["No votes were read: the bounds follow from the options alone."],
-        settings={**options, "scale": list(scale[:2]), "levels": scale.levels},
+        settings={**options, **described(scale)},
         methods="The bounds are those of Pieper and Voran: the MSE floor is the mean vote variance "
-        f"over the number of votes. Computed with mosbounds {__version__}.",
-        figures=[
-            figure(_CEILING_CAPTION, "ceiling_by_votes", **options),
-            figure(_BINOMOS_CAPTION, "binomos", n_votes=round(n_votes), scale=scale),
-            figure("The vote variance that BinoVotes predicts.", "vote_variance", scale=scale),
-        ],
+        "over the number of votes.",
+        figures=[*figures, figure("vote_variance", scale=scale)],
     )
 
 
 def model_check_view(check: VoteModelCheck) -> View:
     test = check.test
-    summary = {
-        name: getattr(check, name) for name in ("height", "binovotes_height", "effective_levels")
-    }
+    summary = {x: getattr(check, x) for x in ("height", "binovotes_height", "effective_levels")}
     return plain_view(
         "Vote variance by MOS: observed, by BinoVotes, and by the fitted parabola.",
         check.table,
@@ -143,13 +126,10 @@ def model_check_view(check: VoteModelCheck) -> View:
         f"{test.scale.levels:g}. The variance peaks at {check.height:.3g}, against "
         f"{check.binovotes_height:.3g}.",
         notes=test.notes,
-        settings={"scale": list(test.scale[:2]), "levels": test.scale.levels},
+        settings=described(test.scale),
         details=lambda: summary,
         methods="The parabola's height is the ratio of the summed vote variances to their summed "
-        f"upper limits, (MOS - low)(high - MOS). Computed with mosbounds {__version__}.",
-        figures=[
-            figure(_VARIANCE_CAPTION, "vote_variance", test),
-            figure(_BINOMOS_CAPTION, "binomos", test),
-        ],
+        "upper limits, (MOS - low)(high - MOS).",
+        figures=[figure("vote_variance", test), figure("binomos", test)],
         inputs=test.inputs,
     )

@@ -2,49 +2,25 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.report.view import (
     View,
     in_words,
     marked,
     number,
-    p_value,
     parameter_remarks,
     plain_cells,
     row_remarks,
     with_interval,
 )
-from mosbounds.report.views.bounds import ceiling_methods, ceiling_sentence, notices
+from mosbounds.report.views.bounds import ceiling_methods
 from mosbounds.report.views.figures import figure
+from mosbounds.report.views.verdicts import gain_cells, interval_methods, judged_view
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.tables.saved_result import records
-from mosbounds.version import __version__
 
 MOST_IN_MATRIX = 30
-PAIRED_METHOD = (
-    "Gains were tested as paired differences in Fisher z (log for RMSE) by Student's t, with "
-    "standard errors from a bootstrap over whole groups, and adjusted by Holm's "
-    "method. A gain counts only if it also passes the noise floor: the half-width of the range "
-    "over which fresh panels of raters move it."
-)
-
-
-def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
-    digits = 3 if table["gain"].abs().max() >= 0.005 else 5
-    cells = {
-        "gain": with_interval(table, "gain", f"+.{digits}f"),
-        "floor": [number(value, f".{digits}f") for value in table["noise_floor"]],
-        "p adj.": [p_value(value) for value in table["p_adjusted"]],
-    }
-    no_gain = table["verdict"].isin(["baseline", "identical"]).tolist()
-    blanked = {
-        name: ["" if skip else cell for cell, skip in zip(column, no_gain, strict=True)]
-        for name, column in cells.items()
-    }
-    return {**blanked, "verdict": list(table["verdict"])}
 
 
 def _finding(result: Comparison) -> str:
@@ -58,18 +34,13 @@ def _finding(result: Comparison) -> str:
     if len(better):
         top, names = better.iloc[0], list(better.index)
         gain = f"{top['gain']:.3f} in {statistic} [{top['gain_low']:.3f}, {top['gain_high']:.3f}]"
-        others = (
-            f"; so {'is' if len(names) == 2 else 'are'} {in_words(names[1:])}" if names[1:] else ""
-        )
-        return f"{names[0]} is better than {baseline}, by {gain}{others}."
+        others = names[1:] and f"; so {'is' if len(names) == 2 else 'are'} {in_words(names[1:])}"
+        return f"{names[0]} is better than {baseline}, by {gain}{others or ''}."
     if not len(ahead):
         return f"No {kind} is better than {baseline}, which has the best {statistic} here."
     top = ahead.iloc[0]
-    reason = (
-        "that is within the vote noise"
-        if top["verdict"] == "within noise"
-        else f"{settings.n_groups} groups do not establish that for new content"
-    )
+    few = f"{settings.n_groups} groups do not establish that for new content"
+    reason = "that is within the vote noise" if top["verdict"] == "within noise" else few
     return (
         f"No {kind} is shown to be better than {baseline}: {top.name} leads by {top['gain']:.2g} "
         f"in {statistic}, but {reason}."
@@ -78,79 +49,41 @@ def _finding(result: Comparison) -> str:
 
 def _methods(result: Comparison) -> str:
     settings = result.settings
-    mapping = MAPPINGS[settings.mapping].description
     rules = f"Per-frame scores were pooled by {'; '.join(result.rules.values())}. "
-    if settings.interval == "clip_percentile":
-        intervals = (
-            f"are percentiles of {settings.n_resamples} bootstrap resamples of single items, "
-            "which ignores shared sources. P-values were adjusted by Holm's method."
-        )
-    else:
-        intervals = (
-            f"come from {settings.n_resamples} bootstrap resamples of the "
-            f"{settings.n_groups} groups ({settings.groups}), with the mapping "
-            "refitted in each, a small-sample correction, and allowances for groups not seen and "
-            f"for a mapping fitted on the scored items. {PAIRED_METHOD}"
-        )
+    refitted = "The mapping was refitted in each, and its fit to the scored items allowed for. "
     return (
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "
         f"of {settings.n_items} items, by {settings.statistic.upper()} against the baseline "
-        f"{settings.baseline}. PLCC and RMSE follow a {mapping} "
-        f"fitted by least squares. {ceiling_methods(result.bounds)} The "
-        f"{settings.confidence_level * 100:g}% intervals {intervals} Computed with mosbounds "
-        f"{__version__}, seed {settings.rng}."
+        f"{settings.baseline}. PLCC and errors follow a {MAPPINGS[settings.mapping].description} "
+        f"fitted by least squares. {ceiling_methods(result.bounds)} "
+        + interval_methods(settings, refitted)
     )
 
 
 def comparison_view(result: Comparison) -> View:
     table, settings = result.table, result.settings
-    statistic = settings.statistic
-    others = [name for name in REPORTED if name != statistic]
+    others = [name for name in REPORTED if name != settings.statistic]
     kind = "rule" if result.rules else "predictor"
-    cells = pd.DataFrame(
-        {
-            kind: marked(table.index, result.reversed),
-            statistic.upper(): with_interval(table, statistic, ".3f", ".2f"),
-            **{name.upper(): [number(value) for value in table[name]] for name in others},
-            "ceil": [number(value, ".0%") for value in table["of_ceiling"]],
-            **gain_cells(table),
-        }
+    cells = {
+        kind: marked(table.index, result.reversed),
+        settings.statistic.upper(): with_interval(table, settings.statistic, ".3f", ".2f"),
+        **{name.upper(): [number(value) for value in table[name]] for name in others},
+        "ceil": [number(value, ".0%") for value in table["of_ceiling"]],
+    }
+    key = (
+        f"Mapping: {settings.mapping}. Brackets: {settings.confidence_level * 100:g}% "
+        f"{settings.interval} intervals. ceil: share of the ceiling. gain: over "
+        f"{settings.baseline}. floor: how far vote noise alone moves that gain."
     )
-    figures = [
-        figure("Each predictor with its interval, under the ceiling's band.", "ranking", result),
-        figure(f"Gains over {settings.baseline}; grey bars are the noise floor.", "gains", result),
-        figure("MOS against the top predictor, with the fitted mapping.", "scatter", result),
-        figure("What more votes would do to the ceiling.", "ceiling_by_votes", result.bounds),
-    ]
-    if 2 < len(result.names) <= MOST_IN_MATRIX:
-        figures.append(
-            figure("Every pair: the row's verdict against the column.", "pairwise", result)
-        )
-    return View(
-        f"{len(table)} {kind}s against the MOS of {settings.n_items} items in "
-        f"{settings.n_groups} groups ({settings.groups}).",
-        table,
-        cells,
-        finding=_finding(result),
-        context=[
-            *notices(result.notes),
-            ceiling_sentence(result.bounds, result.draws.statistic.correlation.bound),
-            f"Mapping: {settings.mapping}. Brackets: {settings.confidence_level * 100:g}% "
-            f"{settings.interval} intervals. ceil: share of the ceiling. gain: over "
-            f"{settings.baseline}. floor: how far vote noise alone moves that gain.",
-        ],
-        remarks=[*row_remarks(table["note"]), *parameter_remarks(result.rules)],
-        notes=result.notes,
-        settings=settings,
-        details=lambda: {
-            "bounds": records(result.bounds.table)[0],
-            "effects": records(result.effects),
-        },
-        not_in_terminal=(*(name.upper() for name in others[1:]), "p adj."),
-        methods=_methods(result),
-        figures=figures,
-        inputs=result.bounds.test.inputs,
-    )
+    title = f"{len(table)} {kind}s against the MOS of"
+    view = judged_view(result, title, cells | gain_cells(table), key)
+    view.finding, view.methods, shared = _finding(result), _methods(result), view.details
+    view.remarks += parameter_remarks(result.rules)
+    view.details = lambda: {**shared(), "effects": records(result.effects)}
+    view.not_in_terminal = (*(name.upper() for name in others[1:]), "p adj.")
+    view.figures[:1] = figure("ranking", result), view.figures[0], figure("scatter", result)
+    view.figures += [figure("pairwise", result)] * (2 < len(result.names) <= MOST_IN_MATRIX)
+    return view
 
 
 def detail_view(result: Comparison, part: str) -> View:
@@ -179,6 +112,5 @@ def detail_view(result: Comparison, part: str) -> View:
     if result.reversed:
         for level in table.index.names:
             table[f"{level}_reversed"] = table.index.get_level_values(level).isin(result.reversed)
-    return replace(
-        view, title=title, data=table, cells=cells, context=view.context[:-1], not_in_terminal=()
-    )
+    view.context.pop()  # the key to the ranking's columns
+    return replace(view, title=title, data=table, cells=cells, not_in_terminal=())

@@ -4,11 +4,23 @@ from typing import Any
 
 from mosbounds.report.view import Figure
 
+_CAPTIONS = {
+    "ranking": "Each predictor with its interval, under the ceiling's band.",
+    "scatter": "MOS against the top predictor, with the fitted mapping.",
+    "pairwise": "Every pair: the row's verdict against the column.",
+    "overfitting": "Training beside held-out scores.",
+    "ceiling_by_votes": "The PCC ceiling against the number of votes per item.",
+    "ceilings": "The ceilings by each method that the data allow.",
+    "vote_variance": "Vote variance against MOS, with the parabola that BinoVotes predicts.",
+    "binomos": "The distribution of MOS under BinoMOS.",
+    "raters": "Each rater's bias and inconsistency.",
+}
 
-def figure(caption: str, plot: str, *arguments: Any, **options: Any) -> Figure:
+
+def figure(plot: str, *arguments: Any, caption: str = "", **options: Any) -> Figure:
     def draw(ax: Any) -> Any:
         from mosbounds.report import plots
 
         return getattr(plots, plot)(*arguments, ax=ax, **options)
 
-    return Figure(caption, draw)
+    return Figure(caption or _CAPTIONS[plot], draw)

@@ -1,5 +1,6 @@
 """Views of a plan."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,16 +9,14 @@ from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.noise.expected_bounds import votes_needed
 from mosbounds.noise.scale import Scale
 from mosbounds.report.view import View, plain_view
-from mosbounds.report.views.bounds import planning_assumptions
+from mosbounds.report.views.bounds import described, planning_assumptions
 
 
 def votes_view(
     targets: dict[str, Any], scale: Scale, vote_var: float | None, pilot: NoiseBounds | None
 ) -> View:
-    needed = [
-        votes_needed(**{name: value}, scale=scale, vote_var=vote_var, pilot=pilot)
-        for name, value in targets.items()
-    ]
+    assuming = partial(votes_needed, scale=scale, vote_var=vote_var, pilot=pilot)
+    needed = [assuming(**{name: value}) for name, value in targets.items()]
     index = pd.Index(list(targets), name="bound")
     basis = "The spread of quality and the vote noise are those of the pilot."
     return plain_view(
@@ -26,7 +25,7 @@ def votes_view(
         finding=f"Collect {max(needed)} votes per item.",
         context=[basis, *pilot.notes] if pilot else [planning_assumptions(scale, vote_var)],
         notes=pilot.test.notes if pilot else [],
-        settings={"scale": list(scale[:2]), "levels": scale.levels, "vote_var": vote_var},
+        settings={**described(scale), "vote_var": vote_var},
     )
 
 
@@ -41,15 +40,9 @@ def sources_view(table: pd.DataFrame, power: float) -> View:
             f"If the gain of {top.name} is really {top['gain']:.3f}, about {top['groups_needed']} "
             f"sources would show it; this pilot could detect {least}."
         )
-    return plain_view(
-        f"What the pilot could detect, and the groups needed, at {power:.0%} power.",
-        table,
-        finding=finding,
-        context=[
-            "A pilot's leading gain is usually overstated, so take these counts as a minimum."
-        ],
-        remarks=["-: this pilot could not detect even a perfect predictor's gain."]
-        if table["detectable_gain"].isna().any()
-        else [],
-        settings={"power": power},
-    )
+    title = f"What the pilot could detect, and the groups needed, at {power:.0%} power."
+    caveat = "A pilot's leading gain is usually overstated, so take these counts as a minimum."
+    view = plain_view(title, table, finding=finding, context=[caveat], settings={"power": power})
+    if table["detectable_gain"].isna().any():
+        view.remarks.append("-: this pilot could not detect even a perfect predictor's gain.")
+    return view

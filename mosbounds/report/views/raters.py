@@ -3,7 +3,6 @@
 from mosbounds.report.view import View, plain_view
 from mosbounds.report.views.figures import figure
 from mosbounds.tables.saved_result import records
-from mosbounds.version import __version__
 from mosbounds.votes.recovery import Recovery
 
 _METHODS = {
@@ -26,19 +25,19 @@ def recovery_view(result: Recovery, part: str = "raters") -> View:
     else:
         methods += f" Standard deviations were divided by N{' - 1' * result.ddof}."
         finding = f"Rejected: {rejected}." if rejected else "No rater is rejected."
+    tables = {"raters": raters, "items": result.items}
     return plain_view(
         f"{len(raters)} raters and {len(result.items)} items under the {result.model} model.",
-        getattr(result, part),
+        tables[part],
         finding=finding,
         remarks=result.notes,
         notes=result.test.notes,
         settings={"model": result.model, "converged": result.converged, "ddof": result.ddof},
         details=lambda: {
-            "raters": records(raters),
-            "items": records(result.items),
+            **{name: records(x) for name, x in tables.items()},
             "remarks": result.notes,
         },
-        methods=f"{methods} Computed with mosbounds {__version__}.",
-        figures=[figure("Each rater's bias and inconsistency.", "raters", result)],
+        methods=methods,
+        figures=[figure("raters", result)],
         inputs=result.test.inputs,
     )

@@ -1,0 +1,73 @@
+"""What the views of comparisons and of tunings share."""
+
+import pandas as pd
+
+from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.tune.result import Tuning
+from mosbounds.inference.intervals import INTERVALS, Percentile
+from mosbounds.inference.settings import Settings
+from mosbounds.report.view import View, number, p_value, row_remarks, with_interval
+from mosbounds.report.views.bounds import ceiling_sentence, notices
+from mosbounds.report.views.figures import figure
+from mosbounds.statistics.statistic import STATISTICS
+from mosbounds.tables.saved_result import records
+
+PAIRED_METHOD = (
+    "Gains were tested as paired differences in Fisher z (log for errors) by Student's t, with "
+    "standard errors from a bootstrap over whole groups, and adjusted by Holm's "
+    "method. A gain counts only if it also passes the noise floor: the half-width of the range "
+    "over which fresh panels of raters move it."
+)
+
+
+def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
+    digits = 3 if table["gain"].abs().max() >= 0.005 else 5
+    cells = {
+        "gain": with_interval(table, "gain", f"+.{digits}f"),
+        "floor": [number(value, f".{digits}f") for value in table["noise_floor"]],
+        "p adj.": [p_value(value) for value in table["p_adjusted"]],
+    }
+    no_gain = table["verdict"].isin(["baseline", "identical"]).tolist()
+    blanked = {
+        name: ["" if skip else cell for cell, skip in zip(column, no_gain, strict=True)]
+        for name, column in cells.items()
+    }
+    return {**blanked, "verdict": list(table["verdict"])}
+
+
+def judged_view(
+    result: Comparison | Tuning, title: str, cells: dict[str, list[str]], key: str
+) -> View:
+    """``key`` explains the cells. The first figure is that of the gains."""
+    bounds, settings = result.bounds, result.settings
+    bound = STATISTICS[settings.statistic].correlation.bound
+    over = (
+        f"Gains over {settings.baseline}"
+        if settings.baseline
+        else "Held-out gain of tuned over default"
+    )
+    gains = figure("gains", result, caption=f"{over}; grey bars are the noise floor.")
+    return View(
+        f"{title} {settings.n_items} items in {settings.n_groups} groups ({settings.groups}).",
+        result.table,
+        pd.DataFrame(cells),
+        context=[*notices(result.notes), ceiling_sentence(bounds, bound), key],
+        remarks=row_remarks(result.table["note"]),
+        notes=result.notes,
+        settings=settings,
+        details=lambda: {"bounds": records(bounds.table)[0]},
+        figures=[gains, figure("ceiling_by_votes", bounds)],
+        inputs=bounds.test.inputs,
+    )
+
+
+def interval_methods(settings: Settings, refitted: str = "") -> str:
+    drawn = f"{settings.n_resamples} bootstrap resamples of"
+    how = (
+        f"are percentiles of {drawn} single items, which ignores shared sources. P-values were "
+        "adjusted by Holm's method."
+        if INTERVALS[settings.interval] is Percentile
+        else f"come from {drawn} the {settings.n_groups} groups ({settings.groups}), with a "
+        f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
+    )
+    return f"The {settings.confidence_level * 100:g}% intervals {how}"
