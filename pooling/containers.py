@@ -51,7 +51,5 @@ def _from_data_array(array: Any) -> dict[str, np.ndarray]:
     if len(set(names)) < len(names):
         raise InputError("The DataArray has duplicate item names.")
     rows = as_floats(array.values, "Frames")
-    return {
-        name: row[: len(np.trim_zeros(~np.isnan(row), "b"))]
-        for name, row in zip(names, rows, strict=True)
-    }
+    unpadded = (row[: len(np.trim_zeros(~np.isnan(row), "b"))] for row in rows)
+    return dict(zip(names, unpadded, strict=True))

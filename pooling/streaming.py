@@ -50,13 +50,8 @@ def pool_logs(
     chosen = specify_all(rules)
     paths, notes = find_logs(sources)
     rates = dict.fromkeys(paths) if fps is None else rates_by_name(fps, list(paths))
-    work = partial(
-        _pool_file,
-        rules=chosen,
-        higher_is_better=higher_is_better,
-        omit_missing=omit_missing,
-        run=uuid.uuid4().hex,
-    )
+    work = partial(_pool_file, rules=chosen, higher_is_better=higher_is_better)
+    work = partial(work, omit_missing=omit_missing, run=uuid.uuid4().hex)
 
     def pool_files(names: list[str], highest: float) -> dict[str, _PooledFile]:
         # A worker's current directory may not be ours.

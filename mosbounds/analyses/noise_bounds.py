@@ -76,10 +76,8 @@ class NoiseBounds(Presentable):
         notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
         if self.n_items < len(self.test.items):
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
-            notes.append(
-                f"The items are averaged into {self.n_items} systems."
-                + unseen * (self.method != "raters")
-            )
+            averaged = f"The items are averaged into {self.n_items} systems."
+            notes.append(averaged + unseen * (self.method != "raters"))
         return list(map(Note, [*notes, NO_SPREAD] if self.pcc == 0 else notes))
 
     @property

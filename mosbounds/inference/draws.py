@@ -44,7 +44,7 @@ class Draws:
         """Resample by candidate."""
         return self.values.sel(statistic=statistic).to_numpy()
 
-    def interval(self, statistic: str) -> tuple[Floats, Floats, Floats]:
+    def interval(self, statistic: str) -> tuple[Floats, ...]:
         """Each candidate's estimate, and the ends of its interval."""
         values = self[statistic]
         return values[0], *self.method.interval(STATISTICS[statistic], values, self.optimism)
@@ -55,55 +55,43 @@ def draw(
     target: Target,
     sources: pd.Series,
     options: Options,
-    span: float,
     rng: np.random.Generator,
     also: Sequence[str],
 ) -> Draws:
-    """For the chosen statistic and ``also`` others. ``span`` is that of the rating scale."""
+    """For the chosen statistic and ``also`` others."""
     design = Design.bootstrap(sources, options.n_resamples, rng, not options.over_clips)
     names, chosen = list(dict.fromkeys([*also, options.statistic])), STATISTICS[options.statistic]
-    values = xr.DataArray(
-        candidates.measure([STATISTICS[name] for name in names], target.mos, design),
-        {"candidate": candidates.names, "statistic": names},
-        ("resample", "candidate", "statistic"),
-    )
-    panels = xr.DataArray(
-        _fresh_panels(candidates, chosen, target, rng), dims=("panel", "candidate")
-    )
-    optimism, worst_rmse = np.zeros(len(candidates.names)), span
+    measured = candidates.measure([STATISTICS[name] for name in names], target.mos, design)
+    labels = {"candidate": candidates.names, "statistic": names}
+    values = xr.DataArray(measured, labels, ("resample", *labels))
+    panels = _fresh_panels(candidates, chosen, target, rng)
+    optimism, worst_rmse = np.zeros(len(candidates.names)), target.scale.span
     if candidates.curves:
-        rmse, n_parameters = (
-            values.sel(statistic="rmse").to_numpy(),
-            MAPPINGS[options.mapping].n_parameters,
-        )
+        rmse = values.sel(statistic="rmse").to_numpy()
+        n_parameters = MAPPINGS[options.mapping].n_parameters
         optimism = _optimism(candidates.fitted, target.mos, rmse, design, n_parameters)
         # A fitted mapping is never worse than a constant, whose error is the spread of the MOS.
         spread = np.sqrt(moments(target.mos - target.mos.mean(), design)[1])[:, None]
-        method = Calibrated(design, options.confidence_level, span / 2)
+        method = Calibrated(design, options.confidence_level, target.scale.span / 2)
         worst_rmse = float(method.interval(STATISTICS["rmse"], spread)[1][0])
     method = INTERVALS[options.interval](design, options.confidence_level, worst_rmse)
     as_given = "statistic", "mapping", "interval", "confidence_level", "rng"
-    settings = Settings(
-        groups=str(sources.name),
-        n_groups=design.n_groups,
-        n_items=len(target.mos),
-        n_resamples=len(design.counts[design.drawn]),
-        method=target.method,
-        **{name: getattr(options, name) for name in as_given},
-    )
+    known = {name: getattr(options, name) for name in as_given}
+    known |= {"groups": str(sources.name), "n_groups": design.n_groups, "n_items": len(sources)}
+    settings = Settings(**known, n_resamples=len(design.counts[design.drawn]), method=target.method)
     return Draws(values, panels, optimism, candidates, target, chosen, method, settings)
 
 
 def _fresh_panels(
     candidates: Candidates, statistic: Statistic, target: Target, rng: np.random.Generator
-) -> Floats:
+) -> xr.DataArray:
     """The clips stay, and the panel is drawn again."""
     sizes = [x.stop - x.start for x in chunks(N_PANELS, target.averaging.shape[1], 1 << 18)]
     whole, values = Weights.whole(len(target.mos)), []
     for batch in track(chunks(len(sizes), sizes[0], _PANELS_AT_ONCE), "Redrawing votes"):
         shifts = np.vstack([target.panel_shifts(size, rng) for size in sizes[batch]])
         values.append(candidates.measure([statistic], target.mos + statistic.dose * shifts, whole))
-    return np.vstack(values)[..., 0] / statistic.dose
+    return xr.DataArray(np.vstack(values)[..., 0] / statistic.dose, dims=("panel", "candidate"))
 
 
 def _optimism(

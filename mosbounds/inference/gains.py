@@ -23,16 +23,11 @@ def gains_in(draws: Draws, firsts: Sequence[str], seconds: Sequence[str]) -> pd.
     k = method.multiplier(min(draws.target.degrees_of_freedom, 10**6))
     for rows in chunks(len(firsts), len(values), 1 << 20):
         first, second = _positions(draws, firsts[rows]), _positions(draws, seconds[rows])
-        gain = method.gain(
-            statistic, values[:, first], values[:, second], bias[first] - bias[second]
-        )
+        net_bias = bias[first] - bias[second]
+        gain = method.gain(statistic, values[:, first], values[:, second], net_bias)
         floor = k * (panels[:, first] - panels[:, second]).std(axis=0, ddof=1)
-        sides = {
-            "first": first,
-            "second": second,
-            "first_value": values[0, first],
-            "second_value": values[0, second],
-        }
+        sides = {"first": first, "second": second}
+        sides |= {f"{side}_value": values[0, columns] for side, columns in sides.items()}
         parts.append(pd.DataFrame({**sides, **gain._asdict(), "noise_floor": floor}))
     return pd.concat(parts, ignore_index=True)
 
@@ -57,6 +52,5 @@ def gains_across(tests: Sequence[Draws], gains: Sequence[pd.DataFrame]) -> pd.Da
     floor = np.linalg.norm(floors, axis=0) / n_tests * link.slope(middle)
     p_value = two_sided_p(lead_range(effect, bias)[0], stderrs[0], freedom)
     tested = Gain(low, high, p_value, effect, bias, stderrs[0], freedom, *stderrs[1:])._asdict()
-    return pd.DataFrame(tested).assign(
-        first_value=sides[0], second_value=sides[1], noise_floor=floor
-    )
+    values = {"first_value": sides[0], "second_value": sides[1]}
+    return pd.DataFrame({**values, **tested, "noise_floor": floor})

@@ -16,11 +16,8 @@ def resolve_groups(test: SubjectiveTest, groups: ByItem | None, system: ByItem |
     if groups is None and system is None:
         groups = test.source_column
         if groups is None:
-            counts = (
-                test.items.drop(columns=list(STATISTICS), errors="ignore")
-                .select_dtypes(exclude="number")
-                .nunique()
-            )
+            attributes = test.items.drop(columns=list(STATISTICS), errors="ignore")
+            counts = attributes.select_dtypes(exclude="number").nunique()
             shared = counts.index[counts.between(2, len(test.items) / 2)][:4]
             choices = "".join(f" {option('groups', x)} makes {counts[x]} groups." for x in shared)
             raise InputError(

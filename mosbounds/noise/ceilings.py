@@ -9,6 +9,8 @@ from mosbounds.base import Floats
 from mosbounds.noise.floors import pcc_ceiling
 
 _MARGIN = 1.1  # without it, coverage falls to about 91% where quality is skewed
+# With three or four items these would overflow a float; the interval is all there is long before.
+_LARGEST_ERROR, _LARGEST_MULTIPLIER = 20, 30
 
 
 class Estimate(NamedTuple):
@@ -34,11 +36,10 @@ def uncertainty(mos: Floats, noise: Floats, panel_variance: float, level: float)
         return Uncertainty(0, 0, multiplier)
     floors = np.log(np.maximum(1 - noise / noise.sum(), 1e-6))
     spreads = np.log(np.maximum(1 - squares / squares.sum() * n / (n - 1), 1e-6))
-    floor, share = (
-        min(np.sqrt((n - 1) * left_out.var() + panel_variance / noise.mean() ** 2), 20)
-        for left_out in (floors, floors - spreads)
-    )
-    return Uncertainty(floor, share, min(multiplier * _MARGIN, 30))
+    variances = (n - 1) * np.var([floors, floors - spreads], axis=1)
+    errors = np.sqrt(variances + panel_variance / noise.mean() ** 2)
+    floor, share = np.minimum(errors, _LARGEST_ERROR)
+    return Uncertainty(floor, share, min(multiplier * _MARGIN, _LARGEST_MULTIPLIER))
 
 
 def floor_estimate(noise: Floats, errors: Uncertainty) -> Estimate:

@@ -12,6 +12,8 @@ _MOST_ITEMS = 3000
 _SIMULATED_POINTS = 60_000
 # A standard error, in Fisher z, for noise that is not spread over the scale as a binomial's is.
 _MODEL_ERROR = 0.035
+# Rank errors grow as the local density cubed, so an item counts threefold; z halves that.
+_ITEM_WEIGHT = 1.5
 
 
 def rank_estimates(
@@ -33,9 +35,8 @@ def rank_estimates(
         reached = float(stats.pearsonr(truths, mos[None], axis=1).statistic.mean())
         ranks = stats.rankdata(truths, axis=1), stats.rankdata(mos)[None]
         simulated["srcc"] = stats.pearsonr(*ranks, axis=1).statistic.mean()
-        # Rank errors grow as the local density cubed, so an item counts threefold; z halves that.
         errors = ((ranks[0] - ranks[1]) ** 2).mean(axis=0)
-        shape_error = 1.5 * errors.std() / max(errors.mean(), 1e-9) / np.sqrt(n_items)
+        shape_error = _ITEM_WEIGHT * errors.std() / max(errors.mean(), 1e-9) / np.sqrt(n_items)
         simulated["krcc"] = np.mean([stats.kendalltau(row, mos).statistic for row in truths[:150]])
         for name, value in simulated.items():  # takes out the simulation's own error in PCC
             simulated[name] = float(follow_pcc(name, value, reached, pcc.value))

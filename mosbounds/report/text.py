@@ -49,12 +49,9 @@ def _terminal_block(cells: pd.DataFrame) -> str:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for (name, column), is_number in zip(cells.items(), numeric_columns(cells), strict=True):
         is_short = is_number or column.str.len().max() <= 12
-        table.add_column(
-            Text(printable(name)),
-            justify="right" if is_number else "left",
-            overflow="fold",
-            no_wrap=bool(is_short and len(str(name)) <= 28),
-        )
+        side: Any = "right" if is_number else "left"
+        stays_whole = bool(is_short and len(str(name)) <= 28)
+        table.add_column(Text(printable(name)), justify=side, overflow="fold", no_wrap=stays_whole)
     for row in cells.itertuples(index=False):
         table.add_row(*(Text(printable(cell)) for cell in row))
     out = io.StringIO()
@@ -119,10 +116,8 @@ def _markdown(view: View) -> str:
 
 
 def _latex(view: View) -> str:
-    header, *rows = (
-        " & ".join(row) + r" \\"
-        for row in _escaped_rows(view, lambda text: text.translate(str.maketrans(_LATEX)))
-    )
+    escaped = _escaped_rows(view, lambda text: text.translate(str.maketrans(_LATEX)))
+    header, *rows = (" & ".join(row) + r" \\" for row in escaped)
     columns = "".join("r" if is_number else "l" for is_number in numeric_columns(view.cells))
     comments = [f"% {printable(text)}" for text in (view.title, *view.context, *view.remarks)]
     body = [r"\hline", header, r"\hline", *rows, r"\hline"]

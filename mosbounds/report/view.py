@@ -48,12 +48,9 @@ def with_interval(
     table: pd.DataFrame, name: str, pattern: str, ends: str | None = None
 ) -> list[str]:
     ends = ends or pattern
-    return [
-        "-"
-        if pd.isna(value)
-        else f"{number(value, pattern)} [{number(low, ends)}, {number(high, ends)}]"
-        for value, low, high in table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
-    ]
+    rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
+    cells = (f"{number(x, pattern)} [{number(a, ends)}, {number(b, ends)}]" for x, a, b in rows)
+    return ["-" if np.isnan(row[0]) else cell for row, cell in zip(rows, cells, strict=True)]
 
 
 def p_value(value: float) -> str:
@@ -91,7 +88,5 @@ def parameter_remarks(rules: Mapping[str, str]) -> list[str]:
 def row_remarks(notes: pd.Series) -> list[str]:
     """Rows that share a note are listed together."""
     noted = notes[notes != ""]
-    return [
-        f"{', '.join(map(str, rows.index))}: {note}"
-        for note, rows in noted.groupby(noted, sort=False)
-    ]
+    alike = noted.groupby(noted, sort=False)
+    return [f"{', '.join(map(str, rows.index))}: {note}" for note, rows in alike]

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import kendalltau, rankdata
 
 from mosbounds.base import Floats, Ints, chunks
@@ -35,10 +36,11 @@ def krcc(sample: Sample) -> Floats:
         return _by_panel(y, x)
     membership, ranks_y = weights.membership, rankdata(y, "dense").astype(int) - 1
     is_exact = weights.n_groups <= FEW_GROUPS or len(y) <= _FEW_ITEMS
-    members = membership.T.toarray() if is_exact else np.ones((len(y), 1))
+    members = membership if is_exact else sparse.csr_array(np.ones((1, len(y))))
 
     def pair_totals(product: PairProduct) -> Floats:
-        by_group = membership @ product(members)
+        columns = (members[x].T.toarray() for x in chunks(members.shape[0], len(y), 1 << 22))
+        by_group = np.hstack([membership @ product(each) for each in columns])
         if not is_exact:
             return 2 * weights.weigh(by_group[:, 0]) * len(y) / weights.sizes - by_group.sum()
         parts = chunks(len(weights), weights.n_groups, 1 << 18)

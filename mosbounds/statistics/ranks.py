@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from mosbounds.base import Floats, Ints
 
-FEW_GROUPS = 256  # up to here, a resample's ranks follow from a table of items by groups
+FEW_GROUPS = 256  # up to here, it pays to work group by group
 # Multiplies item-by-k columns by a matrix of pairwise signs.
 PairProduct = Callable[[Floats], Floats]
 

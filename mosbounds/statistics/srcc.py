@@ -12,6 +12,8 @@ from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import statistic
 from mosbounds.statistics.weights import Weights
 
+_MOST_CELLS = 1 << 23
+
 
 def _half_swap(n_items: Floats) -> Floats:
     return 6 / (n_items**3 - n_items)
@@ -31,9 +33,11 @@ def srcc(sample: Sample) -> Floats:
     x, y, weights = sample.scores, sample.mos, sample.weights
     if weights.n_groups == 1:  # the ranks stay as they are
         return pearson(mid_ranks(x), mid_ranks(y.T).T, weights, centre=False)
-    footprint = len(y) * (weights.n_groups if weights.n_groups <= FEW_GROUPS else 1)
-    parts = chunks(x.shape[1], footprint, 1 << 23)
-    return np.hstack([_reranked(x[:, part], y, weights) for part in parts])
+    # With few groups, a resample's ranks follow from a table of items by groups.
+    by_table = weights.n_groups <= min(FEW_GROUPS, _MOST_CELLS / len(y))
+    members = weights.membership.T.toarray() if by_table else None
+    parts = chunks(x.shape[1], len(y) if members is None else members.size, _MOST_CELLS)
+    return np.hstack([_reranked(x[:, part], y, weights, members) for part in parts])
 
 
 def _sign_product(values: Floats) -> PairProduct:
@@ -48,9 +52,7 @@ def _sign_product(values: Floats) -> PairProduct:
     return product
 
 
-def _reranked(x: Floats, y: Floats, weights: Weights) -> Floats:
-    members = weights.membership.T.toarray() if weights.n_groups <= FEW_GROUPS else None
-
+def _reranked(x: Floats, y: Floats, weights: Weights, members: Floats | None) -> Floats:
     def ranker(values: Floats) -> Callable[[Floats, Floats], Floats]:
         product = _sign_product(values)
         if members is None:

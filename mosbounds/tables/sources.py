@@ -10,22 +10,14 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import InputError
+from mosbounds.tables import files
 from mosbounds.tables.delimited import split_rows
-from mosbounds.tables.files import (
-    MAX_TABLE_BYTES,
-    PathLike,
-    as_utf8,
-    decode_json,
-    read_bytes,
-    require_cells,
-    require_size,
-)
 from mosbounds.tables.header import checked, table_from_rows
 from mosbounds.tables.matlab import frame_from_mat
 from mosbounds.tables.table import Table, as_text
 from mosbounds.tables.workbook import table_from_workbook
 
-TableSource: TypeAlias = PathLike | pd.DataFrame
+TableSource: TypeAlias = files.PathLike | pd.DataFrame
 JsonReader = Callable[[Any, str], Table]
 _XLSX, _XLS, _MAT = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
 BINARY_TABLES = (_XLSX, _XLS, *_MAT)
@@ -34,15 +26,12 @@ BINARY_TABLES = (_XLSX, _XLS, *_MAT)
 def table_from_records(document: Any, source: str) -> Table:
     """A list of objects, alone or as the only such list in an object."""
     candidates = document.values() if isinstance(document, dict) else [document]
-    lists = [
-        part
-        for part in candidates
-        if isinstance(part, list) and part and all(isinstance(row, dict) for row in part)
-    ]
+    filled = (part for part in candidates if isinstance(part, list) and part)
+    lists = [part for part in filled if all(isinstance(row, dict) for row in part)]
     if len(lists) != 1:
         raise InputError(f"{source}: expected one list of JSON objects, an object for each row.")
     n_rows, n_columns = len(lists[0]), len(set().union(*lists[0]))
-    require_cells(source, n_rows * n_columns, n_rows, n_columns)
+    files.require_cells(source, n_rows * n_columns, n_rows, n_columns)
     return table_from_frame(pd.DataFrame(lists[0], dtype=object), source, "record")
 
 
@@ -58,9 +47,9 @@ def read_table(
         return table_from_frame(source, "the DataFrame")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
-    data, source = read_bytes(source, MAX_TABLE_BYTES), str(source)
+    data, source = files.read_bytes(source, files.MAX_TABLE_BYTES), str(source)
     if not data.startswith(BINARY_TABLES):
-        data = as_utf8(data, source, encoding)
+        data = files.as_utf8(data, source, encoding)
     return table_from_bytes(data, source, sheet, from_json)
 
 
@@ -68,7 +57,7 @@ def table_from_bytes(
     data: bytes, source: str, sheet: str | None = None, from_json: JsonReader = table_from_records
 ) -> Table:
     """``data`` is UTF-8, unless it starts like one of the ``BINARY_TABLES``."""
-    require_size(source, len(data), MAX_TABLE_BYTES)
+    files.require_size(source, len(data), files.MAX_TABLE_BYTES)
     if data.startswith(_XLS):
         raise InputError(f"{source}: old .xls workbooks are not read. Save it as .xlsx.")
     if data.startswith(_XLSX):
@@ -79,7 +68,7 @@ def table_from_bytes(
             frame.insert(0, "row", [str(number) for number in range(1, len(frame) + 1)])
         return replace(table_from_frame(frame, source), notes=notes, numbers_its_rows=True)
     if re.match(rb"[\[\s]*\{", data):
-        return from_json(decode_json(data, source), source)
+        return from_json(files.decode_json(data, source), source)
     rows, separator = split_rows(data, source)
     return table_from_rows(rows, source, "line", separator)
 

@@ -175,11 +175,8 @@ class Table:
             parts.append(np.array(list(spellings.values()), dtype=object)[codes])
         joined = ["|".join(row) for row in zip(*parts, strict=True)] if parts[1:] else parts[0]
         names = pd.Series(joined, dtype=object)
-        return (
-            self._unwrapped(names, self.name_pattern)
-            if self.name_pattern and what == "item"
-            else names
-        )
+        pattern = self.name_pattern if what == "item" else None
+        return self._unwrapped(names, pattern) if pattern else names
 
     def _unwrapped(self, names: pd.Series, pattern: re.Pattern[str]) -> pd.Series:
         """A pattern that fits none of these names is meant for those of another file."""

@@ -53,11 +53,8 @@ def _data_sheet(pages: list[Any], source: str, sheet: str | None) -> Any:
         shown = [page for page in pages if page.sheet_state == "visible"] or pages
         heads = {page: _rows(page, source, 200) for page in shown} if len(shown) > 1 else {}
         filled = [page for page in shown if heads.get(page, True)] or shown[:1]
-        numeric = [
-            page
-            for page in filled
-            if sum(any(map(is_number, row)) for _, row in heads.get(page, [])) > 1
-        ]
+        rows = {page: [row for _, row in heads.get(page, [])] for page in filled}
+        numeric = [page for page in filled if sum(any(map(is_number, x)) for x in rows[page]) > 1]
         chosen = filled if len(filled) == 1 else numeric
     else:
         chosen = [page for page in pages if page.title == sheet]

@@ -36,10 +36,8 @@ def dmos(
     require_test(test)
     partner = _references(test, reference, source)
     low, high, levels = test.scale
-    changes: dict[str, Any] = {
-        "scale": Scale(low, high + (high - low), 2 * levels - 1),
-        "is_differential": True,
-    }
+    scale = Scale(low, high + (high - low), 2 * levels - 1)
+    changes: dict[str, Any] = {"scale": scale, "is_differential": True}
     note = f"DMOS of {len(partner)} items: the score minus the hidden reference's, plus {high:g}."
     mos = test.items["mos"]
     if test.votes is not None and test.has_raters:

@@ -7,13 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, require_choice
+from mosbounds.noise import ratings
 from mosbounds.noise.floors import fill_unknown_variances
-from mosbounds.noise.ratings import (
-    as_distributions,
-    max_entropy,
-    rating_distance,
-    sampling_distance_squared,
-)
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 
@@ -35,7 +30,7 @@ def rating_distributions(test: SubjectiveTest, method: str = "auto") -> pd.DataF
     if method == "observed" and not has_votes:
         raise InputError("Observed distributions need votes or histograms, not only MOS.")
     if method == "max_entropy" or not has_votes:
-        counts = max_entropy(test.values("mos"), test.scale)
+        counts = ratings.max_entropy(test.values("mos"), test.scale)
     elif test.votes is None:
         counts = np.asarray(test.histogram)
     else:
@@ -69,11 +64,11 @@ def rating_confidence(
         distributions = rating_distributions(distributions)
     if not (0 <= confident_share <= 1 and math.isfinite(med_weight)):
         raise InputError("`confident_share=` must be from 0 to 1, and `med_weight=` finite.")
-    masses = np.atleast_2d(as_distributions(distributions))
+    masses = np.atleast_2d(ratings.as_distributions(distributions))
     n_levels = masses.shape[1]
-    dud = rating_distance(masses, np.full(n_levels, 1 / n_levels))
+    dud = ratings.rating_distance(masses, np.full(n_levels, 1 / n_levels))
     means = masses @ np.linspace(0, 1, n_levels)
-    med = rating_distance(masses, max_entropy(means, (0, 1), levels=n_levels))
+    med = ratings.rating_distance(masses, ratings.max_entropy(means, (0, 1), levels=n_levels))
     index = distributions.index if isinstance(distributions, pd.DataFrame) else None
     table = pd.DataFrame({"dud": dud, "med": med, "confidence": dud + med_weight * med}, index)
     place = table["confidence"].rank(method="first", ascending=False)
@@ -100,15 +95,10 @@ def score_distributions(predicted: pd.DataFrame, test: SubjectiveTest) -> pd.Ser
         predicted = predicted[observed.columns]
     predicted = predicted.rename(index=str)
     _, rows = match_items(test, list(predicted.index), "predicted distribution", None)
-    distance = rating_distance(predicted.loc[rows], observed)
-    floors = sampling_distance_squared(observed.to_numpy(), test.values("n_votes"))
+    distance = ratings.rating_distance(predicted.loc[rows], observed)
+    floors = ratings.sampling_distance_squared(observed.to_numpy(), test.values("n_votes"))
     if np.isnan(floors).all():
         raise InputError("The sampling distance needs items with two or more votes.")
     floor = fill_unknown_variances(floors * test.values("n_votes")) / test.values("n_votes")
-    return pd.Series(
-        {
-            "mean_distance": distance.mean(),
-            "rms_distance": np.sqrt(np.mean(distance**2)),
-            "rms_floor": np.sqrt(floor.mean()),
-        }
-    )
+    rms = {"rms_distance": np.sqrt(np.mean(distance**2)), "rms_floor": np.sqrt(floor.mean())}
+    return pd.Series({"mean_distance": distance.mean(), **rms})

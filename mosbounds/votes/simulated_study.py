@@ -20,6 +20,7 @@ from pooling.rules.specification import RuleLike, specify
 class SimulatedStudy:
     """Per-frame scores, votes, and the ``rule`` that the simulated viewers follow.
 
+    >>> import os
     >>> simulate_study(n_sources=2, n_encodes=3).write("study")
     >>> sorted(os.listdir("study"))
     ['items.csv', 'logs', 'scores.csv', 'votes.csv']

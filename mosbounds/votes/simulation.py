@@ -59,13 +59,9 @@ def simulate_test(
     offset = np.clip(rng.normal(0, rater_bias / scale.span, n_raters), -0.5, 0.5)[rater]
     share = np.clip(share + 2 * offset * np.minimum(share, 1 - share), 0, 1)
     names = quality.index if isinstance(quality, pd.Series) else range(len(truth))
-    votes = pd.DataFrame(
-        {
-            "item": np.array([str(name) for name in names], dtype=object)[item],
-            "rater": np.array([f"rater{i + 1}" for i in range(n_raters)], dtype=object)[rater],
-            "vote": Binomial(scale).draw(share, rng),
-        }
-    )
+    items = np.array([str(name) for name in names], dtype=object)[item]
+    raters = np.array([f"rater{i + 1}" for i in range(n_raters)], dtype=object)[rater]
+    votes = pd.DataFrame({"item": items, "rater": raters, "vote": Binomial(scale).draw(share, rng)})
     note = f"Simulated votes: {len(votes)} BinoVotes by {n_raters} raters on {len(truth)} items."
     test = SubjectiveTest.from_votes(votes, scale, notes=[Note(note, "simulated")])
     test.items["quality"] = truth

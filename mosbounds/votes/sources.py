@@ -24,14 +24,9 @@ def with_sources(test: SubjectiveTest, source_pattern: str | None) -> Subjective
         pattern = compile_pattern(source_pattern, "source_pattern")
         if missed := [name for name in items.index if not extract(pattern, name)]:
             raise InputError(f"`source_pattern=` finds nothing in: {listing(missed, 3)}.")
-        found = pd.DataFrame(
-            [
-                (match.groupdict() if (match := pattern.search(name)) else {})
-                or {"src": extract(pattern, name)}
-                for name in items.index
-            ],
-            items.index,
-        )
+        matches = filter(None, map(pattern.search, items.index))
+        rows = [x.groupdict() or {"src": extract(pattern, x.string)} for x in matches]
+        found = pd.DataFrame(rows, items.index)
         if reserved := {"mos", "vote_var", "n_votes", "mos_var"} & set(found):
             raise InputError(f"`source_pattern=` cannot set {listing(reserved)}.")
         items = items.assign(**found.apply(spelled_alike))

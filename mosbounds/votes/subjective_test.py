@@ -55,13 +55,8 @@ class SubjectiveTest:
     ) -> "SubjectiveTest":
         by_item = votes.groupby("item", sort=False)["vote"]
         # A plain sum over the count keeps equal vote totals exactly tied, whatever their order.
-        items = pd.DataFrame(
-            {
-                "mos": by_item.sum() / by_item.size(),
-                "vote_var": by_item.var(),
-                "n_votes": by_item.size(),
-            }
-        )
+        n = by_item.size()
+        items = pd.DataFrame({"mos": by_item.sum() / n, "vote_var": by_item.var(), "n_votes": n})
         return cls(items, scale, votes.reset_index(drop=True), notes=list(notes))
 
     def values(self, column: str) -> Floats:

@@ -12,6 +12,7 @@ from mosbounds.base import Floats, InputError, as_floats, require_choice
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.floors import fill_unknown_variances
 from mosbounds.noise.panel import Panel
+from mosbounds.noise.scale import Scale
 from mosbounds.noise.system_floor import system_noise
 from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
@@ -35,6 +36,7 @@ class Target:
     """
 
     names: pd.Index
+    scale: Scale
     mos: Floats
     noise: Floats
     n_votes: Floats
@@ -105,9 +107,8 @@ def target_of(
     # Rounding restores the ties that summing in another order breaks.
     mos = np.round(averaging @ test.values("mos"), 12 - int(np.log10(test.scale.span)))
     n_votes = 1 / (squared @ (1 / test.values("n_votes")))
-    return Target(
-        names, mos, noise, n_votes, method, averaging, panel, independent, panel_variance, factor
-    )
+    redrawing = panel, independent, panel_variance, factor
+    return Target(names, test.scale, mos, noise, n_votes, method, averaging, *redrawing)
 
 
 def _choose_method(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> str:

@@ -21,10 +21,8 @@ def read_stats(data: bytes, request: Request) -> Parsed:
         for place, line in numbered_lines(data, request.source):
             if line.startswith(("psnr_log_version", "XPSNR average", "#")):
                 continue
-            scores = {
-                f"xpsnr_{name}" if is_xpsnr else name: value
-                for is_xpsnr, name, value in _FIELD.findall(line)
-            }
+            fields = _FIELD.findall(line)
+            scores = {f"xpsnr_{name}" if is_xpsnr else name: x for is_xpsnr, name, x in fields}
             if "n" not in scores:
                 raise truncated(request.source, place)
             yield place, scores.pop("n"), scores

@@ -117,10 +117,7 @@ def _like_an_array(clip: Clip) -> Clip:
 def clips_by_name(
     parsed: Parsed, file_name: str, source: str, omit_missing: bool
 ) -> list[dict[str, Clip]]:
-    return [
-        {series.item or file_name: clean(series, source, omit_missing) for series in metric}
-        for metric in parsed
-    ]
+    return [{x.item or file_name: clean(x, source, omit_missing) for x in each} for each in parsed]
 
 
 def merge(files: Iterable[Mapping[str, T]]) -> dict[str, T]:

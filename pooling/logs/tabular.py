@@ -72,12 +72,8 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     parsed = []
     for metric, label in chosen:
         values, blank = table.numbers(metric), (table.cells[metric] == "").to_numpy()
-        parsed.append(
-            [
-                _without_skipped_frames(replace(x, metric=label, values=values[rows]), blank[rows])
-                for rows, x in templates
-            ]
-        )
+        clips = ((replace(x, metric=label, values=values[rows]), rows) for rows, x in templates)
+        parsed.append([_without_skipped_frames(series, blank[rows]) for series, rows in clips])
     return parsed
 
 

@@ -165,12 +165,8 @@ class _Evidence:
 
 def _require_certain(scores: pd.DataFrame, trusted: Collection[str], others: list[str]) -> None:
     if not scores.shape[1]:
-        hint = (
-            f" If one of {listing(others)} is a predictor, name it with `predictors=`."
-            if others
-            else ""
-        )
-        raise InputError(f"The scores have no column to compare.{hint}")
+        hint = f" If one of {listing(others)} is a predictor, name it with `predictors=`."
+        raise InputError(f"The scores have no column to compare.{hint if others else ''}")
     coarse = [
         name
         for name, column in scores.items()

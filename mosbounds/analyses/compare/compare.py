@@ -110,22 +110,9 @@ def _judged(
     expected = expect(metrics, [declared.get(name, 0) for name in names], values, mos, test)
     candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
     rng = np.random.default_rng(options.rng)
-    draws = draw(candidates, target, sources, options, test.scale.span, rng, REPORTED)
+    draws = draw(candidates, target, sources, options, rng, REPORTED)
     notes = [*test.notes, *scores.notes, *expected.notes, *bounds.notes]
     notes += group_notes(sources, options.over_clips)
-    settings, again = (
-        replace(draws.settings, baseline=baseline),
-        partial(_judged, scores, test, declared),
-    )
-    return Comparison(
-        draws,
-        expected,
-        sources,
-        bounds,
-        problems,
-        scores.rules,
-        settings,
-        list(map(Note, notes)),
-        options,
-        again,
-    )
+    record = replace(draws.settings, baseline=baseline), list(map(Note, notes)), options
+    again = partial(_judged, scores, test, declared)
+    return Comparison(draws, expected, sources, bounds, problems, scores.rules, *record, again)

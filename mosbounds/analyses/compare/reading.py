@@ -48,13 +48,9 @@ def _scores_in(
     values = np.array([table.numbers(name) for name in measured]).reshape(-1, len(table.cells)).T
     table, key = keyed_rows(table, item, (), values)
     skip = {*key, *saved_index(table), *named_columns(table, filters)}
-    columns = {
-        name: table.numbers(name)
-        if table.is_numeric(name) or (table.text(name) == "").all()
-        else table.attribute(name)
-        for name in table.columns
-        if name not in skip
-    }
+    numeric += [x for x in table.columns if x not in numeric and not table.text(x).any()]
+    kept = (name for name in table.columns if name not in skip)
+    columns = {x: table.numbers(x) if x in numeric else table.attribute(x) for x in kept}
     scores = pd.DataFrame(columns, index=pd.Index(table.keys(key, "item"), name="item"))
     note = f"{table.source}: scores for {len(scores)} items named by {' + '.join(key)}."
     return Scores(scores, [note, *table.notes])

@@ -101,13 +101,11 @@ class Comparison(Presentable):
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row per predictor, best first, unrounded."""
-        parts = {name: self.draws.interval(name) for name in self.draws.values.indexes["statistic"]}
-        share = share_of_ceiling(self.draws, parts[self.correlation][1:], self._ceiling)
-        columns = {
-            name + end: column
-            for name, part in {**parts, "of_ceiling": share}.items()
-            for end, column in zip(ENDS, part, strict=True)
-        }
+        parts = {x: self.draws.interval(x) for x in self.draws.values.indexes["statistic"]}
+        parts["of_ceiling"] = share_of_ceiling(
+            self.draws, parts[self.correlation][1:], self._ceiling
+        )
+        columns = {name + end: parts[name][i] for name in parts for i, end in enumerate(ENDS)}
         table = pd.DataFrame(columns).join(self._gains[GAIN_COLUMNS])
         table["note"] = self.sign_notes.to_numpy()
         if self.bounds.pcc == 0:
@@ -130,13 +128,11 @@ class Comparison(Presentable):
         design, candidates = self.draws.method.design, self.draws.candidates
         draws = self.draws.values[design.drawn].rename(candidate="predictor")
         table, statistics = self.table.loc[self.names], draws.indexes["statistic"]
-        variables = {
-            name: (("predictor", "statistic"), table[statistics + end].to_numpy())
-            for name, end in zip(("estimate", "low", "high"), ENDS, strict=True)
-        }
+        by_end = (table[statistics + end].to_numpy() for end in ENDS)
+        by_statistic = ((("predictor", "statistic"), each) for each in by_end)
         dataset = xr.Dataset(
             {
-                **variables,
+                **dict(zip(("estimate", "low", "high"), by_statistic, strict=True)),
                 **{x: ("predictor", table[x].to_numpy()) for x in ("of_ceiling", *GAIN_COLUMNS)},
                 "draws": draws.transpose(..., "resample"),
                 "ceiling": ("resample", self._ceiling[design.drawn]),

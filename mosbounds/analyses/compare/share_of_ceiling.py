@@ -34,10 +34,8 @@ def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) ->
     together = (weights * centred * moves).sum(axis=0) / np.maximum(scale, 1e-150)
     by_ceiling = share * method.multiplier(design.n_groups - 1)
     by_ceiling *= spread(ceiling[:, None], design).bootstrap
-    below, above = (
-        np.sqrt(np.maximum(own**2 + by_ceiling**2 - 2 * together * own * by_ceiling, 0))
-        / ceiling[0]
-        for own in np.abs(np.array(ends) - values[0])
-    )
+    own = np.abs(np.array(ends) - values[0])
+    joint = own**2 + by_ceiling**2 - 2 * together * own * by_ceiling
+    below, above = np.sqrt(np.maximum(joint, 0)) / ceiling[0]
     limit = np.maximum(np.abs(share), 1)  # no predictor's expected share passes 1
     return share, np.maximum(share - below, -limit), np.minimum(share + above, limit)

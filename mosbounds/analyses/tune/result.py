@@ -44,13 +44,8 @@ class Tuning(Presentable):
         index = pd.Index(
             [", ".join(self.groups[fold].unique()) for fold in held_out], name="held_out"
         )
-        return pd.DataFrame(
-            {
-                name: [format_options(choice.options) for choice in run.choices]
-                for name, run in self.runs.items()
-            },
-            index=index,
-        )
+        options = {name: [x.options for x in run.choices] for name, run in self.runs.items()}
+        return pd.DataFrame(options, index).map(format_options)
 
     @cached_property
     def dataset(self) -> xr.Dataset:
@@ -71,13 +66,8 @@ class Tuning(Presentable):
         fits = (validation.mapped([grid.choice(point)] * len(train)) for point in points)
         held_out = [validation.held_out(fitted) for fitted in fits]
         keys = [choice.key or 0 for choice in self.runs[rule].choices]
-        return pd.DataFrame(
-            {
-                "parameters": grid.labels,
-                "train_srcc": (np.where(train[:, :1] < 0, -1, 1) * train).mean(axis=0),
-                "held_out_srcc": [
-                    agreement_of(x.T, mos[validation.tested]).mean() for x in held_out
-                ],
-                "times_chosen": np.bincount(keys, minlength=len(points)),
-            }
+        return pd.DataFrame({"parameters": grid.labels}).assign(
+            train_srcc=(np.where(train[:, :1] < 0, -1, 1) * train).mean(axis=0),
+            held_out_srcc=[agreement_of(x.T, mos[validation.tested]).mean() for x in held_out],
+            times_chosen=np.bincount(keys, minlength=len(points)),
         )

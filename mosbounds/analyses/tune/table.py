@@ -44,11 +44,8 @@ def tuning_table(
     ).set_axis(list(chosen))
     ranked = table.index[np.argsort(-draws.statistic.link.sign * held_out[:n], kind="stable")]
     table = table.reindex(pd.Index([*ranked, *problems], name="rule"))
-    notes = {
-        name: f"{search.n_undefined} grid point(s) are undefined for some clip, and were left out."
-        for name, search in searches.items()
-        if search.n_undefined
-    }
+    undefined = "{} grid point(s) are undefined for some clip, and were left out."
+    notes = {name: undefined.format(n) for name, x in searches.items() if (n := x.n_undefined)}
     table["note"] = [{**notes, **problems}.get(name, "") for name in table.index]
     words = {"verdict": NOT_SCORED, "verdict_over_mean": NOT_SCORED, "default": "", "chosen": ""}
     return table.fillna(words)
@@ -59,13 +56,8 @@ def _stability(run: Run, chosen: Choice) -> float:
     if chosen.key is not None:
         return Counter(choice.key for choice in run.choices)[chosen.key] / len(run.choices)
     names = list({name for choice in (chosen, *run.choices) for name in choice.options})
-    vectors = np.array(
-        [
-            np.hstack([each.options.get(name, 0) for name in names])
-            for each in (chosen, *run.choices)
-        ],
-        dtype=float,
-    )
+    fits = [each.options for each in (chosen, *run.choices)]
+    vectors = np.array([np.hstack([fit.get(name, 0) for name in names]) for fit in fits], float)
     lengths = np.linalg.norm(vectors, axis=1)
     both = lengths[1:] * lengths[0]
     cosines = np.where(

@@ -84,13 +84,9 @@ def tune(
     tuned = {name: validation.run(each.fit) for name, each in track(learners.items(), "Tuning")}
     means = Choice({}, target.averaging @ [clip.values.mean() for clip in clips.values()])
     untuned = [*(learner.default for learner in learners.values()), means]
-    runs, sources = (
-        [*tuned.values(), *map(validation.run_fixed, untuned)],
-        options.sources(test)[tested],
-    )
-    draws = draw(
-        as_candidates(runs), bounds.target, sources, options, test.scale.span, generator, ["srcc"]
-    )
+    runs = [*tuned.values(), *map(validation.run_fixed, untuned)]
+    sources = options.sources(test)[tested]
+    draws = draw(as_candidates(runs), bounds.target, sources, options, generator, ["srcc"])
     # What to use from now on: fitted on everything, unless the user set training groups aside.
     final = tested if tested.all() else ~tested
     chosen = {name: each.fit(final, target.mos[final]) for name, each in learners.items()}

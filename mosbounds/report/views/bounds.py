@@ -65,10 +65,8 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
     figures += [figure("vote_variance", test)] * bool(test.items["vote_var"].gt(0).sum() > 2)
     reach = f"a PCC of {bounds.pcc:.4f} and an RMSE of {bounds.rmse:.4f}"
     finding = f"On this test a perfect predictor is expected to reach {reach}."
-    level, asked = (
-        f"{bounds.confidence_level * 100:g}%",
-        {"confidence_level": bounds.confidence_level},
-    )
+    level = f"{bounds.confidence_level * 100:g}%"
+    asked = {"confidence_level": bounds.confidence_level}
     return View(
         f"Noise bounds of {bounds.n_items} items{votes}, with {level} intervals.",
         data,
@@ -98,10 +96,8 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None) -> View:
     row = {"pcc": pcc, "mse": mse, "rmse": mse**0.5, "n_votes": n_votes}
     data = pd.DataFrame(row, pd.Index(["planning"], name="method"))
     rows = [["PCC ceiling", pcc], ["MSE floor", mse], ["RMSE floor", mse**0.5]]
-    figures = [
-        figure("ceiling_by_votes", **options),
-        figure("binomos", n_votes=round(n_votes), scale=scale),
-    ]
+    binomos = figure("binomos", n_votes=round(n_votes), scale=scale)
+    figures = [figure("ceiling_by_votes", **options), binomos]
     return View(
         f"Noise bounds for {n_votes:g} votes per item on a scale from {scale}.",
         data,

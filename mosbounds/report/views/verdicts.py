@@ -1,5 +1,6 @@
 """What the views of comparisons and of tunings share."""
 
+import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.compare.result import Comparison
@@ -28,10 +29,7 @@ def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
         "p adj.": [p_value(value) for value in table["p_adjusted"]],
     }
     no_gain = table["verdict"].isin(["baseline", "identical"]).tolist()
-    blanked = {
-        name: ["" if skip else cell for cell, skip in zip(column, no_gain, strict=True)]
-        for name, column in cells.items()
-    }
+    blanked = {name: np.where(no_gain, "", column).tolist() for name, column in cells.items()}
     return {**blanked, "verdict": list(table["verdict"])}
 
 
@@ -41,11 +39,7 @@ def judged_view(
     """``key`` explains the cells. The first figure is that of the gains."""
     bounds, settings = result.bounds, result.settings
     bound = STATISTICS[settings.statistic].correlation.bound
-    over = (
-        f"Gains over {settings.baseline}"
-        if settings.baseline
-        else "Held-out gain of tuned over default"
-    )
+    over = f"Gains over {settings.baseline or 'the defaults, held out'}"
     gains = figure("gains", result, caption=f"{over}; grey bars are the noise floor.")
     return View(
         f"{title} {settings.n_items} items in {settings.n_groups} groups ({settings.groups}).",

@@ -93,11 +93,8 @@ def _refine(
         better = trial_fit > fit[rows]
         damping[rows] = np.where(better, damping[rows] / 8, np.maximum(damping[rows] * 16, 1e-5))
         moved = rows[better]
-        best[moved], fit[moved], system[moved] = (
-            trial[better],
-            trial_fit[better],
-            trial_system[better],
-        )
+        best[moved], fit[moved] = trial[better], trial_fit[better]
+        system[moved] = trial_system[better]
     return fit, best
 
 

@@ -8,11 +8,7 @@ from mosbounds.statistics.weights import Weights
 
 # A cubic's derivative is a parabola. At the constrained optimum it touches 0 nowhere, at the left
 # end, at the right end, at both, or at its vertex. Each case is a span of (z, z^2, z^3) weights.
-_SPANS = (
-    np.eye(3),
-    np.array([[2.0, 1, 0], [-3, 0, 1]]),
-    np.array([[-2.0, 1, 0], [-3, 0, 1]]),
-)
+_SPANS = np.eye(3), np.array([[2.0, 1, 0], [-3, 0, 1]]), np.array([[-2.0, 1, 0], [-3, 0, 1]])
 _VERTICES = np.linspace(-1, 1, 401)
 _RAYS = np.vstack(
     [[1, 0, 0], [3, 0, -1], np.column_stack([3 * _VERTICES**2, -3 * _VERTICES, np.ones(401)])]

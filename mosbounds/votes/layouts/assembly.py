@@ -81,12 +81,8 @@ def finish(
     extra = pd.DataFrame(
         {name: table.attribute(name) for name in table.columns if name not in skip}
     )
-    notes = [
-        f"{table.source}: {len(test.items)} items named by {' + '.join(key)}, on a scale from "
-        f"{test.scale}; {layout}.",
-        *table.notes,
-        *test.notes,
-    ]
+    named = f"{table.source}: {len(test.items)} items named by {' + '.join(key)}"
+    notes = [f"{named}, on a scale from {test.scale}; {layout}.", *table.notes, *test.notes]
     items = test.items
     if len(items) > 9 and np.ptp(test.values("mos")) < test.scale.span / 10:
         notes.append(caution(f"the MOS values span under a tenth of the scale {test.scale}."))

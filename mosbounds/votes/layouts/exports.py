@@ -23,10 +23,7 @@ def _p808(table: Table, roles: Roles) -> tuple[Table, Roles]:
     return table, replace(roles, item=roles.item or table.find(("fileurl", "file"))[:1] or None)
 
 
-_EXPORTS = (
-    (("trialid", "ratingstimulus", "ratingscore"), _webmushra),
-    (("shortfilename",), _p808),
-)
+_EXPORTS = (("trialid", "ratingstimulus", "ratingscore"), _webmushra), (("shortfilename",), _p808)
 
 
 def with_known_roles(table: Table, roles: Roles) -> tuple[Table, Roles]:

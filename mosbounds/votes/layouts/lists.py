@@ -23,11 +23,8 @@ def _entries(cell: str) -> list[str]:
 def _holds_lists(table: Table, column: str) -> bool:
     cells = table.text(column).iloc[:200]
     lists = [_entries(cell) for cell in cells if cell and not is_number(cell)]
-    numeric = [
-        entries
-        for entries in lists
-        if entries and all(is_number(entry) or entry.casefold() in BLANKS for entry in entries)
-    ]
+    filled = filter(None, lists)
+    numeric = [each for each in filled if all(is_number(x) or x.casefold() in BLANKS for x in each)]
     longer = any(sum(map(is_number, entries)) > 1 for entries in numeric)
     return longer and 2 * len(numeric) >= len(lists) and 10 * len(numeric) >= len(cells)
 

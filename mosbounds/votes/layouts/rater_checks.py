@@ -88,12 +88,9 @@ class Grid:
 
     def doubts(self) -> list[str]:
         """For each column, what speaks against its being a rater."""
-        return [
-            self.why_no_rater(column, others) or ("sums up the others" if sums_up else "")
-            for column, others, sums_up in zip(
-                self.votes.T, self._others.T, self._sum_up, strict=True
-            )
-        ]
+        columns = zip(self.votes.T, self._others.T, self._sum_up, strict=True)
+        summary = "sums up the others"
+        return [self.why_no_rater(x, rest) or summary * bool(is_sum) for x, rest, is_sum in columns]
 
     @property
     def _sum_up(self) -> Mask:

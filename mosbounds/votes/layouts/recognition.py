@@ -6,17 +6,10 @@ import pandas as pd
 from mosbounds.base import InputError, listing, option
 from mosbounds.tables.items import item_candidates, named_columns
 from mosbounds.tables.table import Table
-from mosbounds.votes.layouts import histogram, lists, long, summary, wide
+from mosbounds.votes.layouts import histogram, lists, long, summary, vote_columns, wide
 from mosbounds.votes.layouts.names import RATER_WORDS, SPREADS, USUAL_NAMES, claim
 from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, row_means
 from mosbounds.votes.layouts.roles import Roles
-from mosbounds.votes.layouts.vote_columns import (
-    doubts_about,
-    factors_of,
-    free_columns,
-    numbered_raters,
-    prefix,
-)
 
 READERS = {
     "wide": wide.read_wide,
@@ -38,8 +31,8 @@ def recognise(table: Table, roles: Roles) -> str:
         return "long"
     if histogram.is_histogram(table, roles):
         return "histogram"
-    numbered, has_vote = numbered_raters(table), bool(table.find(USUAL_NAMES["vote"]))
-    if numbered and set(map(prefix, numbered)) <= set(RATER_WORDS):
+    numbered, has_vote = vote_columns.numbered_raters(table), bool(table.find(USUAL_NAMES["vote"]))
+    if numbered and set(map(vote_columns.prefix, numbered)) <= set(RATER_WORDS):
         return "wide"
     mos = roles.column(table, "mos")
     if not numbered and (has_vote or mos) and long.rater_columns(table, roles):
@@ -68,7 +61,7 @@ def _averages(table: Table, roles: Roles, columns: list[str], mos: str | None) -
 
 def _votes_or_their_mean(table: Table, roles: Roles, numbered: list[str], mos: str) -> str:
     """Beside a MOS, other columns are raters if it is their mean, and may be metrics if not."""
-    columns = numbered or [name for name in free_columns(table, roles) if name != mos]
+    columns = numbered or [name for name in vote_columns.free_columns(table, roles) if name != mos]
     try:
         values = roles.cells(table, columns)
         on_scale = roles.scale.excludes(values).mean(axis=0) < 0.5
@@ -76,8 +69,8 @@ def _votes_or_their_mean(table: Table, roles: Roles, numbered: list[str], mos: s
         if _averages(table, roles, columns, mos):
             return "wide"
         if not numbered and len(columns) > 1:
-            factors = factors_of(table, roles, pd.Series("", table.cells.index))
-            doubts = doubts_about(table, roles, columns, factors)
+            factors = vote_columns.factors_of(table, roles, pd.Series("", table.cells.index))
+            doubts = vote_columns.doubts_about(table, roles, columns, factors)
             columns = [name for name in columns if name not in doubts]
     except InputError:  # text among the numbers: these may be anything
         return "wide" if numbered else "summary"

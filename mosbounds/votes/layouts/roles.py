@@ -67,11 +67,8 @@ class Roles:
         """Those whose names or options make them a MOS, a count or a spread."""
         chosen = [self.mos, self.n_votes, self.sd, self.variance, self.stderr, self.ci]
         usual = table.find((*USUAL_NAMES["mos"], *USUAL_NAMES["n_votes"]))
-        claimed = [
-            name
-            for name in table.columns
-            if is_qualified_mos(name) or (claim(name).role and claim(name).about <= {"dmos"})
-        ]
+        plain = {x for x in table.columns if claim(x).role and claim(x).about <= {"dmos"}}
+        claimed = [name for name in table.columns if name in plain or is_qualified_mos(name)]
         given = [name for name in chosen if isinstance(name, str) and name in table.columns]
         return [*usual, *claimed, *given]
 

@@ -25,12 +25,8 @@ def read_counts(table: Table, roles: Roles, column: str | None) -> tuple[Floats,
     if column is None:
         return np.full(n_rows, np.nan if given is None else given), []
     counts = table.numbers(column)
-    _refuse(
-        table,
-        ~((counts >= 1) & (counts == counts.round())) | (counts > 1e12),
-        column,
-        "is not a number of votes.",
-    )
+    is_count = (counts >= 1) & (counts <= 1e12) & (counts == counts.round())
+    _refuse(table, ~is_count, column, "is not a number of votes.")
     if given is not None:
         _refuse(table, counts != given, column, "contradicts `n_votes=`. Leave the option out.")
     return counts, [column]
@@ -157,11 +153,7 @@ def _spreads(summary: Summary, roles: Roles, own: dict[str, str]) -> list[Spread
         ):  # not extreme votes
             columns.setdefault("ci", ends)
     order = SPREADS if summary.is_counted else ("stderr", "ci", "sd", "variance")
-    return [
-        _spread(summary, roles, role, columns[role], bool(given))
-        for role in order
-        if role in columns
-    ]
+    return [_spread(summary, roles, x, columns[x], bool(given)) for x in order if x in columns]
 
 
 def _spread(

@@ -141,11 +141,8 @@ def _left_out(
 def _ask(table: Table, sure: list[str], doubts: dict[str, str]) -> InputError:
     reasons = listing(f"{name} ({why})" if why else name for name, why in doubts.items())
     everything = [name for name in table.columns if name in sure or name in doubts]
-    otherwise = (
-        f"set {option('columns', sure)}"
-        if len(sure) > 1
-        else "set `mos=` or `vote=` to the right one"
-    )
+    one = "set `mos=` or `vote=` to the right one"
+    otherwise = f"set {option('columns', sure)}" if len(sure) > 1 else one
     return table.error(
         f"cannot tell whether these are raters: {reasons}.\n"
         f"If they are not, {otherwise}.\nIf they are, set {option('columns', everything)}."

@@ -42,10 +42,8 @@ def read_wide(table: Table, roles: Roles) -> Reading:
     layout = f"one column per rater ({shown})"
     is_numbered_votes = set(map(prefix, raters)) <= POSITION_PREFIXES
     if roles.columns is None and (is_numbered_votes or are_positions(values)):
-        votes, layout = (
-            votes.drop(columns="rater"),
-            f"votes in {shown}, by position and not by rater",
-        )
+        votes = votes.drop(columns="rater")
+        layout = f"votes in {shown}, by position and not by rater"
     return finish(table, collect_votes(table, roles, names, votes), key, columns, layout)
 
 

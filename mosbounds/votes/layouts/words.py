@@ -10,11 +10,7 @@ _IMPAIRMENT_LABELS = (
     *("veryannoying", "annoying", "slightlyannoying", "perceptiblebutnotannoying"),
     "imperceptible",
 )
-_POINTS = {
-    label: str(point)
-    for labels in (ACR_LABELS, _IMPAIRMENT_LABELS)
-    for point, label in enumerate(labels, start=1)
-}
+_POINTS = {x: str(i) for each in (ACR_LABELS, _IMPAIRMENT_LABELS) for i, x in enumerate(each, 1)}
 _POINT, _LABEL = r"([+-]?[0-9]{1,3})", r"[^\W\d_][^\d()]+"
 _LABELLED = re.compile(
     rf"{_POINT}(?: +[-\N{{EN DASH}}] +| *[:=] *|[.)] +){_LABEL}"
