@@ -116,9 +116,9 @@ def fit_subsets(mapping: str, scores: Floats, mos: Floats, subsets: Mask) -> Flo
         # The hint is the line: a fit to all the data would leak the other items' votes.
         _, parameters = family.search(sign * z, mos, resamples, np.array([logistic.LEAST_SLOPE, 0]))
         shapes[rows] = [family.shape(sign * z, each, middle) for each in parameters]
-    shapes -= np.vecdot(weights, shapes)[:, None]
-    height = np.vecdot(centred, shapes) / variance(np.vecdot(weights, shapes**2), np.zeros(1))
-    return means[:, None] + np.nan_to_num(height)[:, None] * shapes
+    mean = np.vecdot(weights, shapes)
+    height = np.vecdot(centred, shapes) / variance(np.vecdot(weights, shapes**2), mean)
+    return means[:, None] + np.nan_to_num(height)[:, None] * (shapes - mean[:, None])
 
 
 def require_spread(mos: Floats, mapping: str) -> None:

@@ -11,7 +11,11 @@ _MOVES = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
 
 
 def shape(z: Floats, parameters: Floats, middle: float) -> Floats:
-    return parameters[2] * logistic.shape(z, parameters[:2], middle) + parameters[3] * z
+    """0 in the middle: the two terms can all but cancel, and a constant would swamp the rest."""
+    sigmoid, at_middle = (
+        logistic.shape(x, parameters[:2], middle) for x in (z, np.array([middle]))
+    )
+    return parameters[2] * (sigmoid - at_middle) + parameters[3] * (z - middle)
 
 
 def search(z: Floats, y: Floats, resamples: Weights, hint: Floats | None) -> tuple[Floats, Floats]:
