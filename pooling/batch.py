@@ -25,11 +25,29 @@ def pool(
 ) -> pd.DataFrame:
     """Pool every clip by every rule, into a DataFrame of item by rule.
 
-    ``rules`` holds names, specifications such as ``"worst_window(window=2)"`` and functions, or
-    maps column names to those; the default is the 21 usual rules. ``attrs["rules"]`` spells out
-    each column's parameters. With ``out_of_domain="mark"``, a rule that is undefined for a clip
-    gives NaN there and its reason in ``attrs["problems"]``.
+    Parameters
+    ----------
+    frames
+        Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
+        a long DataFrame or a DataArray.
+    rules
+        Names, specifications such as ``"worst_window(window=2)"`` and functions; or a mapping of
+        column name to those. The default is the 21 usual rules.
+    fps
+        The video's frame rate: one for all clips, or one for each item.
+    higher_is_better
+        The metric's direction, where its name does not give it.
+    out_of_domain
+        ``"raise"``, or ``"mark"`` to give NaN where a rule is undefined for a clip.
 
+    Returns
+    -------
+    pandas.DataFrame
+        Item by rule. ``attrs["rules"]`` spells out each column's parameters, and
+        ``attrs["problems"]`` gives the reason for any NaN.
+
+    Examples
+    --------
     >>> scores = pool({"a": [90, 30, 50, 90]}, ["mean", "worst_window(window=2)"], fps=1)
     >>> scores.loc["a"].to_dict()
     {'mean': 65.0, 'worst_window(window=2)': 40.0}

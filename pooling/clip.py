@@ -33,6 +33,8 @@ class Clip:
     ``higher_is_better`` is None for a log whose metric is not known. A log's own times, in
     ``clock``, set the sampling rate. ``positions`` numbers the samples where some were omitted.
 
+    Examples
+    --------
     >>> import pooling
     >>> pooling.worst_window(Clip(np.array([90.0, 30, 50, 90]), fps=10, step=5), window=1)
     40.0

@@ -21,8 +21,23 @@ def as_frames(
 ) -> Frames:
     """Accept Frames, logs by path, a mapping of arrays, a long DataFrame or a DataArray.
 
-    ``fps`` is one rate for all clips, or a mapping or Series of item to rate.
+    Parameters
+    ----------
+    frames
+        Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
+        a long DataFrame or a DataArray.
+    fps
+        The video's frame rate: one for all clips, or one for each item.
+    higher_is_better
+        The metric's direction, where its name does not give it.
 
+    Returns
+    -------
+    Frames
+        The clips, checked, by item.
+
+    Examples
+    --------
     >>> long = pd.DataFrame({"item": ["a", "a", "b"], "frame": [0, 1, 0], "vmaf": [90, 80, 50]})
     >>> as_frames(long)["a"].values.tolist()
     [90.0, 80.0]

@@ -19,6 +19,8 @@ Rates: TypeAlias = float | Mapping[str, float] | pd.Series
 class Frames(Mapping[str, Clip]):
     """Clips by item name. ``notes`` says how they were read.
 
+    Examples
+    --------
     >>> import pooling
     >>> frames = pooling.as_frames({"a": [90, 80, 70], "b": [50, 60]}, fps=25)
     >>> len(frames), frames["b"].values.tolist(), frames["b"].fps

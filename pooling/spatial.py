@@ -36,10 +36,27 @@ def spatial_pool(
 ) -> Floats | float | Labelled:
     """Pool the last two axes (height, width) by an order-free rule.
 
-    A (frame, height, width) array gives per-frame scores, ready for any temporal rule.
-    ``border`` pixels are dropped from each side. ``weights`` are sensitivities that broadcast
-    against the maps; with them, percentiles are shares of the total weight.
+    Parameters
+    ----------
+    maps
+        An array or a DataArray whose last two axes are height and width.
+    rule
+        One that does not depend on order.
+    weights
+        Sensitivities that broadcast against the maps. With them, percentiles are shares of the
+        total weight.
+    border
+        Pixels to drop from each side.
+    higher_is_better
+        The maps' direction.
 
+    Returns
+    -------
+    numpy.ndarray or xarray.DataArray
+        A score per frame, ready for any temporal rule; a number for one map.
+
+    Examples
+    --------
     >>> import pooling
     >>> video = np.full((3, 10, 10), 0.99)
     >>> video[1, 0, :5] = 0.70

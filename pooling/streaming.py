@@ -36,9 +36,23 @@ def pool_logs(
 ) -> pd.DataFrame:
     """Like ``pool(read_logs(...))``, but each file is read, pooled and dropped in turn.
 
-    ``executor`` is any ``concurrent.futures`` executor, such as a process pool or a Dask client's
-    ``get_executor()``. Its workers must see the files. Rates by item go by the files' names.
+    Parameters
+    ----------
+    sources, metric, fps, higher_is_better, omit_missing, encoding
+        As in :func:`read_logs`. Rates by item go by the files' names.
+    rules, out_of_domain
+        As in :func:`pool`.
+    executor
+        Any ``concurrent.futures`` executor, such as a process pool or a Dask client's
+        ``get_executor()``. Its workers must see the files.
 
+    Returns
+    -------
+    pandas.DataFrame
+        Item by rule.
+
+    Examples
+    --------
     >>> from concurrent.futures import ThreadPoolExecutor
     >>> from pathlib import Path
     >>> _ = Path("a.csv").write_text("vmaf\\n90\\n70\\n")

@@ -45,6 +45,24 @@ def quality_curve(
 
     A hysteresis rule is the mean of its curve; ``cumulative_quality`` is its last value.
 
+    Parameters
+    ----------
+    q
+        One clip's per-frame scores, or a :class:`~pooling.Clip`.
+    rule
+        hysteresis, soft_hysteresis or cumulative_quality, with any options.
+    fps
+        The video's frame rate, unless the clip has it.
+    higher_is_better
+        The metric's direction, where its name does not give it.
+
+    Returns
+    -------
+    pandas.Series
+        A value per sample.
+
+    Examples
+    --------
     >>> quality_curve([90, 30, 90, 90], "hysteresis(tau=1, alpha=0)", fps=1).tolist()
     [90.0, 90.0, 30.0, 90.0]
     """
@@ -67,6 +85,24 @@ def worst_stretch(
 ) -> Stretch:
     """When the window that ``worst_window`` reports occurs; the first, if several tie.
 
+    Parameters
+    ----------
+    q
+        One clip's per-frame scores, or a :class:`~pooling.Clip`.
+    fps
+        The video's frame rate, unless the clip has it.
+    window
+        The window's length in seconds.
+    higher_is_better
+        The metric's direction, where its name does not give it.
+
+    Returns
+    -------
+    tuple
+        Its ``start`` and ``end`` in seconds, and its ``mean``.
+
+    Examples
+    --------
     >>> worst_stretch([90, 30, 50, 90], fps=1, window=2)
     Stretch(start=1.0, end=3.0, mean=40.0)
     """

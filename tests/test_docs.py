@@ -1,10 +1,12 @@
 """The examples in the docs and the notebooks run, and each public name has one."""
 
+import inspect
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import pytest
@@ -12,6 +14,7 @@ from nbclient import NotebookClient
 
 import mosbounds
 import pooling
+from pooling.rules.registry import RULES
 from tests import real_data
 
 PAGES = [real_data.ROOT / "README.md", *sorted(real_data.ROOT.glob("docs/*.md"))]
@@ -83,6 +86,36 @@ def test_each_public_name_has_an_example(package):
     for name in package.__all__:
         if callable(public := getattr(package, name)):
             assert ">>>" in public.__doc__, name
+
+
+PUBLIC = {
+    name: public
+    for package in (mosbounds, mosbounds.plots, pooling)
+    for name in package.__all__
+    if inspect.isfunction(public := getattr(package, name))
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_public_function_is_typed_and_explains_its_parameters(name):
+    signature, text = inspect.signature(PUBLIC[name]), inspect.getdoc(PUBLIC[name])
+    section = text.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
+    listed = [x for line in section.splitlines() if line[0] != " " for x in line.split(", ")]
+    assert sorted(listed) == sorted(signature.parameters)
+    assert "Returns\n-------" in text
+    types = [signature.return_annotation, *(x.annotation for x in signature.parameters.values())]
+    assert Any not in types and signature.empty not in types
+    assert f"`{name}`" in (real_data.ROOT / "docs" / "api.md").read_text() or name in RULES
+
+
+def test_the_bibliography_has_every_reference():
+    page = (real_data.ROOT / "docs" / "bibliography.md").read_text("utf-8")
+    for public in PUBLIC.values():
+        cited = inspect.getdoc(public).partition("References\n----------\n")[2].partition("\n\n")[0]
+        assert (
+            not cited
+            or cited.removeprefix("The ").split()[0].removesuffix("'s").lower() in page.lower()
+        )
 
 
 def test_the_rules_page_covers_every_rule():

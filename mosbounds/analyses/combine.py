@@ -32,9 +32,27 @@ def combine(
 ) -> pd.DataFrame:
     """Average the comparisons of several tests in z, each test counting once, and judge the gains.
 
-    Beside the combined columns stand each test's statistic and share of its own ceiling. Tests that
-    share a source label are refused: counting a source twice would make the intervals too narrow.
+    Tests that share a source label are refused: counting a source twice would make the intervals
+    too narrow.
 
+    Parameters
+    ----------
+    results
+        Two or more comparisons, by the name of their test.
+    baseline
+        As in :func:`compare`. If this or another option is given, each test is judged again with
+        it.
+    groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
+        As in :func:`compare`. By default, those of the results.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per predictor. Beside the combined columns stand each test's statistic and share of
+        its own ceiling.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> results = {}
     >>> for seed, name in enumerate("AB"):

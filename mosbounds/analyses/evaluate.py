@@ -40,6 +40,34 @@ def evaluate(
 ) -> Comparison:
     """Pool the frames by each rule, then :func:`compare` the rules.
 
+    Parameters
+    ----------
+    frames
+        Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
+        a long DataFrame or a DataArray.
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    rules
+        Names, specifications such as ``"worst_window(window=2)"`` and functions; or a mapping of
+        column name to those. The default is the 21 usual rules.
+    fps
+        The video's frame rate: one for all clips, one for each item, or a column of the items.
+    higher_is_better
+        The metric's direction, where neither its name nor the votes give it.
+    baseline
+        It is added to the rules if it is not among them.
+    predictors, lower_is_better, drop_unmatched
+        As in :func:`compare`.
+    groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
+        As in :func:`compare`.
+
+    Returns
+    -------
+    Comparison
+        Its ``table`` has a row per rule, best first.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study(rule="worst_window")
     >>> best = evaluate(study.frames, study.test, groups="src").table.iloc[0]

@@ -36,6 +36,8 @@ class NoiseBounds(Presentable):
     """Ceilings ``pcc``, ``srcc``, ``krcc`` and floors ``mse``, ``rmse``, each also with ``_low``
     and ``_high``. They are expectations: one sample's correlation can pass its ceiling by chance.
 
+    Examples
+    --------
     >>> import mosbounds
     >>> bounds = noise_bounds(mosbounds.simulate_test(n_items=200, n_votes=15))
     >>> bounds.method, bounds.pcc_low < bounds.pcc < bounds.pcc_high
@@ -121,10 +123,33 @@ def noise_bounds(
 ) -> NoiseBounds:
     """The ceilings and floors that a test's vote noise sets.
 
-    ``auto`` takes the best method that the data allow: ``raters``, ``data``, then ``binovotes``.
-    ``borrowed`` uses ``borrow`` (a vote variance, a function of MOS, or another test) or else a
-    curve fitted to public lab tests. ``system`` names a column by which to average items first.
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    method
+        raters, data, binovotes or borrowed. ``auto`` takes the first that the data allow.
+    borrow
+        For the borrowed method: a vote variance, a function of MOS, or another test. The default is
+        a curve fitted to public lab tests.
+    system
+        A column, or a Series by item, by which to average the items first.
+    confidence_level
+        Of the intervals.
+    rng
+        A seed or a generator.
 
+    Returns
+    -------
+    NoiseBounds
+        The ceilings and floors, with their intervals.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> import mosbounds
     >>> test = mosbounds.simulate_test(n_items=2000, n_votes=15)
     >>> round(noise_bounds(test).pcc, 2), round(noise_bounds(test, borrow=0.6).mse, 2)
@@ -152,8 +177,28 @@ def bounds_table(
 ) -> pd.DataFrame:
     """Every applicable method side by side or, with ``by``, the bounds of each subset of items.
 
-    ``options`` go to :func:`noise_bounds`. A subset too small for a bound says so in ``note``.
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    by
+        A column, or a Series by item, that splits the items into subsets.
+    method
+        Only this one.
+    borrow, system, confidence_level, rng
+        As in :func:`noise_bounds`.
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row per method or subset. A subset too small for a bound says so in ``note``.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> import mosbounds
     >>> bounds_table(mosbounds.simulate_test(n_items=60)).index.tolist()
     ['raters', 'data', 'binovotes', 'borrowed']

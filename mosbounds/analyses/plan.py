@@ -20,11 +20,24 @@ MOST_GROUPS = 1_000_000
 def plan(pilot: Comparison | PathLike, *, power: float = 0.8) -> pd.DataFrame:
     """From a comparison, or its saved JSON: what the test could detect, and what would settle it.
 
-    ``detectable_gain`` is the smallest true gain that a test like this would call ``better`` with
-    probability ``power``; NaN if not even a perfect predictor's would do. ``groups_needed`` is the
-    number of sources at which an ``unresolved`` gain would be settled that often, were it really as
-    large as observed. Both allow for the number of predictors tried.
+    Parameters
+    ----------
+    pilot
+        A comparison, or the file of its JSON output.
+    power
+        The chance of settling a real gain.
 
+    Returns
+    -------
+    pandas.DataFrame
+        ``detectable_gain`` is the smallest true gain that a test like this would call ``better``
+        with probability ``power``; NaN if not even a perfect predictor's would do.
+        ``groups_needed`` is the number of sources at which an ``unresolved`` gain would be settled
+        that often, were it really as large as observed. Both allow for the number of predictors
+        tried.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study(n_sources=4)
     >>> result = mosbounds.evaluate(study.frames, study.test)

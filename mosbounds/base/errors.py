@@ -11,6 +11,8 @@ from typing import Any
 class InputError(ValueError):
     """Input that cannot be used. The message names the place and the mend.
 
+    Examples
+    --------
     >>> import pooling
     >>> try:
     ...     pooling.mean([])
@@ -23,6 +25,8 @@ class InputError(ValueError):
 class DomainError(InputError):
     """A score for which a rule is not defined.
 
+    Examples
+    --------
     >>> import pooling
     >>> try:
     ...     pooling.harmonic_mean([8.0, -0.5])

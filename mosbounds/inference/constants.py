@@ -1,4 +1,4 @@
-"""The constants of the intervals that theory does not give. docs/calibration.md tests each."""
+"""The constants of the intervals that theory does not give. ``tests/calibration`` tries each."""
 
 # A few groups usually miss the rare hard one, and then look both better and steadier than new
 # content is. This standard error, in z, allows for it. It falls as groups^(-1/3), the rate at

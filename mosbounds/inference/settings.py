@@ -11,6 +11,8 @@ class Settings(Mapping[str, Any]):
 
     ``baseline`` is a comparison's; ``protocol`` and ``held_out_mean`` are a tuning's.
 
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> settings = mosbounds.evaluate(study.frames, study.test, "perc5").settings

@@ -18,9 +18,24 @@ MAX_MIXTURE_VALUES = 100_000
 class BinoMOS:
     """The mean of ``n_votes`` BinoVotes: a binomial stretched over the scale.
 
-    ``quality`` is a number, an array, or a frozen SciPy distribution of qualities; the last gives
-    the distribution of MOS over a whole test.
+    Parameters
+    ----------
+    quality
+        A number, an array, or a frozen SciPy distribution of qualities. The last gives the
+        distribution of MOS over a whole test.
+    n_votes
+        Votes per item.
+    scale
+        The lowest and the highest vote.
+    levels
+        The scale's effective levels: by default one per integer up to 11, and otherwise 7.
 
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> mos = BinoMOS(quality=3, n_votes=4)
     >>> float(mos.var()), [float(end) for end in mos.interval(0.95)]
     (0.25, [2.0, 4.0])
@@ -112,6 +127,21 @@ class BinoMOS:
 class BinoVotes(BinoMOS):
     """One vote for an item of a given true quality.
 
+    Parameters
+    ----------
+    quality
+        A number, an array, or a frozen SciPy distribution of qualities.
+    scale
+        The lowest and the highest vote.
+    levels
+        The scale's effective levels: by default one per integer up to 11, and otherwise 7.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> votes = BinoVotes(quality=[3, 4.5], scale=(1, 5))
     >>> votes.pmf(5).round(4).tolist(), votes.var().tolist()
     ([0.0625, 0.5862], [1.0, 0.4375])

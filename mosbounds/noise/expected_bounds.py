@@ -64,10 +64,32 @@ def pcc_bound(
 ) -> float | Floats:
     """The Pearson correlation with MOS that a perfect predictor is expected to reach.
 
-    True quality is uniform over the scale, unless ``quality`` gives a SciPy distribution or
-    ``mos`` the observed values. Votes follow BinoVotes, unless ``vote_var`` gives their variance.
-    Arrays broadcast; beside ``mos``, an array of its length holds one value per item.
+    Parameters
+    ----------
+    n_votes
+        Votes per item. Arrays broadcast; beside ``mos``, one of its length has a value per item.
+    scale
+        The lowest and the highest vote.
+    levels
+        The scale's effective levels: by default one per integer up to 11, and otherwise 7.
+    quality
+        A frozen SciPy distribution of true quality; by default, uniform over the scale.
+    mos
+        Observed MOS values, in place of ``quality``.
+    vote_var
+        One vote's variance; by default, that of BinoVotes.
 
+    Returns
+    -------
+    float or numpy.ndarray
+        The ceiling.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> round(pcc_bound(n_votes=15, scale=(1, 5)), 5)
     0.98374
     >>> pcc_bound([1, 4, 24]).round(4).tolist()
@@ -96,8 +118,24 @@ def mse_bound(
     mos: ArrayLike | None = None,
     vote_var: ArrayLike | None = None,
 ) -> float | Floats:
-    """The mean squared error expected of a perfect predictor. Options as in :func:`pcc_bound`.
+    """The mean squared error expected of a perfect predictor.
 
+    Parameters
+    ----------
+    n_votes, scale, levels, quality, mos, vote_var
+        As in :func:`pcc_bound`.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        The floor.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> round(mse_bound(n_votes=15, scale=(1, 5)), 5)
     0.04444
     """
@@ -121,9 +159,27 @@ def votes_needed(
 ) -> int | Ints:
     """The fewest votes per item that reach a ceiling (``pcc``) or a floor (``mse``, ``rmse``).
 
-    ``pilot`` is the result of ``noise_bounds`` on a similar test; its spread of quality and its
-    vote noise then replace the planning assumptions of :func:`pcc_bound`.
+    Parameters
+    ----------
+    pcc, mse, rmse
+        The target. Give one of them.
+    scale, levels, quality, vote_var
+        As in :func:`pcc_bound`.
+    pilot
+        The result of ``noise_bounds`` on a similar test. Its spread of quality and its vote noise
+        then replace those assumptions.
 
+    Returns
+    -------
+    int or numpy.ndarray
+        Votes per item.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> votes_needed(pcc=0.99, scale=(1, 5)), votes_needed(rmse=0.2)
     (25, 17)
     """

@@ -15,6 +15,27 @@ def max_entropy(
 ) -> Floats:
     """The least committed distribution of votes that has this mean.
 
+    Parameters
+    ----------
+    mos
+        A mean, or an array of them.
+    scale
+        The lowest and the highest vote.
+    levels
+        The scale's effective levels: by default one per integer up to 11, and otherwise 7.
+
+    Returns
+    -------
+    numpy.ndarray
+        Probabilities, with a last axis over the levels.
+
+    References
+    ----------
+    Chen et al. (2021), "Unsupervised Curriculum Domain Adaptation for No-Reference Video Quality
+    Assessment".
+
+    Examples
+    --------
     >>> max_entropy([3, 5]).round(3).tolist()
     [[0.2, 0.2, 0.2, 0.2, 0.2], [0.0, 0.0, 0.0, 0.0, 1.0]]
     """
@@ -43,6 +64,23 @@ def as_distributions(values: Any) -> Floats:
 def rating_distance(first: ArrayLike, second: ArrayLike) -> Floats:
     """The root of the summed squared differences between two distributions' CDFs.
 
+    Parameters
+    ----------
+    first, second
+        Probabilities, with a last axis over the levels. They broadcast.
+
+    Returns
+    -------
+    numpy.ndarray
+        A distance for each pair of distributions.
+
+    References
+    ----------
+    Chen et al. (2021), "Unsupervised Curriculum Domain Adaptation for No-Reference Video Quality
+    Assessment".
+
+    Examples
+    --------
     >>> float(rating_distance([1, 0, 0, 0, 0], [0, 0, 0, 0, 1]))
     2.0
     """

@@ -23,11 +23,29 @@ def dmos(
 ) -> SubjectiveTest:
     """A test of the processed items, scored as vote - reference vote + the top of the scale.
 
-    ``reference`` is a list of the hidden references' names or a true/false column; ``source`` is
-    the column that ties each item to one of them (default: src, source, scene or content).
-    Differences are taken within each rater; where a rater has not voted on the reference, its
-    MOS stands in. Scores above the top are kept.
+    Differences are taken within each rater; where a rater has not voted on the reference, its MOS
+    stands in. Scores above the top are kept.
 
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    reference
+        The hidden references' names, or a true/false column.
+    source
+        The column that ties each item to one of them; by default src, source, scene or content.
+
+    Returns
+    -------
+    SubjectiveTest
+        Without the references.
+
+    References
+    ----------
+    ITU-T P.910, absolute category rating with hidden reference.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> table = pd.DataFrame({"item": ["ref", "a"], "src": "s", "r1": [4, 2], "r2": [5, 4]})
     >>> dmos(mosbounds.read_votes(table), ["ref"]).items["mos"].to_dict()

@@ -19,6 +19,8 @@ class VoteModelCheck(Presentable):
     ``height`` is the fitted parabola's variance at mid-scale, and ``effective_levels`` the number
     of levels with which BinoVotes would have that height.
 
+    Examples
+    --------
     >>> import mosbounds
     >>> check_vote_model(mosbounds.simulate_test()).table.columns.tolist()
     ['n_items', 'observed', 'binovotes', 'fitted']
@@ -34,6 +36,24 @@ class VoteModelCheck(Presentable):
 def check_vote_model(test: SubjectiveTest, n_bins: int = 12) -> VoteModelCheck:
     """Fit the height of BinoVotes' parabola to the observed vote variances.
 
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    n_bins
+        Bins of MOS in the table.
+
+    Returns
+    -------
+    VoteModelCheck
+        The fitted height, and the variances by bin.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> import mosbounds
     >>> test = mosbounds.simulate_test(n_items=2000, scale=(0, 100), levels=9)
     >>> round(check_vote_model(test).effective_levels)

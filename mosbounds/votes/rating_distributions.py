@@ -14,11 +14,30 @@ from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 
 
 def rating_distributions(test: SubjectiveTest, method: str = "auto") -> pd.DataFrame:
-    """Each item's share of votes at each level: ``observed``, or ``max_entropy`` from its MOS.
+    """Each item's share of votes at each level.
 
-    ``auto`` is ``observed`` where the test has votes or histograms. A vote between two levels is
-    shared between them, which keeps the mean.
+    A vote between two levels is shared between them, which keeps the mean.
 
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    method
+        ``observed``, or ``max_entropy`` from the MOS. ``auto`` is the first where the test has
+        votes or histograms.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Item by level.
+
+    References
+    ----------
+    Chen et al. (2021), "Unsupervised Curriculum Domain Adaptation for No-Reference Video Quality
+    Assessment".
+
+    Examples
+    --------
     >>> import mosbounds
     >>> test = mosbounds.read_votes(np.array([[1, 1, 2, 5]]))
     >>> rating_distributions(test).to_numpy().tolist()
@@ -50,11 +69,32 @@ def rating_confidence(
     med_weight: float = 0.5,
     confident_share: float = 0.6,
 ) -> pd.DataFrame:
-    """``dud``, ``med``, ``confidence`` and ``confident`` for each row of distributions, or a test.
+    """How far each distribution of ratings is from saying nothing.
 
     DUD is the distance to the uniform distribution, and MED that to the maximum-entropy one of
-    equal mean. The top ``confident_share`` by ``dud + med_weight * med``, rounded up, is confident.
+    equal mean.
 
+    Parameters
+    ----------
+    distributions
+        Rows of probabilities, or a test.
+    med_weight
+        The confidence is ``dud + med_weight * med``.
+    confident_share
+        This top share by confidence, rounded up, is confident.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``dud``, ``med``, ``confidence`` and ``confident`` for each row.
+
+    References
+    ----------
+    Chen et al. (2021), "Unsupervised Curriculum Domain Adaptation for No-Reference Video Quality
+    Assessment".
+
+    Examples
+    --------
     >>> rating_confidence([[0, 0, 1, 0, 0], [0.2] * 5], confident_share=0.5).round(3)
          dud    med  confidence  confident
     0  0.632  0.632       0.949       True
@@ -76,11 +116,28 @@ def rating_confidence(
 
 
 def score_distributions(predicted: pd.DataFrame, test: SubjectiveTest) -> pd.Series:
-    """Distances of predicted distributions (item by level) from the observed ones.
+    """Distances of predicted distributions from the observed ones.
 
-    ``rms_floor`` is the ``rms_distance`` that the true distributions would have, since a
-    histogram is only a sample of votes.
+    Parameters
+    ----------
+    predicted
+        Item by level.
+    test
+        The result of :func:`~mosbounds.read_votes`.
 
+    Returns
+    -------
+    pandas.Series
+        ``mean_distance``, ``rms_distance`` and ``rms_floor``. The last is what the true
+        distributions would have, since a histogram is only a sample of votes.
+
+    References
+    ----------
+    Chen et al. (2021), "Unsupervised Curriculum Domain Adaptation for No-Reference Video Quality
+    Assessment".
+
+    Examples
+    --------
     >>> import mosbounds
     >>> test = mosbounds.simulate_test(n_items=2000, n_votes=20)
     >>> truth = mosbounds.BinoVotes(test.items[["quality"]]).pmf([1, 2, 3, 4, 5])

@@ -50,22 +50,58 @@ def read_votes(
 ) -> SubjectiveTest:
     """Read votes from a CSV, TSV, xlsx, .mat or JSON file, a DataFrame, or an array.
 
-    A column gets its role from an option, its usual name or a known export's header. The reading
-    is then checked against the data; if it fails, or another fits too, the error lists the options.
-    ``test.notes`` says how the file was understood.
+    A column gets its role from an option, its usual name or a known export's header. The reading is
+    then checked against the data; if it fails, or another fits too, the error lists the options.
 
-    ``layout`` is wide, long, lists, histogram or summary. The roles are ``item`` and ``rater``
-    (each one or several columns), ``vote``, ``columns`` (one per rater or per level), ``mos``,
-    ``sd`` (``"none"`` for no spread), ``variance``, ``stderr``, ``ci`` (a 95% half-width, or the
-    two ends; ``ci_type`` is z or t) and ``n_votes`` (also a number). ``missing`` marks no vote,
-    ``where`` picks rows, and ``items`` joins a table of item attributes, which must cover every
-    rated item unless ``drop_unmatched``. ``best`` says which end of the scale is best, ``"high"``
-    or ``"low"``, as a DMOS can run either way.
+    Parameters
+    ----------
+    source
+        The file, or the votes themselves.
+    scale
+        The lowest and the highest vote.
+    levels
+        The scale's effective levels: by default one per integer up to 11, and otherwise 7.
+    best
+        The scale's best end, ``"high"`` or ``"low"``, as a DMOS can run either way.
+    items
+        A table of item attributes to join.
+    layout
+        wide, long, lists, histogram or summary.
+    item, rater
+        The column, or columns, that name each.
+    vote, mos
+        The column that holds a vote, or the MOS.
+    columns
+        One per rater, or per level.
+    n_votes
+        Votes per item: a column or a number.
+    sd, variance, stderr
+        The column of that spread. ``sd="none"`` says that there is none.
+    ci, ci_type
+        The column of a 95% half-width, or those of its two ends; and z or t.
+    missing
+        What stands for no vote.
+    name_pattern
+        A regular expression whose groups are the name within a longer one, here or in the scores
+        and logs.
+    source_pattern
+        Finds the source in an item's name or, with named groups, any attributes.
+    where
+        Keeps the rows that have these values, by column.
+    sheet
+        The sheet of a workbook.
+    encoding
+        That of text that is neither UTF-8 nor UTF-16.
+    drop_unmatched
+        Leave out rated items that ``items`` lacks, which otherwise stop the run.
 
-    ``name_pattern`` is a regular expression whose groups are the name within a longer one, here or
-    in the scores and logs. ``source_pattern`` finds the source in an item's name, or with named
-    groups any attributes. ``encoding`` is that of text that is neither UTF-8 nor UTF-16.
+    Returns
+    -------
+    SubjectiveTest
+        Its ``notes`` say how the file was understood.
 
+    Examples
+    --------
     >>> from pathlib import Path
     >>> _ = Path("votes.csv").write_text("clip;src;user1;user2\\na;x;4;5\\nb;y;1;2,5\\n")
     >>> read_votes("votes.csv", scale=(1, 5)).items.reset_index()

@@ -16,6 +16,8 @@ class Recovery(Presentable):
     """``items`` has ``score`` and ``stderr``; ``raters`` has ``bias``, ``inconsistency``,
     ``rejected`` and ``n_votes``.
 
+    Examples
+    --------
     >>> import mosbounds
     >>> recovery = recover(mosbounds.simulate_test(), "bt500")
     >>> len(recovery.screened_test().items)
@@ -46,9 +48,27 @@ class Recovery(Presentable):
 def recover(test: SubjectiveTest, model: str = "p910", *, ddof: int = 0) -> Recovery:
     """Estimate item scores and rater behaviour by ``bt500``, ``p913`` or ``p910``.
 
-    In screening, an item's standard deviation divides by its number of votes less ``ddof``: 0 as
-    in sureal, or 1 as in NTIA's script for BT.500.
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    model
+        bt500, p913 or p910.
+    ddof
+        In screening, an item's standard deviation divides by its number of votes less this: 0 as in
+        sureal, or 1 as in NTIA's script for BT.500.
 
+    Returns
+    -------
+    Recovery
+        Tables of the items and of the raters.
+
+    References
+    ----------
+    ITU-R BT.500; ITU-T P.913; ITU-T P.910.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> recovery = recover(mosbounds.simulate_test(rater_bias=0.4), model="p910")
     >>> recovery.converged, recovery.items.columns.tolist()

@@ -20,6 +20,8 @@ from pooling.rules.specification import RuleLike, specify
 class SimulatedStudy:
     """Per-frame scores, votes, and the ``rule`` that the simulated viewers follow.
 
+    Examples
+    --------
     >>> import os
     >>> simulate_study(n_sources=2, n_encodes=3).write("study")
     >>> sorted(os.listdir("study"))
@@ -61,9 +63,26 @@ def simulate_study(
 ) -> SimulatedStudy:
     """Simulate VMAF-like clips with dips, and five-point votes that follow ``rule``.
 
-    The metric misjudges each source and each clip a little, and raters have biases. With
-    ``rule=None`` the votes have nothing to do with the frames.
+    The metric misjudges each source and each clip a little, and raters have biases.
 
+    Parameters
+    ----------
+    rule
+        What the viewers follow. With None, the votes have nothing to do with the frames.
+    n_sources, n_encodes, n_raters
+        The sources, the clips made from each, and the raters, who all vote on every clip.
+    duration, fps
+        Each clip's seconds, and its frames a second.
+    rng
+        A seed or a generator.
+
+    Returns
+    -------
+    SimulatedStudy
+        The frames and the test.
+
+    Examples
+    --------
     >>> study = simulate_study("percentile(p=20)", n_sources=6)
     >>> len(study.frames), study.rule
     (60, 'percentile(p=20)')

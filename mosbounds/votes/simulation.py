@@ -27,12 +27,39 @@ def simulate_test(
 ) -> SubjectiveTest:
     """Draw BinoVotes for items whose true quality is kept in ``items["quality"]``.
 
-    ``quality`` is an array, a Series by item, or a SciPy distribution (default: uniform) from which
-    ``n_items`` are drawn. Each item gets ``n_votes`` (one count, or one per item) of ``n_raters``
-    raters. ``rater_bias`` is the standard deviation of a rater's offset at mid-scale; offsets fade
-    toward the ends, so votes stay on the scale and unbiased. Each vote but one per item goes
-    missing with probability ``missing``.
+    Parameters
+    ----------
+    quality
+        An array, a Series by item, or a SciPy distribution; by default, uniform.
+    n_items
+        How many qualities to draw from a distribution.
+    n_votes
+        One count for all items, or one for each.
+    n_raters
+        The raters from whom each item's are drawn; by default, just enough.
+    scale
+        The lowest and the highest vote.
+    levels
+        The scale's effective levels: by default one per integer up to 11, and otherwise 7.
+    rater_bias
+        The standard deviation of a rater's offset at mid-scale. Offsets fade toward the ends, so
+        votes stay on the scale and unbiased.
+    missing
+        The chance that a vote is missing. Each item keeps one.
+    rng
+        A seed or a generator.
 
+    Returns
+    -------
+    SubjectiveTest
+        With every vote and its rater.
+
+    References
+    ----------
+    Pieper and Voran, "Bounds on Agreement between Subjective and Objective Measurements".
+
+    Examples
+    --------
     >>> test = simulate_test([1.5, 3.0, 4.5], n_votes=4, n_raters=10, rater_bias=0.3)
     >>> test.items["n_votes"].tolist()
     [4, 4, 4]

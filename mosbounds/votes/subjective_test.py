@@ -29,6 +29,8 @@ class SubjectiveTest:
     columns; a file with only confidence intervals adds ``mos_var``. ``votes`` has one row per vote:
     ``item``, ``vote`` and, if known, ``rater``. ``notes`` says how the file was understood.
 
+    Examples
+    --------
     >>> import mosbounds, numpy as np
     >>> test = mosbounds.read_votes(np.array([[1, 2, 3], [4, 4, 5]]))
     >>> test.items["mos"].round(2).tolist(), len(test.votes)

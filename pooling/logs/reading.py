@@ -43,6 +43,28 @@ def read_log(
 ) -> Clip:
     """Read one clip's per-frame scores. The format is recognised by content.
 
+    Parameters
+    ----------
+    path
+        The log.
+    metric
+        Which one, if the log has several.
+    fps
+        The video's frame rate.
+    higher_is_better
+        The metric's direction, where its name does not give it.
+    omit_missing
+        Skip NaN and null frames, which otherwise stop the run.
+    encoding
+        That of text that is neither UTF-8 nor UTF-16.
+
+    Returns
+    -------
+    Clip
+        The scores, with their rate and direction.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> _ = Path("a.csv").write_text("frame,vmaf\\n0,91.5\\n1,88.0\\n")
     >>> read_log("a.csv").values.tolist()
@@ -74,11 +96,32 @@ def read_logs(
 ) -> Frames | dict[str, Frames]:
     """Read a file, folder, glob, list of those, or a long DataFrame into :class:`Frames`.
 
-    A list of metrics is read in one pass, and gives a dict of Frames by metric. ``fps`` is the
-    video's frame rate, for all clips or by item. NaN and null frames stop the run unless
-    ``omit_missing``. In tables, ``item`` names the clip's column(s) and ``where`` picks rows.
-    ``encoding`` is that of any text that is neither UTF-8 nor UTF-16.
+    Parameters
+    ----------
+    sources
+        A file, a folder, a glob, a list of those, or a long DataFrame.
+    metric
+        Which one, if the logs have several. A list is read in one pass.
+    fps
+        The video's frame rate: one for all clips, or one for each item.
+    higher_is_better
+        The metric's direction, where its name does not give it.
+    omit_missing
+        Skip NaN and null frames, which otherwise stop the run.
+    item
+        In a table, the column or columns that name the clip.
+    where
+        Keeps the rows that have these values, by column.
+    encoding
+        That of text that is neither UTF-8 nor UTF-16.
 
+    Returns
+    -------
+    Frames or dict
+        For a list of metrics, Frames by metric.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> _ = Path("all.csv").write_text("clip,frame,vmaf\\na,0,91\\na,1,88\\nb,0,50\\n")
     >>> read_logs("all.csv", fps=25)

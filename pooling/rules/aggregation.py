@@ -20,6 +20,24 @@ def cnan(q: Floats, *, kernel: Sequence[float]) -> float:
 
     A zero kernel gives the mean. ``mosbounds.tune`` learns a kernel from MOS.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    kernel
+        Its taps, per unit of the score.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Kim et al. (2018), "Deep Video Quality Assessor".
+
+    Examples
+    --------
     >>> cnan([90, 30, 60], kernel=[0, 0, 0]), round(cnan([90, 30, 60], kernel=[-0.1]), 2)
     (60.0, 31.56)
     """

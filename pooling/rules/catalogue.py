@@ -9,6 +9,13 @@ from pooling.rules.specification import DEFAULT_RULES, format_options
 def list_rules() -> pd.DataFrame:
     """Every rule with its parameters, their defaults and units, and its origin.
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row per rule.
+
+    Examples
+    --------
     >>> list_rules().loc["worst_window", "parameters"]
     'window=4 (seconds)'
     """

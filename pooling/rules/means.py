@@ -35,6 +35,25 @@ def power_mean(q: Floats, p: float, weights: Floats | None = None) -> float:
 def mean(q: Floats) -> float:
     """The arithmetic mean, and the usual baseline.
 
+    Parameters
+    ----------
+    q
+        Per-frame scores: one clip's, an array of several, a DataArray or a :class:`Clip`.
+    axis
+        The axis of the frames; by default, the last.
+    dim
+        For a DataArray, their dimension; by default, ``"frame"``.
+    higher_is_better
+        The direction, for a rule that looks for the worst frames. By default a clip's own, and True
+        for an array.
+
+    Returns
+    -------
+    float
+        Or an array, for several clips.
+
+    Examples
+    --------
     >>> mean([95] * 9 + [30])
     88.5
     """
@@ -45,6 +64,18 @@ def mean(q: Floats) -> float:
 def geometric_mean(q: Floats) -> float:
     """The geometric mean; 0 if a frame is 0.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    Examples
+    --------
     >>> round(geometric_mean([2, 8]), 6)
     4.0
     """
@@ -55,6 +86,18 @@ def geometric_mean(q: Floats) -> float:
 def harmonic_mean(q: Floats) -> float:
     """The harmonic mean; 0 if a frame is 0.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    Examples
+    --------
     >>> round(harmonic_mean([95] * 9 + [30]), 3)
     78.082
     """
@@ -65,6 +108,22 @@ def harmonic_mean(q: Floats) -> float:
 def vmaf_harmonic_mean(q: Floats) -> float:
     """The harmonic mean of ``q + 1``, minus 1: what libvmaf prints as ``harmonic_mean``.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    libvmaf's pooled metrics.
+
+    Examples
+    --------
     >>> round(vmaf_harmonic_mean([95] * 9 + [30]), 2)
     78.36
     """
@@ -77,6 +136,25 @@ def vmaf_harmonic_mean(q: Floats) -> float:
 def minkowski(q: Floats, *, p: float = 2) -> float:
     """The power mean. High scores dominate above ``p=1``, low scores below it.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    p
+        The power.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Rimac-Drlje et al. (2009), "Influence of Temporal Pooling Method on the Objective Video Quality
+    Evaluation".
+
+    Examples
+    --------
     >>> round(minkowski([1, 7]), 6)
     5.0
     """

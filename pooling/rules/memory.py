@@ -54,6 +54,29 @@ def hysteresis_values(q: Floats, fps: float, tau: float, alpha: float) -> Floats
 def hysteresis(q: Floats, *, fps: float, tau: float = 2, alpha: float = 0.8) -> float:
     """Blend the worst of the last ``tau`` seconds with a worst-first mean of the next.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    fps
+        The video's frame rate, unless the clip has it.
+    tau
+        The memory, in seconds.
+    alpha
+        The weight of the frames ahead, from 0 to 1.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Seshadrinathan and Bovik (2011), "Temporal Hysteresis Model of Time Varying Subjective Video
+    Quality".
+
+    Examples
+    --------
     >>> round(hysteresis([90, 90, 30, 90, 90], fps=1), 2)
     57.93
     """
@@ -81,6 +104,26 @@ def soft_hysteresis_values(q: Floats, n_frames: int, beta: float) -> Floats:
 def soft_hysteresis(q: Floats, *, n_frames: int = 12, beta: float = 0.5) -> float:
     """Blend a softmin-weighted mean of the next frames with the minimum of the last ones.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    n_frames
+        The memory, in samples.
+    beta
+        The weight of the frames ahead, from 0 to 1.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Li et al. (2019), "Quality Assessment of In-the-Wild Videos".
+
+    Examples
+    --------
     >>> round(soft_hysteresis([0.9, 0.3, 0.9], n_frames=2), 3)
     0.571
     """

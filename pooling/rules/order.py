@@ -25,6 +25,18 @@ def _percentile(q: Floats, percent: float, method: Any) -> float:
 def median(q: Floats) -> float:
     """The middle score.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    Examples
+    --------
     >>> median([95] * 9 + [30])
     95.0
     """
@@ -35,6 +47,18 @@ def median(q: Floats) -> float:
 def minimum(q: Floats) -> float:
     """The lowest score, whichever direction is better.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    Examples
+    --------
     >>> minimum([95, 30, 80])
     30.0
     """
@@ -45,6 +69,18 @@ def minimum(q: Floats) -> float:
 def maximum(q: Floats) -> float:
     """The highest score, whichever direction is better.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    Examples
+    --------
     >>> maximum([95, 30, 80])
     95.0
     """
@@ -60,6 +96,27 @@ def maximum(q: Floats) -> float:
 def kth_percentile(q: Floats, *, k: float = 50, method: str = "linear") -> float:
     """The score at the k-th percentile, counted from the low end.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    k
+        The percentile, from 0 to 100.
+    method
+        How to interpolate, as in ``numpy.percentile``.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Rimac-Drlje et al. (2009), "Influence of Temporal Pooling Method on the Objective Video Quality
+    Evaluation".
+
+    Examples
+    --------
     >>> kth_percentile([10, 20, 30], k=25)
     15.0
     """
@@ -70,6 +127,24 @@ def kth_percentile(q: Floats, *, k: float = 50, method: str = "linear") -> float
 def perc1(q: Floats, *, method: str = "linear") -> float:
     """The score 1% of the way in from the worst frame.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    method
+        How to interpolate, as in ``numpy.percentile``.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    The VMAF tools' pooling methods.
+
+    Examples
+    --------
     >>> perc1(range(101))
     1.0
     """
@@ -80,6 +155,24 @@ def perc1(q: Floats, *, method: str = "linear") -> float:
 def perc5(q: Floats, *, method: str = "linear") -> float:
     """The score 5% of the way in from the worst frame.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    method
+        How to interpolate, as in ``numpy.percentile``.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    The VMAF tools' pooling methods.
+
+    Examples
+    --------
     >>> perc5(range(101)), perc5(range(101), higher_is_better=False)
     (5.0, 95.0)
     """
@@ -90,6 +183,24 @@ def perc5(q: Floats, *, method: str = "linear") -> float:
 def perc10(q: Floats, *, method: str = "linear") -> float:
     """The score 10% of the way in from the worst frame.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    method
+        How to interpolate, as in ``numpy.percentile``.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    The VMAF tools' pooling methods.
+
+    Examples
+    --------
     >>> perc10([95] * 270 + [30] * 30, method="inverted_cdf")
     30.0
     """
@@ -100,6 +211,24 @@ def perc10(q: Floats, *, method: str = "linear") -> float:
 def perc20(q: Floats, *, method: str = "linear") -> float:
     """The score 20% of the way in from the worst frame.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    method
+        How to interpolate, as in ``numpy.percentile``.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    The VMAF tools' pooling methods.
+
+    Examples
+    --------
     >>> perc20(range(101))
     20.0
     """
@@ -115,6 +244,20 @@ def perc20(q: Floats, *, method: str = "linear") -> float:
 def percentile(q: Floats, *, p: float = 5) -> float:
     """The mean of the worst p% of the frames, rounded up to at least one frame.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    p
+        The share of the frames, in percent.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    Examples
+    --------
     >>> percentile(range(1, 101), p=7)
     4.0
     """
@@ -126,6 +269,22 @@ def percentile(q: Floats, *, p: float = 5) -> float:
 def vqpooling_temporal(q: Floats, *, higher_is_better: bool = True) -> float:
     """Split the frames into a worse and a better group, and weigh the better one down.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Park et al. (2013), VQPooling.
+
+    Examples
+    --------
     >>> round(vqpooling_temporal([2, 10]), 4)
     5.122
     """

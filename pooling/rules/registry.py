@@ -124,7 +124,6 @@ def rule(
     def register(kernel: Callable[..., float]) -> Any:
         name, signature = kernel.__name__, inspect.signature(kernel)
 
-        @functools.wraps(kernel)
         def pooled(
             q: ArrayLike,
             *,
@@ -142,10 +141,10 @@ def rule(
 
         traits = origin, seeks_worst, order_free, allows_infinite
         RULES[name] = entry = Rule(name, kernel, pooled, parameters, signature.parameters, *traits)
-        q, *common, _ = inspect.signature(pooled, follow_wrapped=False).parameters.values()
+        q, *common, _ = inspect.signature(pooled).parameters.values()
         own = [x for x in signature.parameters.values() if x.name not in ("q", "higher_is_better")]
         pooled.__signature__ = signature.replace(parameters=[q, *own, *common])  # type: ignore[attr-defined]
-        return pooled
+        return functools.update_wrapper(pooled, kernel)
 
     return register
 

@@ -21,6 +21,22 @@ def _decibel_mean(q: Floats, decibels_per_decade: float) -> float:
 def psnr_of_mean_mse(q: Floats) -> float:
     """The PSNR of the mean squared error. Infinite frames count as no error.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    ffmpeg's psnr filter.
+
+    Examples
+    --------
     >>> round(psnr_of_mean_mse([30, float("inf")]), 2)
     33.01
     """
@@ -31,6 +47,22 @@ def psnr_of_mean_mse(q: Floats) -> float:
 def xpsnr_average(q: Floats) -> float:
     """The XPSNR of the mean root error. Infinite frames count as no error.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    ffmpeg's xpsnr filter.
+
+    Examples
+    --------
     >>> round(xpsnr_average([30, float("inf")]), 2)
     36.02
     """
@@ -55,6 +87,22 @@ def jod_from_distortion(distortion: Floats) -> Floats:
 def combined_jod(q: Floats) -> float:
     """ColorVideoVDP's clip score: the JOD of the frames' root-mean-square distortion.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    ColorVideoVDP 0.5.
+
+    Examples
+    --------
     >>> round(combined_jod([10, 10, 7]), 2)
     8.2
     """

@@ -19,6 +19,27 @@ _segment_rule = rule(
 def last_frames_mean(q: Floats, *, fps: float, duration: float = 5) -> float:
     """The mean of the final stretch.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    fps
+        The video's frame rate, unless the clip has it.
+    duration
+        The stretch's length in seconds.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Rimac-Drlje et al. (2009), "Influence of Temporal Pooling Method on the Objective Video Quality
+    Evaluation".
+
+    Examples
+    --------
     >>> last_frames_mean([90, 90, 40, 60], fps=1, duration=2)
     50.0
     """
@@ -36,6 +57,31 @@ def exp_weighted_minkowski(
 ) -> float:
     """A power mean whose weights fade with the time before the last frame.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    fps
+        The video's frame rate, unless the clip has it.
+    p
+        The power.
+    tau
+        The memory, in seconds.
+    normalize
+        Divide by the sum of the weights, and not by the number of frames.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Rimac-Drlje et al. (2009), "Influence of Temporal Pooling Method on the Objective Video Quality
+    Evaluation".
+
+    Examples
+    --------
     >>> round(exp_weighted_minkowski([0, 100], fps=1, p=1, tau=1), 2)
     73.11
     """
@@ -70,6 +116,24 @@ def _weigh_segments(q: Floats, weights: Sequence[float] | Floats) -> float:
 def segment_weighted(q: Floats, *, weights: Sequence[float] = (1, 1, 1)) -> float:
     """The weighted mean of near-equal segments, one segment for each weight.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    weights
+        One for each segment.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Duanmu et al. (2018), segment weights.
+
+    Examples
+    --------
     >>> segment_weighted([10, 10, 2], weights=[1, 0, 1])
     6.0
     """
@@ -82,6 +146,24 @@ def segment_weighted(q: Floats, *, weights: Sequence[float] = (1, 1, 1)) -> floa
 def early_dominance(q: Floats, *, n_segments: int = 3) -> float:
     """The mean of the first segment.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    n_segments
+        How many near-equal segments.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Duanmu et al. (2018), segment weights.
+
+    Examples
+    --------
     >>> early_dominance([10, 10, 2])
     10.0
     """
@@ -92,6 +174,24 @@ def early_dominance(q: Floats, *, n_segments: int = 3) -> float:
 def late_dominance(q: Floats, *, n_segments: int = 3) -> float:
     """The mean of the last segment.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    n_segments
+        How many near-equal segments.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Duanmu et al. (2018), segment weights.
+
+    Examples
+    --------
     >>> late_dominance([10, 10, 2])
     2.0
     """
@@ -102,6 +202,24 @@ def late_dominance(q: Floats, *, n_segments: int = 3) -> float:
 def increasing_weights(q: Floats, *, n_segments: int = 3) -> float:
     """Segment means weighted 1, 2, 3, ...
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    n_segments
+        How many near-equal segments.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Duanmu et al. (2018), segment weights.
+
+    Examples
+    --------
     >>> increasing_weights([10, 10, 2])
     6.0
     """
@@ -112,6 +230,24 @@ def increasing_weights(q: Floats, *, n_segments: int = 3) -> float:
 def decreasing_weights(q: Floats, *, n_segments: int = 3) -> float:
     """Segment means weighted ..., 3, 2, 1.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    n_segments
+        How many near-equal segments.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Duanmu et al. (2018), segment weights.
+
+    Examples
+    --------
     >>> round(decreasing_weights([10, 10, 2]), 3)
     8.667
     """

@@ -32,6 +32,27 @@ def worst_run(q: Floats, length: int) -> slice:
 def worst_window(q: Floats, *, fps: float, window: float = 4) -> float:
     """The worst mean over consecutive frames.
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    fps
+        The video's frame rate, unless the clip has it.
+    window
+        The window's length in seconds.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Rimac-Drlje et al. (2009), "Influence of Temporal Pooling Method on the Objective Video Quality
+    Evaluation".
+
+    Examples
+    --------
     >>> worst_window([90, 30, 50, 90], fps=1, window=2)
     40.0
     """
@@ -65,6 +86,26 @@ def cumulative_quality(
 
     The default weights are not those of the authors' code, which has (0.31, 0.37, 0.31, 0.01).
 
+    Parameters
+    ----------
+    q, axis, dim, higher_is_better
+        As in :func:`mean`.
+    fps
+        The video's frame rate, unless the clip has it.
+    weights
+        Of the last, average, worst and best window.
+
+    Returns
+    -------
+    float
+        The pooled score.
+
+    References
+    ----------
+    Tran et al. (2021), "Cumulative Quality Modeling for HTTP Adaptive Streaming".
+
+    Examples
+    --------
     >>> round(cumulative_quality([4.0] * 60 + [2.0] * 60, fps=1), 3)
     2.454
     """

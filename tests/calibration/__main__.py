@@ -10,7 +10,16 @@ from concurrent.futures import ProcessPoolExecutor
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from tests import real_data
-from tests.calibration import ceilings, real_sources, split_panel, systems, tuning, verdicts, weak
+from tests.calibration import (
+    ceilings,
+    constants,
+    real_sources,
+    split_panel,
+    systems,
+    tuning,
+    verdicts,
+    weak,
+)
 from tests.markdown import markdown
 
 STUDIES = {
@@ -21,6 +30,7 @@ STUDIES = {
     "best_set": verdicts.best_set,
     "weak_predictors": weak.weak_predictors,
     "large_gains": weak.large_gains,
+    "constants": constants.each_left_out,
     "noise_floor": verdicts.noise_floor,
     "ceilings": ceilings.accuracy,
     "system_floors": systems.floors,

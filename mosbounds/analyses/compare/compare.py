@@ -49,6 +49,52 @@ def compare(
 ) -> Comparison:
     """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
 
+    Parameters
+    ----------
+    scores
+        A column per predictor and a row per item: a DataFrame or a file. Without ``test``, one
+        table that also holds the MOS, or the test read from it.
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    baseline
+        By default ``mean`` or, failing that, the first column.
+    predictors
+        The columns to judge. The MOS, its spread, votes, row numbers and the items' attributes are
+        predictors only if named here.
+    lower_is_better
+        Names distortion scores, or maps names to True or False. A predictor whose direction is so
+        declared, or known by its name, is negative if it ranks backwards.
+    groups
+        The unit that new data would bring: a column of ``test.items``, a Series by item, or
+        ``"none"``. By default, a column such as src, source or scene.
+    statistic
+        The one that is ranked and judged: plcc, srcc, krcc, rmse or mse.
+    mapping
+        From score to MOS: logistic4, linear, cubic or logistic5.
+    n_resamples
+        Bootstrap resamples of the groups.
+    confidence_level
+        Of the intervals and the verdicts.
+    rng
+        A seed or a generator.
+    interval
+        ``"clip_percentile"`` reproduces the usual, overconfident bootstrap.
+    method, borrow, system
+        As in :func:`noise_bounds`.
+    drop_unmatched
+        Leave out rated items that have no score, which otherwise stop the run.
+
+    Returns
+    -------
+    Comparison
+        Its ``table`` has a row per predictor, best first.
+
+    References
+    ----------
+    Holm's adjustment; ITU-T P.1401 for the cubic mapping; Pieper and Voran for the ceiling.
+
+    Examples
+    --------
     >>> import mosbounds, pooling
     >>> study = mosbounds.simulate_study()
     >>> scores = pooling.pool(study.frames, ["mean", "worst_window", "late_dominance"])

@@ -28,6 +28,26 @@ def read_scores(
 ) -> pd.DataFrame:
     """Read clip-level scores for ``compare``. Text columns, such as the source, are kept.
 
+    Parameters
+    ----------
+    source
+        A file or a DataFrame.
+    item
+        The column, or columns, that name the item.
+    where
+        Keeps the rows that have these values, by column.
+    sheet
+        The sheet of a workbook.
+    encoding
+        That of text that is neither UTF-8 nor UTF-16.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per item.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> _ = Path("scores.csv").write_text("clip,src,psnr\\na.mp4,x,31.5\\nb.mp4,y,40\\n")
     >>> read_scores("scores.csv").loc["a.mp4"].to_dict()

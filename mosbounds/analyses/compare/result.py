@@ -31,6 +31,8 @@ class Comparison(Presentable):
     ``settings`` records how it was computed, ``notes`` how the inputs were understood, and
     ``rules`` each pooling rule's parameters.
 
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> result = mosbounds.evaluate(study.frames, study.test, ["median", "worst_window"])

@@ -21,6 +21,8 @@ from pooling.rules.specification import format_options
 class Tuning(Presentable):
     """``table`` has a row per rule; ``dataset`` the grids' curves; ``folds`` each fold's choice.
 
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> result = mosbounds.tune(study.frames, study.test, "minkowski")

@@ -53,11 +53,33 @@ def tune(
 ) -> Tuning:
     """Tune each rule on training groups, and compare it with its default on held-out groups.
 
-    The protocol leaves one group out, unless ``train_groups`` names the groups to tune on, or
-    ``n_folds`` (with ``n_repeats``) asks for k-fold. ``rules`` defaults to every rule that has a
-    grid, plus ``"cnan"`` and ``"blend"``, which are learned. ``grids`` maps a rule to its
-    parameters' values, and replaces its default grid. Other options are as in :func:`compare`.
+    Parameters
+    ----------
+    frames
+        Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
+        a long DataFrame or a DataArray.
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    rules
+        By default every rule that has a grid, plus ``"cnan"`` and ``"blend"``, which are learned.
+    grids
+        Maps a rule to its parameters' values, and replaces its default grid.
+    train_groups
+        The groups to tune on; the rest are held out. By default each is left out in turn.
+    n_folds, n_repeats
+        Ask for k folds of whole groups instead, so many times over.
+    fps, higher_is_better, drop_unmatched
+        As in :func:`evaluate`.
+    groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
+        As in :func:`compare`.
 
+    Returns
+    -------
+    Tuning
+        Its ``table`` has a row per rule, best first on the held-out groups.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study("percentile(p=50)")
     >>> grids = {"percentile": {"p": [5, 20, 50, 100]}}

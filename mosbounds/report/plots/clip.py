@@ -23,6 +23,28 @@ def timeline(
 ) -> Axes:
     """A clip's scores over time, with pooled values and its worst ``window`` seconds.
 
+    Parameters
+    ----------
+    q
+        One clip's per-frame scores, or a :class:`~pooling.Clip`.
+    rules
+        Those to draw, as in :func:`~pooling.pool`.
+    fps
+        The video's frame rate, unless the clip has it.
+    window
+        The window's length in seconds.
+    higher_is_better
+        The metric's direction, where its name does not give it.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> timeline([90, 85, 30, 40, 88, 92], fps=2).get_xlabel()
     'Seconds'
     """

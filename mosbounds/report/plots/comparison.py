@@ -36,6 +36,20 @@ def _intervals(canvas: Canvas, table: Any, column: str) -> None:
 def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """The predictors ranked, with their intervals, under the band of the ceiling.
 
+    Parameters
+    ----------
+    result
+        The result of ``compare`` or ``evaluate``.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> ranking(mosbounds.evaluate(study.frames, study.test, "perc5")).figure.savefig("ranks.pdf")
@@ -54,6 +68,20 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
 def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
     """Gains over the baseline (for a tuning, over the default), with noise floors and verdicts.
 
+    Parameters
+    ----------
+    result
+        The result of ``compare``, ``evaluate`` or ``tune``.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> gains(mosbounds.evaluate(study.frames, study.test, "perc5")).get_xlabel()
@@ -75,6 +103,22 @@ def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
 def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None = None) -> Axes:
     """MOS against one predictor (default: the top one) by source, with the fitted mapping.
 
+    Parameters
+    ----------
+    result
+        The result of ``compare`` or ``evaluate``.
+    predictor
+        Its name.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> scatter(mosbounds.evaluate(study.frames, study.test, "perc5"), "mean").get_xlabel()
@@ -101,6 +145,20 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
 def pairwise(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """The verdict of each row against each column. Columns are numbered like the rows.
 
+    Parameters
+    ----------
+    result
+        The result of ``compare`` or ``evaluate``.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> len(pairwise(mosbounds.evaluate(study.frames, study.test, "perc5")).get_yticks())

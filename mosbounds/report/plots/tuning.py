@@ -15,6 +15,24 @@ def tuning_curve(
 ) -> Axes:
     """Training beside held-out SRCC along one parameter, the others staying as chosen.
 
+    Parameters
+    ----------
+    result
+        The result of ``tune``.
+    rule
+        By default, the best one that has a grid.
+    parameter
+        By default, its first.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> tuning_curve(mosbounds.tune(study.frames, study.test, "minkowski")).get_xlabel()
@@ -46,6 +64,20 @@ def tuning_curve(
 def overfitting(result: Tuning, *, ax: Axes | None = None) -> Axes:
     """Each tuned rule's score on the training groups and on the held-out ones.
 
+    Parameters
+    ----------
+    result
+        The result of ``tune``.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> study = mosbounds.simulate_study()
     >>> overfitting(mosbounds.tune(study.frames, study.test, "minkowski")).get_xlabel()

@@ -32,6 +32,22 @@ def ceiling_by_votes(
 ) -> Axes:
     """The PCC ceiling against votes per item, with a test marked: a real one, or a planned one.
 
+    Parameters
+    ----------
+    bounds
+        The result of ``noise_bounds``, for a real test.
+    n_votes, scale, vote_var
+        For a planned one, as in :func:`~mosbounds.pcc_bound`.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> ceiling_by_votes(n_votes=15).get_xlabel()
     'Votes per item'
     """
@@ -57,6 +73,20 @@ def ceiling_by_votes(
 def ceilings(bounds: NoiseBounds, *, ax: Axes | None = None) -> Axes:
     """The three ceilings of a test's items by every method that its data allow.
 
+    Parameters
+    ----------
+    bounds
+        The result of ``noise_bounds``.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> len(ceilings(mosbounds.noise_bounds(mosbounds.simulate_test())).get_yticks())
     4
@@ -77,6 +107,22 @@ def vote_variance(
 ) -> Axes:
     """Each item's vote variance against its MOS, with BinoVotes' parabola and the fitted one.
 
+    Parameters
+    ----------
+    test
+        The result of :func:`~mosbounds.read_votes`.
+    scale
+        Without a test, the lowest and the highest vote.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> vote_variance(mosbounds.simulate_test()).get_ylabel()
     'Vote variance'
@@ -103,8 +149,22 @@ def binomos(
 ) -> Axes:
     """A ``BinoMOS`` distribution; or a test's MOS values beside BinoMOS for uniform quality.
 
-    With no source, the MOS of ``n_votes`` votes is drawn for a poor, a middling and a good item.
+    Parameters
+    ----------
+    source
+        The distribution or the test. Without either, a poor, a middling and a good item are drawn.
+    n_votes, scale
+        For those three.
+    ax
+        Where to draw; by default, a new figure.
 
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> binomos(mosbounds.BinoMOS(quality=3.7, n_votes=8)).get_ylabel()
     'Probability'
@@ -141,6 +201,20 @@ def _observed_mos(canvas: Canvas, test: SubjectiveTest) -> Axes:
 def raters(recovery: Recovery, *, ax: Axes | None = None) -> Axes:
     """Each rater's inconsistency against bias. The least consistent one is named.
 
+    Parameters
+    ----------
+    recovery
+        The result of ``recover``.
+    ax
+        Where to draw; by default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
     >>> import mosbounds
     >>> raters(mosbounds.recover(mosbounds.simulate_test(rater_bias=0.3))).get_xlabel()
     'Bias'
