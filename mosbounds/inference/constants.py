@@ -7,7 +7,7 @@ UNSEEN_GROUP_ERROR = 0.28
 # Such a group would also stretch the gap between two predictors. Heavy tails make that estimate
 # slow to improve, so its t multiplier stays at that of six groups.
 STRETCH_FREEDOM = 5
-# The log of that stretch stops here. With two or three groups it would make any gain boundless.
+# The log of that stretch stops here. With two groups it would widen intervals that already hold.
 LONGEST_STRETCH = 3
 # A gain's degrees of freedom fall when a few groups carry its variance. Counted by their squared
 # influence, normal groups seem to be a third of their number; this gives back part of that.
