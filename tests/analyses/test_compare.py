@@ -73,6 +73,8 @@ def test_verdicts_and_their_intervals(study, statistic):
         assert table[name].between(table[f"{name}_low"], table[f"{name}_high"]).all()
     ceiling = getattr(result.bounds, {"plcc": "pcc", "rmse": "pcc"}.get(statistic, statistic))
     assert table["of_ceiling"].tolist() == approx(table[result.correlation] / ceiling)
+    below = [table[x] - table[f"{x}_low"] for x in ("of_ceiling", result.correlation)]
+    assert below[0].tolist() == approx(below[1] / ceiling, rel=0.25)  # the ceiling is well known
 
 
 def test_statistics_equal_scipy_and_lower_is_better_is_reversed(study):
