@@ -7,7 +7,8 @@ from itertools import combinations
 import pandas as pd
 
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.base import InputError, Seed, listing
+from mosbounds.base import InputError, Seed, listing, require_result
+from mosbounds.inference.groups import resolve_groups
 from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED, judge
 from mosbounds.inference.options import Options
 from mosbounds.tables.table import simplify
@@ -67,6 +68,8 @@ def combine(
     changes = {x.name: arguments[x.name] for x in fields(Options) if arguments[x.name] is not None}
     if not isinstance(results, Mapping) or len(results) < 2:
         raise InputError("Give two or more results, as a mapping of test name to comparison.")
+    for result in results.values():
+        require_result(result, Comparison, "compare or evaluate")
     if baseline or changes:
         results = {
             name: x.again(baseline or x.settings.baseline, replace(x.options, **changes))
@@ -94,10 +97,7 @@ def _require_combinable(results: Mapping[str, Comparison]) -> None:
     for key in ("statistic", "mapping", "baseline", "confidence_level", "interval"):
         if len(values := {test.settings[key] for test in results.values()}) > 1:
             raise InputError(f"The results differ in `{key}=`: {listing(sorted(values))}. Set it.")
-    sources = {
-        name: {simplify(label) or label: label for label in test.groups.unique()}
-        for name, test in results.items()
-    }
+    sources = {name: _sources(result) for name, result in results.items()}
     for first, second in combinations(sources, 2):
         if shared := [label for key, label in sources[second].items() if key in sources[first]]:
             raise InputError(
@@ -105,3 +105,11 @@ def _require_combinable(results: Mapping[str, Comparison]) -> None:
                 "gives false verdicts. Leave them out of one test; or, if only the labels are "
                 "alike, compare again with distinct ones in `groups=`."
             )
+
+
+def _sources(result: Comparison) -> dict[str, str]:
+    """By simplest spelling. A bootstrap over clips has sources too, though it ignores them."""
+    test, options, labels = result.bounds.test, result.options, result.groups
+    if options.over_clips and (options.groups is not None or test.source_column):
+        labels = resolve_groups(test, options.groups, options.system)
+    return {simplify(label) or label: label for label in labels.unique()}

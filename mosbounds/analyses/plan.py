@@ -1,5 +1,6 @@
 """What a pilot could detect, and how many more sources would settle its open gains."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Mapping
 from functools import partial
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.base import InputError
+from mosbounds.base import InputError, require_result
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.saved_result import saved_comparison
@@ -47,6 +48,7 @@ def plan(pilot: Comparison | PathLike, *, power: float = 0.8) -> pd.DataFrame:
     """
     if not 0.5 <= power < 1:
         raise InputError(f"`power=` must be from 0.5 to below 1, not {power!r}.")
+    require_result(pilot, (Comparison, str, os.PathLike), "compare or evaluate, or its JSON file")
     if isinstance(pilot, Comparison):
         return _plan(pilot.table.join(pilot.effects), pilot.settings, power)
     with saved_comparison(pilot) as (table, settings):

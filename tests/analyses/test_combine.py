@@ -74,3 +74,19 @@ def test_a_sign_reversed_in_one_test_is_noted():
     tests[2][1]["1"] *= -1
     notes = mosbounds.combine(results_of(tests))["note"]
     assert notes.to_dict() == {"0": "", "1": "Its sign was reversed from the data in c."}
+
+
+def test_a_bootstrap_over_clips_is_checked_by_its_sources_too():
+    results = results_of(separate_tests(Design(6), (1, 1), np.random.default_rng(0)))
+    assert (
+        len(mosbounds.combine(results, interval="clip_percentile")) == 2
+    )  # the items' names recur
+    with pytest.raises(InputError, match="share sources: a0"):
+        mosbounds.combine(dict.fromkeys("xy", results["a"]), interval="clip_percentile")
+
+
+def test_other_results_are_refused_by_name():
+    with pytest.raises(InputError, match="not DataFrame"):
+        mosbounds.combine(dict.fromkeys("xy", pd.DataFrame()), statistic="srcc")
+    with pytest.raises(InputError, match="not DataFrame"):
+        mosbounds.plan(pd.DataFrame())

@@ -40,7 +40,7 @@ def test_notes_are_shown_by_their_kind_and_not_their_words():
 
 
 def test_a_result_can_go_to_another_process():
-    result = pinned.evaluated(statistic="krcc")
+    result = pinned.evaluated(statistic="krcc", borrow=lambda mos: 0.5, predictors="perc5")
     copy = pickle.loads(pickle.dumps(result))
     assert copy.table.equals(result.table) and copy.notes[0].kind == "simulated"
 

@@ -11,7 +11,7 @@ from mosbounds.analyses.compare.reading import ScoresLike, as_scores, why_unusab
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import Directions, declared_directions, expect
 from mosbounds.analyses.noise_bounds import bounds_under
-from mosbounds.base import InputError, Note, Seed, all_or_error, require_choice
+from mosbounds.base import InputError, Note, Seed, all_or_error, as_list, require_choice
 from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
@@ -123,11 +123,13 @@ def compare_columns(
     declared = declared_directions(lower_is_better, scores.table.columns)
     test, rows = match_items(test, list(scores.table.index), "score", drop_unmatched)
     baselines = [baseline] if baseline else []
-    named = None if predictors is None else list(dict.fromkeys([*predictors, *baselines]))
+    named = None if predictors is None else list(dict.fromkeys([*as_list(predictors), *baselines]))
     trusted, roles = {*scores.rules, *declared, *baselines}, (options.groups, options.system)
     table, test, default = sort_columns(scores.table, rows, test, named, trusted, roles)
     rules = {name: label for name, label in scores.rules.items() if name in table}
     scores = replace(scores, table=table, rules=rules)
+    if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
+        options = replace(options, borrow=options.borrow(test.values("mos")))
     return _judged(scores, test, declared, baseline or default or "", options)
 
 

@@ -26,7 +26,7 @@ def _finding(table: pd.DataFrame) -> str:
 
 def tuning_view(result: Tuning) -> View:
     table, settings = result.table, result.settings
-    statistic = settings.statistic.upper()
+    statistic, level = settings.statistic.upper(), settings.confidence_level * 100
 
     def pair(prefix: str) -> list[str]:
         values = table[[f"{prefix}_default", f"{prefix}_tuned"]].to_numpy()
@@ -49,7 +49,7 @@ def tuning_view(result: Tuning) -> View:
     key = (
         f"training, held out: {statistic} of the default, then of the tuned rule. The mean has "
         f"{settings.held_out_mean:.3f} held out. stable: how far folds agree. gain: tuned "
-        f"over default, held out, with its {settings.confidence_level * 100:g}% interval."
+        f"over default, held out, with its {level:g}% {settings.interval} interval."
     )
     title = f"{len(table)} rule(s) tuned ({settings.protocol}) and tested on"
     view = judged_view(result, title, cells, key)
