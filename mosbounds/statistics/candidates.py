@@ -18,9 +18,8 @@ def first_twins(scores: Floats) -> Ints:
     """For each column, the first column with the same scores, up to rounding error."""
     twins, tolerance = np.arange(scores.shape[1]), 1e-11 * np.abs(scores).max(axis=0)
     for column in range(1, scores.shape[1]):
-        for other in np.flatnonzero(
-            np.abs(scores[0, :column] - scores[0, column]) <= tolerance[column]
-        ):
+        starts_alike = np.abs(scores[0, :column] - scores[0, column]) <= tolerance[column]
+        for other in np.flatnonzero(starts_alike):
             if np.all(np.abs(scores[:, other] - scores[:, column]) <= tolerance[column]):
                 twins[column] = twins[other]
                 break

@@ -215,3 +215,19 @@ def test_a_memory_is_pooled_once_for_all_mixing_weights(rule, monkeypatch):
     assert len(calls) == 12 * len({next(iter(point.values())) for point in grid.points})
     each = pooling.pool(study.frames, [f"{rule}({label})" for label in grid.labels])
     assert grid.scores == approx(each.to_numpy(), abs=1e-10)
+
+
+@pytest.mark.parametrize("mapping", ["logistic4", "logistic5"])
+def test_a_curve_that_runs_away_on_held_out_items_stops_at_the_scale(mapping):
+    x = np.r_[np.linspace(0, 1, 10), np.linspace(0, 4, 20)]
+    items = {
+        "item": range(30),
+        "mos": np.minimum(1 + np.exp(4 * x) / 20, 5),
+        "src": np.arange(30) // 10,
+    }
+    test, frames = (
+        mosbounds.read_votes(pd.DataFrame(items), n_votes=24),
+        dict(enumerate(x[:, None])),
+    )
+    options = {"train_groups": 0, "statistic": "rmse", "mapping": mapping}
+    assert mosbounds.tune(frames, test, "percentile", **options).settings.held_out_mean < 0.2

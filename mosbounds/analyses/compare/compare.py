@@ -138,9 +138,8 @@ def _judged(
 ) -> Comparison:
     if options.n_resamples * scores.table.shape[1] > MAX_RESAMPLED_VALUES:
         raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
-    sources, bounds = all_or_error(
-        lambda: options.sources(test), lambda: bounds_under(options, test)
-    )
+    steps = partial(options.sources, test), partial(bounds_under, options, test)
+    sources, bounds = all_or_error(*steps)
     target, mos = bounds.target, bounds.target.mos
     require_spread(mos, options.mapping)
     values = target.averaging @ scores.table.to_numpy(dtype=float, na_value=np.nan)

@@ -8,6 +8,7 @@ import numpy as np
 
 from mosbounds.analyses.tune.search import Choice
 from mosbounds.base import Floats, Mask
+from mosbounds.noise.scale import Scale
 from mosbounds.statistics.candidates import Candidates, first_twins
 from mosbounds.statistics.mappings.curve import fit_subsets
 from mosbounds.statistics.statistic import agreement_of
@@ -61,8 +62,9 @@ class CrossValidation:
         return unseen.sum(axis=1)[:, self.tested]
 
 
-def as_candidates(runs: list[Run]) -> Candidates:
-    """Named by their places in the list."""
+def as_candidates(runs: list[Run], scale: Scale) -> Candidates:
+    """Named by their places in the list. Beyond its training items a curve can leave the scale."""
     predicted = np.vstack([run.predicted for run in runs]).T
     twins = first_twins(np.column_stack([run.scores.ravel() for run in runs]))
-    return Candidates(list(map(str, range(len(runs)))), predicted, np.ones(1), predicted, twins)
+    names, possible = list(map(str, range(len(runs)))), np.clip(predicted, scale.low, scale.high)
+    return Candidates(names, predicted, np.ones(1), possible, twins)

@@ -24,9 +24,8 @@ def tuning_table(
     n, names, picks = len(chosen), draws.candidates.names, list(chosen.values())
     # Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
     useful = list(compress(names, draws.interval("srcc")[1] > 0))
-    over_default, over_mean = (
-        judge([draws], names[:n], x, useful) for x in (names[n:-1], names[-1:] * n)
-    )
+    over_default = judge([draws], names[:n], names[n:-1], useful)
+    over_mean = judge([draws], names[:n], names[-1:] * n, useful)
     held_out = draws[draws.statistic.name][0]
     table = pd.DataFrame(
         {

@@ -108,7 +108,8 @@ def tune(
     untuned = [*(learner.default for learner in learners.values()), means]
     runs = [*tuned.values(), *map(validation.run_fixed, untuned)]
     sources = options.sources(test)[tested]
-    draws = draw(as_candidates(runs), bounds.target, sources, options, generator, ["srcc"])
+    candidates = as_candidates(runs, test.scale)
+    draws = draw(candidates, bounds.target, sources, options, generator, ["srcc"])
     # What to use from now on: fitted on everything, unless the user set training groups aside.
     final = tested if tested.all() else ~tested
     chosen = {name: each.fit(final, target.mos[final]) for name, each in learners.items()}

@@ -52,11 +52,8 @@ class Roles:
         if role != "rater":
             found = [name for name in found if self.holds_votes(table, name)]
         column = only(table, found, role, twins_agree=role != "rater")
-        if (
-            column
-            and role == "mos"
-            and not (table.find(USUAL_NAMES[role]) or is_surely_mos(column))
-        ):
+        is_unusual = role == "mos" and not table.find(USUAL_NAMES[role])
+        if column and is_unusual and not is_surely_mos(column):
             raise table.error(
                 f"{column!r} may be the MOS, or a model's estimate of it. Set "
                 f"{option('mos', column)}, or set `mos=` to the column that people gave."

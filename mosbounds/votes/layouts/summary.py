@@ -148,9 +148,8 @@ def _spreads(summary: Summary, roles: Roles, own: dict[str, str]) -> list[Spread
     columns = {role: named_columns(table, each) for role, each in (given or own).items()}
     if "low" in columns and "high" in columns:
         ends = [*columns["low"], *columns["high"]]
-        if np.any(
-            np.nan_to_num(roles.cells(table, ends), posinf=0, neginf=0) % 1
-        ):  # not extreme votes
+        values = np.nan_to_num(roles.cells(table, ends), posinf=0, neginf=0)
+        if np.any(values % 1):  # so not the lowest and highest votes
             columns.setdefault("ci", ends)
     order = SPREADS if summary.is_counted else ("stderr", "ci", "sd", "variance")
     return [_spread(summary, roles, x, columns[x], bool(given)) for x in order if x in columns]
