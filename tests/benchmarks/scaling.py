@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from functools import partial
 from pathlib import Path
 
+import mosbounds
+from tests import real_data
 from tests.benchmarks.rivals import timed
 
 REPORT = """
@@ -26,13 +29,13 @@ def measure(setup, work):
     return tuple(map(float, output.split()))
 
 
-def _tenfold(name, setup, work, size):
+def _tenfold(name, setup, work, size, most=15):
     (small, _), (large, peak) = (measure(setup.format(n=n), work) for n in (size, 10 * size))
     measured = f"{large / small:.1f}x the time ({large:.3g} s), {peak:.0f} MB"
-    return name, measured, "15x, 1 GB", large / small <= 15 and peak < 1000
+    return name, measured, f"{most}x, 1 GB", large / small <= most and peak < 1000
 
 
-def items():
+def items(size=1500, most=15):
     setup = """
         rng = np.random.default_rng(0)
         test = mosbounds.simulate_test(n_items={n}, n_votes=8)
@@ -42,16 +45,38 @@ def items():
         mosbounds.compare
     """
     work = "mosbounds.compare(scores, test).table"
+    title = f"`compare`, {size:,} to {10 * size:,} items"
+    groups = {"30 groups": "({n} // 30)", "10 a group": "10", "all independent": "1"}
     return [
-        _tenfold(
-            f"`compare`, 1,500 to 15,000 items, {name}", setup.replace("SIZE", size), work, 1500
-        )
-        for name, size in (
-            ("30 groups", "({n} // 30)"),
-            ("10 a group", "10"),
-            ("all independent", "1"),
-        )
+        _tenfold(f"{title}, {name}", setup.replace("SIZE", each), work, size, most)
+        for name, each in groups.items()
     ]
+
+
+def many_items():
+    return items(10_000, 12)
+
+
+def tuning():
+    """In the shell, both also start Python and read the files."""
+    folder, frames, test = real_data.TEST_1, real_data.avt_frames(), real_data.avt_test()
+    files = [folder / "vmaf_reports", folder / "votes.csv", "--items", folder / "metadata.csv"]
+
+    def in_the_shell(name):
+        command = [sys.executable, "-m", "mosbounds", name, *files, "--metric=vmaf", "--fps=60"]
+        subprocess.run(command, check=True, capture_output=True)
+
+    def in_python(name):
+        return getattr(mosbounds, name)(frames, test).table
+
+    rows = []
+    for place, run in (("in the shell", in_the_shell), ("on frames in memory", in_python)):
+        tune, evaluate = (timed(partial(run, name), 3)[0] for name in ("tune", "evaluate"))
+        measured = f"{tune / evaluate:.1f}x the time ({tune:.3g} s)"
+        work = f"`tune` against `evaluate` on test 1, {place}"
+        target = ("2x", tune / evaluate <= 2) if run is in_the_shell else ("none", True)
+        rows.append((work, measured, *target))
+    return rows
 
 
 def frames():
