@@ -39,13 +39,15 @@ class Weights:
         return self.weigh(np.bincount(self.group).astype(float))
 
     def weigh(self, by_group: Floats) -> Floats:
-        parts = chunks(len(self), self.n_groups, 1 << 21)
-        return np.concatenate([self.counts[rows].astype(float) @ by_group for rows in parts])
+        totals = np.zeros((len(self), *by_group.shape[1:]))
+        for part in chunks(self.n_groups, len(self), 1 << 21):
+            totals += self.counts[:, part].astype(float) @ by_group[part]
+        return totals
 
     def means(self, values: Floats) -> Floats:
         """Row by column, from item by column."""
         by_group = self.membership @ values if self.n_groups > 1 else values.sum(axis=0)[None]
         return self.weigh(by_group) / self.sizes[:, None]
 
-    def item_weights(self, rows: Any) -> Floats:
-        return self.counts[rows].take(self.group, axis=1).astype(float)
+    def item_weights(self, rows: Any, items: slice = slice(None)) -> Floats:
+        return self.counts[rows].take(self.group[items], axis=1).astype(float)

@@ -130,20 +130,23 @@ class _LocalModel:
         self.basis = np.column_stack([np.ones(len(z)), z, z * z, y, z * y])
 
     def _sums(self, rows: Any, parameters: Floats) -> Floats:
-        f = _sigmoid(self.z, parameters)
-        g = f - f * f  # the sigmoid's derivative
-        weights = self.resamples.item_weights(rows)
-        wf = weights * f
-        wg = np.multiply(weights, g, out=weights)
-        sums = [wf @ self.basis, wg @ self.basis, np.vecdot(wf, f)[:, None]]
-        wf *= g
-        wg *= g
-        return np.hstack([*sums, wf @ self.basis, wg @ self.basis])
+        total = np.zeros((len(rows), 21))
+        for items in chunks(len(self.z), len(rows), 1 << 15):
+            f, basis = _sigmoid(self.z[items], parameters), self.basis[items]
+            g = f - f * f  # the sigmoid's derivative
+            weights = self.resamples.item_weights(rows, items)
+            wf = weights * f
+            wg = np.multiply(weights, g, out=weights)
+            sums = [wf @ basis, wg @ basis, np.vecdot(wf, f)[:, None]]
+            wf *= g
+            wg *= g
+            total += np.hstack([*sums, wf @ basis, wg @ basis])
+        return total
 
     def __call__(self, rows: np.ndarray, parameters: Floats) -> tuple[Floats, Floats]:
         side = _side(parameters, self.middle)
         mirrored = side[:, None] * parameters
-        parts = chunks(len(rows), len(self.z), 1 << 15)
+        parts = chunks(len(rows), min(len(self.z), 1024), 1 << 15)
         sums = np.vstack([self._sums(rows[part], mirrored[part]) for part in parts])
         f, _, _, fy, _, g, gz, _, gy, gzy, ff, fg, fgz, _, _, _, gg, ggz, ggzz, _, _ = (
             sums.T / self.resamples.sizes[rows]
