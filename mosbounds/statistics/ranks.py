@@ -18,8 +18,8 @@ def mid_ranks(values: Floats) -> Floats:
 
 
 def running_totals(columns: Floats, order: Ints) -> Floats:
-    totals = np.zeros((len(order) + 1, columns.shape[1]))
-    np.cumsum(columns[order], axis=0, out=totals[1:])
+    totals = np.zeros((len(order) + 1, columns.shape[1]), columns.dtype)
+    np.cumsum(columns.take(order, axis=0), axis=0, out=totals[1:])
     return totals
 
 

@@ -47,7 +47,7 @@ def _sign_product(values: Floats) -> PairProduct:
 
     def product(columns: Floats) -> Floats:
         totals = running_totals(columns, order)
-        return totals[below] + totals[not_above] - totals[-1]
+        return (totals.take(below, 0) + totals.take(not_above, 0) - totals[-1]).astype(float)
 
     return product
 
@@ -58,18 +58,19 @@ def _reranked(x: Floats, y: Floats, weights: Weights, members: Floats | None) ->
         if members is None:
             return lambda by_group, by_item: product(by_item)
         per_group = product(members)
-        return lambda by_group, by_item: per_group @ by_group
+        return lambda by_group, by_item: per_group @ by_group.astype(float)
 
     rank_y, rankers = ranker(y), [ranker(column) for column in x.T]
     result = np.empty((len(weights), len(rankers)))
-    for rows in chunks(len(weights), len(y), max(1 << 16, 32 * len(y))):
-        by_group = np.ascontiguousarray(weights.counts[rows].T, dtype=float)
-        by_item = by_group[weights.group]
-        ranks_y = rank_y(by_group, by_item)
-        weighted_y = by_item * ranks_y
+    # Running totals are quickest as small integers in the cache; products, over many rows.
+    for rows in chunks(len(weights), len(y), max(1 << 16, 32 * len(y) * (members is not None))):
+        by_group = np.ascontiguousarray(weights.counts[rows].T, dtype=np.int32)
+        by_item = by_group.take(weights.group, axis=0)
+        ranks_y, counts = rank_y(by_group, by_item), by_item.astype(float)
+        weighted_y = counts * ranks_y
         spread_y = np.einsum("ib,ib->b", weighted_y, ranks_y)
         for column, rank in enumerate(rankers):
             ranks = rank(by_group, by_item)
-            spread = spread_y * np.einsum("ib,ib,ib->b", by_item, ranks, ranks)
+            spread = spread_y * np.einsum("ib,ib,ib->b", counts, ranks, ranks)
             result[rows, column] = cosine(np.einsum("ib,ib->b", weighted_y, ranks), spread)
     return result
