@@ -30,6 +30,8 @@ def combine(
     method: str | None = None,
     borrow: Borrowed | None = None,
     system: ByItem | None = None,
+    adjust: str | None = None,
+    margin: float | None = None,
 ) -> pd.DataFrame:
     """Average the comparisons of several tests in z, each test counting once, and judge the gains.
 
@@ -45,6 +47,8 @@ def combine(
         it.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
         As in :func:`compare`. By default, those of the results.
+    adjust, margin
+        Likewise.
 
     Returns
     -------
@@ -90,7 +94,7 @@ def combine(
         table[f"of_ceiling ({label})"] = test.table["of_ceiling"]
     places = (listing(k for k, x in results.items() if name in x.reversed) for name in table.index)
     table["note"] = [each and f"Its sign was reversed from the data in {each}." for each in places]
-    return table.fillna({"verdict": NOT_SCORED})
+    return table.fillna({"verdict": NOT_SCORED, "verdict_here": NOT_SCORED})
 
 
 def _require_combinable(results: Mapping[str, Comparison]) -> None:

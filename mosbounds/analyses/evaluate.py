@@ -36,6 +36,8 @@ def evaluate(
     method: str = "auto",
     borrow: Borrowed | None = None,
     system: ByItem | None = None,
+    adjust: str = "holm",
+    margin: float | None = None,
     drop_unmatched: bool = False,
 ) -> Comparison:
     """Pool the frames by each rule, then :func:`compare` the rules.
@@ -59,6 +61,8 @@ def evaluate(
     predictors, lower_is_better, drop_unmatched
         As in :func:`compare`.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
+        As in :func:`compare`.
+    adjust, margin
         As in :func:`compare`.
 
     Returns

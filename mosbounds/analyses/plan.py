@@ -11,6 +11,7 @@ import pandas as pd
 
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.base import InputError, require_result
+from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.saved_result import saved_comparison
@@ -61,9 +62,10 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
     statistic, n_groups = settings["statistic"], settings["n_groups"]
     baseline = float(table.loc[settings["baseline"], statistic])
     link = STATISTICS[statistic].link
-    table = table[table["verdict"].isin(["within noise", "unresolved", "better", "worse"])]
-    # One tail of the first of Holm's steps, which a lone real gain has to pass.
-    alpha = (1 - settings["confidence_level"]) / 2 / max(1, table["effect"].nunique())
+    table = table[~table["verdict"].isin(["baseline", "identical", NOT_SCORED])]
+    # One tail of an adjustment's strictest step, which a lone real gain has to pass.
+    n_tried = 1 if settings.get("adjust") == "none" else max(1, table["effect"].nunique())
+    alpha = (1 - settings["confidence_level"]) / 2 / n_tried
 
     def is_enough(pilot_freedom: float, effect_size: float, groups: int) -> bool:
         freedom = pilot_freedom * (groups - 1) / (n_groups - 1)

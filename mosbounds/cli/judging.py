@@ -38,6 +38,8 @@ class JudgingOptions:
     rng: Annotated[int, _judging("Of the resampling.", "N", "--seed")] = 0
     interval: Annotated[Text, _judging("clip_percentile reproduces the usual bootstrap.")] = None
     system: Annotated[Text, _judging("Average the items by this first.", "COLUMN")] = None
+    adjust: Annotated[Text, _judging("holm (default), fdr (default for pairs) or none.")] = None
+    margin: Annotated[float | None, _judging("Gains within it are equivalent.", "GAIN")] = None
 
     def given(self, votes: VoteOptions | None = None, **more: object) -> dict[str, Any]:
         options = vars(self) | more | {"drop_unmatched": votes and votes.drop_unmatched}
@@ -55,7 +57,7 @@ class ComparisonOptions(JudgingOptions):
     def present(self, result: Any, out: OutputWithReport) -> None:
         from mosbounds.report.views.comparison import detail_view
 
-        out.show(detail_view(result, self.show))
+        out.show(detail_view(result, self.show, self.adjust or "fdr"))
 
 
 def demo(

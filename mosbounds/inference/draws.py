@@ -75,7 +75,7 @@ def draw(
         method = Calibrated(design, options.confidence_level, target.scale.span / 2)
         worst_rmse = float(method.interval(STATISTICS["rmse"], spread)[1][0])
     method = INTERVALS[options.interval](design, options.confidence_level, worst_rmse)
-    as_given = "statistic", "mapping", "interval", "confidence_level", "rng"
+    as_given = "statistic", "mapping", "interval", "confidence_level", "rng", "adjust", "margin"
     known = {name: getattr(options, name) for name in as_given}
     known |= {"groups": str(sources.name), "n_groups": design.n_groups, "n_items": len(sources)}
     settings = Settings(**known, n_resamples=len(design.counts[design.drawn]), method=target.method)

@@ -20,15 +20,18 @@ def gains_in(draws: Draws, firsts: Sequence[str], seconds: Sequence[str]) -> pd.
     statistic, method, panels = draws.statistic, draws.method, draws.panels.to_numpy()
     values, parts = draws[statistic.name], []
     bias = statistic.flattery(values[0], draws.optimism)
-    k = method.multiplier(min(draws.target.degrees_of_freedom, 10**6))
+    freedom = np.float64(min(draws.target.degrees_of_freedom, 10**6))
     for rows in chunks(len(firsts), len(values), 1 << 20):
         first, second = _positions(draws, firsts[rows]), _positions(draws, seconds[rows])
         net_bias = bias[first] - bias[second]
         gain = method.gain(statistic, values[:, first], values[:, second], net_bias)
-        floor = k * (panels[:, first] - panels[:, second]).std(axis=0, ddof=1)
+        noise = (panels[:, first] - panels[:, second]).std(axis=0, ddof=1)
+        size = np.abs(values[0, first] - values[0, second])
+        here = {"noise_floor": method.multiplier(freedom) * noise}
+        here["p_here"] = two_sided_p(size, noise, freedom)
         sides = {"first": first, "second": second}
         sides |= {f"{side}_value": values[0, columns] for side, columns in sides.items()}
-        parts.append(pd.DataFrame({**sides, **gain._asdict(), "noise_floor": floor}))
+        parts.append(pd.DataFrame({**sides, **gain._asdict(), **here}))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -53,4 +56,5 @@ def gains_across(tests: Sequence[Draws], gains: Sequence[pd.DataFrame]) -> pd.Da
     p_value = two_sided_p(lead_range(effect, bias)[0], stderrs[0], freedom)
     tested = Gain(low, high, p_value, effect, bias, stderrs[0], freedom, *stderrs[1:])._asdict()
     values = {"first_value": sides[0], "second_value": sides[1]}
-    return pd.DataFrame({**values, **tested, "noise_floor": floor})
+    p_here = two_sided_p(np.abs(sides[0] - sides[1]), floor / tests[0].method.multiplier(1e6), 1e6)
+    return pd.DataFrame({**values, **tested, "noise_floor": floor, "p_here": p_here})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from mosbounds.base import InputError, require_choice
 from mosbounds.inference.groups import resolve_groups
 from mosbounds.inference.intervals import INTERVALS, Percentile
+from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
@@ -32,11 +34,18 @@ class Options:
     method: str
     borrow: Borrowed | None
     system: ByItem | None
+    adjust: str
+    margin: float | None
 
     def __post_init__(self) -> None:
         require_choice("statistic", self.statistic, STATISTICS)
         require_choice("mapping", self.mapping, MAPPINGS)
         require_choice("interval", self.interval, INTERVALS)
+        require_choice("adjustment", self.adjust, ADJUSTMENTS)
+        if self.margin is not None and not (
+            isinstance(self.margin, Real) and 0 < self.margin < np.inf
+        ):
+            raise InputError(f"`margin=` must be a gain above 0, not {self.margin!r}.")
         n, seed = self.n_resamples, self.rng
         if not isinstance(n, int | np.integer) or not MIN_RESAMPLES <= n <= MAX_RESAMPLES:
             raise InputError(

@@ -32,6 +32,8 @@ class Settings(Mapping[str, Any]):
     confidence_level: float
     rng: int
     method: str
+    adjust: str
+    margin: float | None = None
     held_out_mean: float | None = None
 
     def __getitem__(self, key: str) -> Any:

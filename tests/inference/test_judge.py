@@ -7,14 +7,15 @@ from pytest import approx
 
 import mosbounds
 from mosbounds.inference.design import Design
-from mosbounds.inference.judge import holm, judge
+from mosbounds.inference.judge import judge
+from mosbounds.inference.multiplicity import adjusted
 from tests import pinned
 
 
 def test_holm_counts_twins_once_and_leaves_the_collector_as_it_was():
     p = np.array([0.04, 0.001, 0.001, 0.03, 1.0, 0.5])
-    adjusted = holm(p, np.array([0, 1, 1, 2, 3, 4]), p < 1)
-    assert adjusted == approx([0.03 * 3, 0.001 * 4, 0.001 * 4, 0.03 * 3, 1, 0.5])
+    holm = adjusted(p, np.array([0, 1, 1, 2, 3, 4]), p < 1, "holm")
+    assert holm == approx([0.03 * 3, 0.001 * 4, 0.001 * 4, 0.03 * 3, 1, 0.5])
     assert gc.get_freeze_count() == 0
 
 

@@ -45,6 +45,8 @@ def compare(
     method: str = "auto",
     borrow: Borrowed | None = None,
     system: ByItem | None = None,
+    adjust: str = "holm",
+    margin: float | None = None,
     drop_unmatched: bool = False,
 ) -> Comparison:
     """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
@@ -81,6 +83,10 @@ def compare(
         ``"clip_percentile"`` reproduces the usual, overconfident bootstrap.
     method, borrow, system
         As in :func:`noise_bounds`.
+    adjust
+        For the number of predictors tried: holm, fdr or none.
+    margin
+        A gain too small to matter. A predictor whose interval lies within it is ``equivalent``.
     drop_unmatched
         Leave out rated items that have no score, which otherwise stop the run.
 

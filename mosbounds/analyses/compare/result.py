@@ -17,6 +17,7 @@ from mosbounds.base import Floats, Note, require_choice
 from mosbounds.base.presentable import Presentable
 from mosbounds.inference.draws import Draws
 from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, NOT_SCORED, beaten, judge
+from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.options import Options
 from mosbounds.inference.settings import Settings
 from mosbounds.statistics.statistic import STATISTICS
@@ -115,7 +116,7 @@ class Comparison(Presentable):
         table = self._ranked(table)
         if self.problems:
             table = table.reindex([*table.index, *self.problems])
-            table.loc[list(self.problems), "verdict"] = NOT_SCORED
+            table.loc[list(self.problems), ["verdict", "verdict_here"]] = NOT_SCORED
             table.loc[list(self.problems), "note"] = list(self.problems.values())
         return table.assign(rule=table.index.map(self.rules)) if self.rules else table
 
@@ -148,14 +149,15 @@ class Comparison(Presentable):
         )
         return dataset.isel(predictor=self._ranking)
 
-    def pairwise(self) -> pd.DataFrame:
-        """Every predictor against every lower-ranked one, adjusted over all the pairs."""
+    def pairwise(self, adjust: str = "fdr") -> pd.DataFrame:
+        """Every predictor against every lower-ranked one, adjusted by fdr, holm or none."""
+        require_choice("adjustment", adjust, ADJUSTMENTS)
         ranked = np.array(self.names, dtype=object)[self._ranking]
         sides = [list(ranked[side]) for side in np.triu_indices(len(ranked), 1)]
         index = pd.MultiIndex.from_arrays(sides, names=["predictor", "versus"])
         if not len(index):
             return pd.DataFrame(index=index, columns=GAIN_COLUMNS)
-        return judge([self.draws], sides[0], sides[1])[GAIN_COLUMNS].set_axis(index)
+        return judge([self.draws], sides[0], sides[1], adjust=adjust)[GAIN_COLUMNS].set_axis(index)
 
     def best_set(self) -> list[str]:
         """The predictors that cannot be told from the best, best first.

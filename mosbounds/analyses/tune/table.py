@@ -46,8 +46,8 @@ def tuning_table(
     undefined = "{} grid point(s) are undefined for some clip, and were left out."
     notes = {name: undefined.format(n) for name, x in searches.items() if (n := x.n_undefined)}
     table["note"] = [{**notes, **problems}.get(name, "") for name in table.index]
-    words = {"verdict": NOT_SCORED, "verdict_over_mean": NOT_SCORED, "default": "", "chosen": ""}
-    return table.fillna(words)
+    verdicts = dict.fromkeys(table.filter(like="verdict"), NOT_SCORED)
+    return table.fillna(verdicts | {"default": "", "chosen": ""})
 
 
 def _stability(run: Run, chosen: Choice) -> float:

@@ -49,6 +49,8 @@ def tune(
     method: str = "auto",
     borrow: Borrowed | None = None,
     system: ByItem | None = None,
+    adjust: str = "holm",
+    margin: float | None = None,
     drop_unmatched: bool = False,
 ) -> Tuning:
     """Tune each rule on training groups, and compare it with its default on held-out groups.
@@ -71,6 +73,8 @@ def tune(
     fps, higher_is_better, drop_unmatched
         As in :func:`evaluate`.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
+        As in :func:`compare`.
+    adjust, margin
         As in :func:`compare`.
 
     Returns

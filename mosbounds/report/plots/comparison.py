@@ -10,13 +10,23 @@ from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import require_choice, require_result
 from mosbounds.report.plots.canvas import AS_TEXT, FONT, Canvas, shortened
-from mosbounds.report.plots.colours import BLUE, COLOURS, GREEN, GREY, ORANGE, PALE, VERMILION
+from mosbounds.report.plots.colours import (
+    BLUE,
+    COLOURS,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALE,
+    PURPLE,
+    VERMILION,
+)
 from mosbounds.report.view import marked
 
 # Shape repeats what colour says, for print in grey.
 VERDICTS = {
     "better": ("^", BLUE),
     "unresolved": ("o", ORANGE),
+    "equivalent": ("P", PURPLE),
     "within noise": ("x", GREY),
     "worse": ("v", VERMILION),
     "baseline": ("s", "black"),

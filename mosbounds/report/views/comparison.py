@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mosbounds.analyses.compare.result import Comparison
+from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.report.view import (
     View,
     in_words,
@@ -86,15 +87,15 @@ def comparison_view(result: Comparison) -> View:
     return view
 
 
-def detail_view(result: Comparison, part: str) -> View:
+def detail_view(result: Comparison, part: str, adjust: str) -> View:
     """The comparison's view, with another of its tables in place of the ranking."""
     view = comparison_view(result)
     if part == "ranking":
         return view
     if part == "pairwise":
-        table, best = result.pairwise(), result.best_set()
+        table, best = result.pairwise(adjust), result.best_set()
         cells = table.index.to_frame(index=False).assign(**gain_cells(table))
-        title = "Every pair, adjusted over all the pairs."
+        title = f"Every pair, {ADJUSTMENTS[adjust]}."
         view = replace(view, finding=f"Cannot be told from the best: {', '.join(best)}.")
         view.details = lambda: {"best_set": best}
     else:

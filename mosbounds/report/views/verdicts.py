@@ -6,6 +6,7 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.inference.intervals import INTERVALS, Percentile
+from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.settings import Settings
 from mosbounds.report.view import View, number, p_value, row_remarks, with_interval
 from mosbounds.report.views.bounds import ceiling_sentence, notices
@@ -15,9 +16,12 @@ from mosbounds.tables.saved_result import records
 
 PAIRED_METHOD = (
     "Gains were tested as paired differences in Fisher z (log for errors) by Student's t, with "
-    "standard errors from a bootstrap over whole groups, and adjusted by Holm's "
-    "method. A gain counts only if it also passes the noise floor: the half-width of the range "
-    "over which fresh panels of raters move it."
+    "standard errors from a bootstrap over whole groups."
+)
+FLOOR_METHOD = (
+    "A gain counts only if it also passes the noise floor: the half-width of the range over which "
+    "fresh panels of raters move it. The verdict on these very sources tests the gain against that "
+    "variation alone."
 )
 
 
@@ -30,7 +34,7 @@ def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
     }
     no_gain = table["verdict"].isin(["baseline", "identical"]).tolist()
     blanked = {name: np.where(no_gain, "", column).tolist() for name, column in cells.items()}
-    return {**blanked, "verdict": list(table["verdict"])}
+    return {**blanked, "here": list(table["verdict_here"]), "verdict": list(table["verdict"])}
 
 
 def judged_view(
@@ -58,10 +62,12 @@ def judged_view(
 def interval_methods(settings: Settings, refitted: str = "") -> str:
     drawn = f"{settings.n_resamples} bootstrap resamples of"
     how = (
-        f"are percentiles of {drawn} single items, which ignores shared sources. P-values were "
-        "adjusted by Holm's method."
+        f"are percentiles of {drawn} single items, which ignores shared sources."
         if INTERVALS[settings.interval] is Percentile
         else f"come from {drawn} the {settings.n_groups} groups ({settings.groups}), with a "
         f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
     )
-    return f"The {settings.confidence_level * 100:g}% intervals {how}"
+    return (
+        f"The {settings.confidence_level * 100:g}% intervals {how} {FLOOR_METHOD} P-values were "
+        f"{ADJUSTMENTS[settings.adjust]}."
+    )
