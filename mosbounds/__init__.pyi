@@ -8,6 +8,7 @@ from .analyses.noise_bounds import NoiseBounds as NoiseBounds
 from .analyses.noise_bounds import bounds_table as bounds_table
 from .analyses.noise_bounds import noise_bounds as noise_bounds
 from .analyses.plan import plan as plan
+from .analyses.score import score as score
 from .analyses.tune.result import Tuning as Tuning
 from .analyses.tune.tune import tune as tune
 from .base import DomainError as DomainError

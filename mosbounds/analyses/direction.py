@@ -70,6 +70,13 @@ def expect(
     return Expectation(-signs if low_is_best else signs, True, [note])
 
 
+def as_they_stand(declared: list[int]) -> Expectation:
+    """Scores that are not mapped predict the MOS itself, so they should rise with it."""
+    if -1 in declared:
+        raise InputError("With no mapping nothing is reversed. Leave out `lower_is_better=`.")
+    return Expectation(np.ones(len(declared)), False, [])
+
+
 def settle_frames(frames: Frames, test: SubjectiveTest) -> Frames:
     """For rules that look for the worst frames: the frames with a direction, or a question."""
     is_unknown = any(clip.higher_is_better is None for clip in frames.values())

@@ -1,6 +1,6 @@
 """How well any predictor could do against one test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from mosbounds.noise.ceilings import Estimate
 from mosbounds.noise.floors import NO_SPREAD
 from mosbounds.noise.rank_ceilings import rank_estimates
 from mosbounds.noise.scale import check_confidence
+from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 from mosbounds.votes.target import MIN_ITEMS, Borrowed, Target, applicable_methods, target_of
 
@@ -48,6 +49,7 @@ class NoiseBounds(Presentable):
     target: Target
     confidence_level: float
     seed: int
+    counts_offset: bool = False  # in the floors, as for scores that are not mapped
 
     pcc, pcc_low, pcc_high = (_part("pcc", i) for i in range(3))
     srcc, srcc_low, srcc_high = (_part("srcc", i) for i in range(3))
@@ -80,6 +82,8 @@ class NoiseBounds(Presentable):
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
             averaged = f"The items are averaged into {self.n_items} systems."
             notes.append(averaged + unseen * (self.method != "raters"))
+        if self.counts_offset and self.method == "raters":
+            notes.append("With no mapping, the floors of MSE and RMSE include that offset.")
         return list(map(Note, [*notes, NO_SPREAD] if self.pcc == 0 else notes))
 
     @property
@@ -95,6 +99,9 @@ class NoiseBounds(Presentable):
         if bound in ("pcc", "plcc"):
             return ceilings.pcc_estimate(self.target.mos, self.target.noise, self._errors)
         floor = ceilings.floor_estimate(self.target.noise, self._errors)
+        if self.counts_offset and (offset := self.target.offset_variance):
+            freedom = self.target.degrees_of_freedom
+            floor = ceilings.plus_variance(floor, offset, freedom, self.confidence_level)
         return floor if bound == "mse" else Estimate(*np.sqrt(floor).tolist())
 
     @cached_property
@@ -162,7 +169,8 @@ def noise_bounds(
 
 def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
     shared = "method", "borrow", "system", "confidence_level", "rng"
-    return noise_bounds(test, **{name: getattr(options, name) for name in shared})
+    bounds = noise_bounds(test, **{name: getattr(options, name) for name in shared})
+    return replace(bounds, counts_offset=options.mapping == NO_MAPPING)
 
 
 def bounds_table(

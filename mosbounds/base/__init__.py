@@ -1,6 +1,16 @@
 """What every layer uses: errors, array helpers, progress and notes."""
 
-from mosbounds.base.arrays import Floats, Ints, Labelled, Mask, Seed, as_floats, as_list, chunks
+from mosbounds.base.arrays import (
+    Floats,
+    Ints,
+    Labelled,
+    Mask,
+    Seed,
+    as_floats,
+    as_list,
+    as_vector,
+    chunks,
+)
 from mosbounds.base.errors import (
     DomainError,
     InputError,

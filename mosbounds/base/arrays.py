@@ -31,6 +31,16 @@ def as_floats(values: Any, what: str) -> Floats:
         raise InputError(f"{what} must be numbers, in rows of equal length.") from None
 
 
+def as_vector(values: Any, what: str) -> Floats:
+    """Finite numbers in one row or one column."""
+    array = as_floats(values, what)
+    if array.size != max(array.shape, default=1):
+        raise InputError(f"{what} must be one row or column of numbers, not {array.shape}.")
+    if not (finite := np.isfinite(array := array.ravel())).all():
+        raise InputError(f"{what} are not finite at position {np.argmin(finite)}.")
+    return array
+
+
 def chunks(n_rows: int, row_size: int, budget: int = 1 << 16) -> list[slice]:
     """Split rows into runs of about ``budget`` elements, which keeps work in the CPU cache."""
     step = max(1, budget // max(1, row_size))

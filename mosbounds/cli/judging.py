@@ -31,7 +31,9 @@ class JudgingOptions:
         Text, _judging("Names the source clip; none if items are independent.", "COLUMN", "--group")
     ] = None
     statistic: Annotated[Text, _judging("Such as plcc (default; tune: srcc), krcc or rmse.")] = None
-    mapping: Annotated[Text, _judging("logistic4 (default), linear, cubic or logistic5.")] = None
+    mapping: Annotated[Text, _judging("logistic4 (default), linear, cubic, logistic5, none.")] = (
+        None
+    )
     method: Annotated[Text, _judging("Of the ceiling: raters, data, binovotes or borrowed.")] = None
     n_resamples: Annotated[int, _judging("Bootstrap resamples.", "N")] = 2000
     confidence_level: Annotated[float, _judging("Of intervals and verdicts.", "LEVEL")] = 0.95

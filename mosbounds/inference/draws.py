@@ -65,7 +65,8 @@ def draw(
     labels = {"candidate": candidates.names, "statistic": names}
     values = xr.DataArray(measured, labels, ("resample", *labels))
     panels = _fresh_panels(candidates, chosen, target, rng)
-    optimism, worst_rmse = np.zeros(len(candidates.names)), target.scale.span
+    optimism = np.zeros(len(candidates.names))
+    worst_rmse = np.inf if candidates.is_unmapped else target.scale.span
     if candidates.curves:
         rmse = values.sel(statistic="rmse").to_numpy()
         n_parameters = MAPPINGS[options.mapping].n_parameters

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from mosbounds.base import Floats
 from mosbounds.noise.floors import pcc_ceiling
@@ -45,6 +45,13 @@ def uncertainty(mos: Floats, noise: Floats, panel_variance: float, level: float)
 def floor_estimate(noise: Floats, errors: Uncertainty) -> Estimate:
     floor, factor = max(float(noise.mean()), 0.0), float(np.exp(errors.multiplier * errors.floor))
     return Estimate(floor, floor / factor, floor * factor)
+
+
+def plus_variance(floor: Estimate, variance: float, freedom: float, level: float) -> Estimate:
+    """With a variance added that has a chi-squared interval of its own."""
+    ends = variance * freedom / chdtri(freedom, np.array([1 - level, 1 + level]) / 2)
+    below, above = np.hypot(np.array(floor[1:]) - floor.value, ends - variance).tolist()
+    return Estimate(total := floor.value + variance, total - below, total + above)
 
 
 def pcc_estimate(mos: Floats, noise: Floats, errors: Uncertainty) -> Estimate:

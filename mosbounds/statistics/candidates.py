@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mosbounds.base import Floats, Ints, track
-from mosbounds.statistics.mappings.curve import MAPPINGS, Curve, fit_curve
+from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, Curve, fit_curve
 from mosbounds.statistics.moments import pearson
 from mosbounds.statistics.ranks import mid_ranks
 from mosbounds.statistics.sample import Sample
@@ -41,12 +41,15 @@ class Candidates:
     fitted: Floats
     twins: Ints
     curves: Sequence[Curve] = ()
+    is_unmapped: bool = False
 
     @classmethod
     def fit(
         cls, names: list[str], scores: Floats, mos: Floats, mapping: str, expected: Floats
     ) -> "Candidates":
         """``expected`` is each one's known sign against MOS, or 0 to take it from the data."""
+        if mapping == NO_MAPPING:
+            return cls(names, scores, np.ones(len(names)), scores, first_twins(scores), (), True)
         agreement = mid_ranks(mos) @ mid_ranks(scores)
         curves = [fit_curve(mapping, x, mos, e) for x, e in zip(scores.T, expected, strict=True)]
         fitted = np.column_stack([curve(x) for curve, x in zip(curves, scores.T, strict=True)])
@@ -55,19 +58,21 @@ class Candidates:
 
     @property
     def curve_signs(self) -> Floats:
-        return np.sign([curve.radius for curve in self.curves])
+        return np.sign([curve.radius for curve in self.curves]) if self.curves else self.signs
 
     def measure(self, statistics: Sequence[Statistic], mos: Floats, weights: Weights) -> Floats:
         """Row by name by statistic.
 
         Curves are fitted again in each resample, but not for fresh panels: at an optimum that is of
-        second order. Only a refitted row can be undefined; elsewhere no spread is no correlation.
+        second order. Only a resample of the scores themselves can be undefined; elsewhere no
+        spread is no correlation.
         """
-        sample = Sample(self.scores * self.signs, self.fitted, mos, weights)
+        sample = Sample(self.scores * self.signs, self.fitted, mos, weights, None, self.is_unmapped)
         if self.curves and len(weights) > 1:
             sample = replace(sample, refitted=self._refitted(sample))
         values = np.stack([each(sample) for each in statistics], axis=-1)
-        values = np.nan_to_num(values) if sample.refitted is None else values
+        if len(weights) == 1 or not (self.curves or self.is_unmapped):
+            values = np.nan_to_num(values)
         return values.reshape(len(values), len(self.names), -1, len(statistics)).mean(axis=2)
 
     def _refitted(self, sample: Sample) -> Floats:

@@ -34,6 +34,8 @@ def krcc(sample: Sample) -> Floats:
     x, y, weights = sample.scores, sample.mos, sample.weights
     if y.ndim == 2:
         return _by_panel(y, x)
+    if weights.is_whole:
+        return _pair_by_pair(y[None], x)
     membership, ranks_y = weights.membership, rankdata(y, "dense").astype(int) - 1
     is_exact = weights.n_groups <= FEW_GROUPS or len(y) <= _FEW_ITEMS
     members = membership if is_exact else sparse.csr_array(np.ones((1, len(y))))
@@ -82,9 +84,16 @@ def _untied(ranks: Ints, columns: Floats) -> Floats:
     return totals[-1] - tied[ranks]
 
 
+def _pair_by_pair(panels: Floats, predicted: Floats) -> Floats:
+    if len(predicted) < 2:
+        return np.full((len(panels), predicted.shape[1]), np.nan)
+    tau = partial(kendalltau, method="asymptotic" if len(predicted) > 2 else "auto")  # for its p
+    return np.array([[tau(x, y).statistic for x in predicted.T] for y in panels])
+
+
 def _by_panel(panels: Floats, predicted: Floats) -> Floats:
     if len(predicted) > 600:  # all pairs at once is quicker only for few items
-        return np.array([[kendalltau(x, y).statistic for x in predicted.T] for y in panels])
+        return _pair_by_pair(panels, predicted)
     agreement = np.zeros((len(panels), predicted.shape[1]))
     untied_y, untied_x = np.zeros(len(panels)), np.zeros(predicted.shape[1])
     for lag in range(1, len(predicted)):

@@ -29,6 +29,8 @@ def cross_moments(x: Floats, y: Floats, weights: Weights) -> list[Floats]:
 
 
 def pearson(x: Floats, y: Floats, weights: Weights, centre: bool = True) -> Floats:
+    if weights.is_whole and y.ndim == 1:
+        return _unweighted(x, y)
     if centre:
         x = x - np.median(x, axis=0)
         x = x / np.maximum(np.abs(x).max(axis=0), 1e-300)
@@ -36,3 +38,11 @@ def pearson(x: Floats, y: Floats, weights: Weights, centre: bool = True) -> Floa
     mean_y, var_y = (moment[:, None] for moment in moments(y, weights))
     mean, square, product = cross_moments(x, y, weights)
     return np.clip((product - mean * mean_y) / np.sqrt(variance(square, mean) * var_y), -1, 1)
+
+
+def _unweighted(x: Floats, y: Floats) -> Floats:
+    x, y = x - x[0], y - y[0]  # so that a constant is exactly 0
+    x = x / np.maximum(np.abs(x).max(axis=0), 1e-300)
+    x, y = x - x.mean(axis=0), y - y.mean()
+    spread = np.vecdot(x.T, x.T) * (y @ y)
+    return np.clip(y @ x / np.sqrt(np.where(spread > 0, spread, np.nan)), -1, 1)[None]

@@ -23,11 +23,12 @@ class Sample:
     mos: Floats
     weights: Weights
     refitted: Floats | None = None
+    pays_for_offset: bool = False  # of a fresh panel, which any mapping would absorb
 
     def against(self, panel: Floats) -> "Sample":
         """With one fresh panel's MOS, and the predictions moved by its offset."""
-        predicted = self.predicted - self.predicted.mean(axis=0) + panel.mean()
-        return replace(self, predicted=predicted, mos=panel)
+        offset = (panel.mean() - self.predicted.mean(axis=0)) * (not self.pays_for_offset)
+        return replace(self, predicted=self.predicted + offset, mos=panel)
 
     @cached_property
     def correlation(self) -> Floats:
@@ -39,11 +40,12 @@ class Sample:
 
     @cached_property
     def squared_error(self) -> Floats:
-        """A fresh panel's common offset is no error, since any mapping absorbs it."""
+        if self.weights.is_whole and self.mos.ndim == 1:
+            return np.mean((self.predicted - self.mos[:, None]) ** 2, axis=0, keepdims=True)
         x, y = self.predicted - self.mos.mean(), self.mos - self.mos.mean()
         mean_y, var_y = (moment[:, None] for moment in moments(y, self.weights))
         if self.refitted is not None:
             return var_y * (1 - np.maximum(self.refitted, 0) ** 2)
         mean, square, product = cross_moments(x, y, self.weights)
-        offset = (mean - mean_y) * (y.ndim == 2)
+        offset = (mean - mean_y) * (y.ndim == 2 and not self.pays_for_offset)
         return np.maximum(square - 2 * product + np.nan_to_num(var_y) + mean_y**2 - offset**2, 0)

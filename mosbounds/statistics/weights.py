@@ -28,6 +28,11 @@ class Weights:
     def n_groups(self) -> int:
         return self.counts.shape[1]
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether there is one row, in which each item counts alike."""
+        return self.counts.shape == (1, 1)
+
     @cached_property
     def membership(self) -> sparse.csr_array:
         """Group by item."""

@@ -57,6 +57,14 @@ class Target:
         return self.noise + ~lone * (per_vote - per_vote[~lone].mean()) * lone.sum() / (~lone).sum()
 
     @property
+    def offset_variance(self) -> float:
+        """Of the panel's common offset, where ``noise`` leaves that out."""
+        if self.panel is None:
+            return 0.0
+        shares = (self.averaging @ self.panel.matrix(self.panel.shares)).mean(axis=0)
+        return float(self.panel.bias_var * shares @ shares)
+
+    @property
     def degrees_of_freedom(self) -> float:
         return self.panel.n_raters - 1 if self.panel else np.inf
 

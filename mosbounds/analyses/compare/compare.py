@@ -9,14 +9,14 @@ import numpy as np
 from mosbounds.analyses.compare.columns import sort_columns
 from mosbounds.analyses.compare.reading import ScoresLike, as_scores, why_unusable
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.analyses.direction import Directions, declared_directions, expect
+from mosbounds.analyses.direction import Directions, as_they_stand, declared_directions, expect
 from mosbounds.analyses.noise_bounds import bounds_under
 from mosbounds.base import InputError, Note, Seed, all_or_error, as_list, require_choice
 from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
 from mosbounds.statistics.candidates import Candidates
-from mosbounds.statistics.mappings.curve import require_spread
+from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.reading import read_votes
@@ -72,7 +72,8 @@ def compare(
     statistic
         The one that is ranked and judged: plcc, srcc, krcc, rmse or mse.
     mapping
-        From score to MOS: logistic4, linear, cubic or logistic5.
+        From score to MOS: logistic4, linear, cubic or logistic5. ``"none"`` takes the scores as
+        predictions of MOS: nothing is fitted and nothing reversed.
     n_resamples
         Bootstrap resamples of the groups.
     confidence_level
@@ -160,7 +161,11 @@ def _judged(
     usable = ~scores.table.columns.isin(list(problems))
     names, values = list(scores.table.columns[usable]), values[:, usable]
     metrics = [None if name in scores.rules else name for name in names]
-    expected = expect(metrics, [declared.get(name, 0) for name in names], values, mos, test)
+    signs = [declared.get(name, 0) for name in names]
+    if options.mapping == NO_MAPPING:
+        expected = as_they_stand(signs)
+    else:
+        expected = expect(metrics, signs, values, mos, test)
     candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
     rng = np.random.default_rng(options.rng)
     draws = draw(candidates, target, sources, options, rng, REPORTED)

@@ -10,7 +10,7 @@ from mosbounds.analyses.tune.search import Choice
 from mosbounds.base import Floats, Mask
 from mosbounds.noise.scale import Scale
 from mosbounds.statistics.candidates import Candidates, first_twins
-from mosbounds.statistics.mappings.curve import fit_subsets
+from mosbounds.statistics.mappings.curve import NO_MAPPING, fit_subsets
 from mosbounds.statistics.statistic import agreement_of
 
 
@@ -62,9 +62,11 @@ class CrossValidation:
         return unseen.sum(axis=1)[:, self.tested]
 
 
-def as_candidates(runs: list[Run], scale: Scale) -> Candidates:
+def as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:
     """Named by their places in the list. Beyond its training items a curve can leave the scale."""
     predicted = np.vstack([run.predicted for run in runs]).T
     twins = first_twins(np.column_stack([run.scores.ravel() for run in runs]))
     names, possible = list(map(str, range(len(runs)))), np.clip(predicted, scale.low, scale.high)
+    if mapping == NO_MAPPING:
+        return Candidates(names, predicted, np.ones(1), predicted, twins, is_unmapped=True)
     return Candidates(names, predicted, np.ones(1), possible, twins)

@@ -112,7 +112,7 @@ def tune(
     untuned = [*(learner.default for learner in learners.values()), means]
     runs = [*tuned.values(), *map(validation.run_fixed, untuned)]
     sources = options.sources(test)[tested]
-    candidates = as_candidates(runs, test.scale)
+    candidates = as_candidates(runs, test.scale, mapping)
     draws = draw(candidates, bounds.target, sources, options, generator, ["srcc"])
     # What to use from now on: fitted on everything, unless the user set training groups aside.
     final = tested if tested.all() else ~tested

@@ -148,7 +148,10 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     if not named:
         scatter(x, mos, color=BLUE)
     along = np.linspace(x.min(), x.max(), 300)
-    canvas.plot(result.settings.mapping, along, candidates.curves[column](along), "-", "black")
+    if candidates.curves:
+        canvas.plot(result.settings.mapping, along, candidates.curves[column](along), "-", "black")
+    else:
+        canvas.plot("score = MOS", along, along, "-", "black")
     return canvas.finish(shortened([predictor], 44)[0], "MOS")
 
 

@@ -16,8 +16,13 @@ from mosbounds.report.view import (
 )
 from mosbounds.report.views.bounds import ceiling_methods
 from mosbounds.report.views.figures import figure
-from mosbounds.report.views.verdicts import gain_cells, interval_methods, judged_view
-from mosbounds.statistics.mappings.curve import MAPPINGS
+from mosbounds.report.views.verdicts import (
+    gain_cells,
+    interval_methods,
+    judged_view,
+    mapping_methods,
+)
+from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.tables.saved_result import records
 
@@ -55,9 +60,8 @@ def _methods(result: Comparison) -> str:
     return (
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "
         f"of {settings.n_items} items, by {settings.statistic.upper()} against the baseline "
-        f"{settings.baseline}. PLCC and errors follow a {MAPPINGS[settings.mapping].description} "
-        f"fitted by least squares. {ceiling_methods(result.bounds)} "
-        + interval_methods(settings, refitted)
+        f"{settings.baseline}. {mapping_methods(settings)} {ceiling_methods(result.bounds)} "
+        + interval_methods(settings, refitted * (settings.mapping != NO_MAPPING))
     )
 
 

@@ -11,6 +11,7 @@ from mosbounds.inference.settings import Settings
 from mosbounds.report.view import View, number, p_value, row_remarks, with_interval
 from mosbounds.report.views.bounds import ceiling_sentence, notices
 from mosbounds.report.views.figures import figure
+from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.saved_result import records
 
@@ -71,3 +72,10 @@ def interval_methods(settings: Settings, refitted: str = "") -> str:
         f"The {settings.confidence_level * 100:g}% intervals {how} {FLOOR_METHOD} P-values were "
         f"{ADJUSTMENTS[settings.adjust]}."
     )
+
+
+def mapping_methods(settings: Settings) -> str:
+    if settings.mapping == NO_MAPPING:
+        return "Scores were taken as predictions of MOS, with no mapping."
+    curve = MAPPINGS[settings.mapping].description
+    return f"PLCC and errors follow a {curve} fitted by least squares."

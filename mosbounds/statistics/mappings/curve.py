@@ -12,6 +12,7 @@ from mosbounds.statistics.moments import variance
 from mosbounds.statistics.ranks import mid_ranks
 from mosbounds.statistics.weights import Weights
 
+NO_MAPPING = "none"  # the scores are predictions of MOS as they stand
 _CLEAR_DIRECTION = 0.6  # past this correlation, a curve the other way cannot compete
 _BOUNDED = "logistic, no narrower than a tenth of the scores' interquartile range,"
 
@@ -34,6 +35,7 @@ MAPPINGS = {
     "linear": Family(polynomial.search_line, polynomial.shape, 2, "straight line"),
     "cubic": Family(polynomial.search_cubic, polynomial.shape, 4, "monotone cubic"),
     "logistic5": Family(logistic5.search, logistic5.shape, 5, f"five-parameter {_BOUNDED}"),
+    NO_MAPPING: Family(polynomial.search_line, polynomial.shape, 0, "no mapping"),
 }
 
 
@@ -74,6 +76,8 @@ def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) ->
 
     An ``expected`` direction, 1 or -1, is kept. Scores that run against it get a flat curve.
     """
+    if mapping == NO_MAPPING:
+        return Curve(MAPPINGS[mapping], 0.0, 1.0, 0.0, np.ones(1))
     centre, radius = scores.max() / 2 + scores.min() / 2, scores.max() / 2 - scores.min() / 2
     unit = (expected or 1) * (radius or 1)
     flat = Curve(MAPPINGS["linear"], centre, unit, 0.0, np.ones(1), 0.0, float(mos.mean()))
@@ -105,6 +109,8 @@ def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) ->
 
 def fit_subsets(mapping: str, scores: Floats, mos: Floats, subsets: Mask) -> Floats:
     """Subset by item: all items' MOS, as predicted by a curve fitted to each row's items alone."""
+    if mapping == NO_MAPPING:
+        return np.tile(scores, (len(subsets), 1))
     family, weights = MAPPINGS[mapping], subsets / subsets.sum(axis=1, keepdims=True)
     z = (scores - scores.min()) / (np.ptp(scores) / 2 or 1) - 1
     means = weights @ mos

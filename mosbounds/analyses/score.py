@@ -1,0 +1,88 @@
+"""``score``: the usual figures of one predictor, quickly and without intervals."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mosbounds.base import Floats, InputError, as_vector, listing, require_choice
+from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, fit_curve, require_spread
+from mosbounds.statistics.sample import Sample
+from mosbounds.statistics.statistic import STATISTICS
+from mosbounds.statistics.weights import Weights
+
+NAMES = ("plcc", "srcc", "krcc", "mse", "rmse")
+_ONE_LEVEL = pd.Index(NAMES)
+_BOTH_LEVELS = pd.Index([*NAMES, *(f"system_{name}" for name in NAMES)])
+
+
+def score(
+    pred: ArrayLike, mos: ArrayLike, systems: ArrayLike | None = None, mapping: str = "none"
+) -> pd.Series:
+    """Score predictions as challenges and training loops do: no vote counts and no bootstrap.
+
+    Parameters
+    ----------
+    pred, mos
+        Arrays, lists or Series; a column vector is a vector. Series are matched by their labels.
+    systems
+        Each item's system, to score the systems' means as well.
+    mapping
+        As in :func:`compare`, fitted at each level. The rank correlations keep their sign.
+
+    Returns
+    -------
+    pandas.Series
+        ``plcc``, ``srcc``, ``krcc``, ``mse`` and ``rmse``; with ``systems``, also ``system_plcc``
+        and so on. The correlations are NaN if either side is constant.
+
+    Examples
+    --------
+    >>> score([1.5, 3, 2.5, 4], [1, 2, 3, 4]).round(3).to_dict()
+    {'plcc': 0.868, 'srcc': 0.8, 'krcc': 0.667, 'mse': 0.375, 'rmse': 0.612}
+    """
+    require_choice("mapping", mapping, MAPPINGS)
+    pred, mos, systems = _in_one_order(pred, mos, systems)
+    x, y = as_vector(pred, "The predictions"), as_vector(mos, "The MOS values")
+    if len(x) != len(y) or not len(x):
+        raise InputError(f"There are {len(x)} predictions and {len(y)} MOS values.")
+    values = _scored(x, y, mapping)
+    if systems is not None:
+        values += _scored(*_system_means(systems, x, y), mapping)
+    return pd.Series(values, (_ONE_LEVEL if systems is None else _BOTH_LEVELS).view(), float)
+
+
+def _in_one_order(*given: ArrayLike | None) -> list[ArrayLike | None]:
+    indexes = [x.index for x in given if isinstance(x, pd.Series | pd.DataFrame)]
+    if all(index.equals(indexes[0]) for index in indexes[1:]):
+        return list(given)
+    for index in indexes:
+        odd = [*index.symmetric_difference(indexes[0], sort=False), *index[index.duplicated()]]
+        if odd:
+            raise InputError(
+                f"The Series do not name the same items once each: {listing(odd, 4)}. To match "
+                "them by position, pass their values."
+            )
+    if len(indexes) < sum(x is not None for x in given):
+        raise InputError("The Series are in different orders, so the array beside them has none.")
+    return [x.loc[indexes[0]] if isinstance(x, pd.Series | pd.DataFrame) else x for x in given]
+
+
+def _system_means(systems: ArrayLike, *columns: Floats) -> list[Floats]:
+    codes = pd.factorize(
+        systems if isinstance(systems, pd.Series) else np.ravel(np.asarray(systems, object))
+    )[0]
+    if len(codes) != len(columns[0]) or codes.min() < 0:
+        raise InputError(f"`systems=` must name the system of each of {len(columns[0])} items.")
+    means = (np.bincount(codes, column) / np.bincount(codes) for column in columns)
+    # Rounding restores the ties that summing in another order breaks.
+    return [x.round(12 - int(np.log10(np.abs(x).max() or 1))) for x in means]
+
+
+def _scored(x: Floats, mos: Floats, mapping: str) -> list[float]:
+    order = np.argsort(mos)  # the statistics' own sorts then have less to do
+    x, mos = x[order], mos[order]
+    if mapping != NO_MAPPING:
+        require_spread(mos, mapping)
+    predicted = fit_curve(mapping, x, mos)(x)
+    sample = Sample(x[:, None], predicted[:, None], mos, Weights.whole(len(mos)))
+    return [STATISTICS[name](sample)[0, 0] for name in NAMES]
