@@ -7,6 +7,7 @@ from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import Directions, settle_frames
 from mosbounds.base import Note, Seed, listing
 from mosbounds.inference.options import Options
+from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from mosbounds.votes.target import Borrowed
@@ -18,7 +19,7 @@ from pooling.rules.specification import RulesLike, specify_all
 
 def evaluate(
     frames: FramesLike,
-    test: SubjectiveTest,
+    test: TestLike,
     rules: RulesLike | None = None,
     *,
     fps: Rates | str | None = None,
@@ -48,7 +49,7 @@ def evaluate(
         Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
         a long DataFrame or a DataArray.
     test
-        The result of :func:`~mosbounds.read_votes`.
+        The result of :func:`~mosbounds.read_votes`, or a Series of bare MOS by item.
     rules
         Names, specifications such as ``"worst_window(window=2)"`` and functions; or a mapping of
         column name to those. The default is the 21 usual rules.
@@ -91,14 +92,14 @@ def evaluate(
 
 def rated_frames(
     frames: FramesLike,
-    test: SubjectiveTest,
+    test: TestLike,
     fps: Rates | str | None,
     higher_is_better: bool | None,
     drop_unmatched: bool,
 ) -> tuple[Frames, SubjectiveTest]:
     """The clips of the rated items, under those items' names. ``fps`` may name a column."""
     clips = as_frames(frames, None, higher_is_better)
-    test, names = match_items(test, list(clips), "log", drop_unmatched)
+    test, names = match_items(as_test(test), list(clips), "log", drop_unmatched)
     rated = {item: clips[name] for item, name in zip(test.items.index, names, strict=True)}
     fps = test.attribute(fps, "frame rate") if isinstance(fps, str) else fps
     clips = as_frames(Frames(rated, clips.notes), fps)

@@ -11,7 +11,7 @@ from mosbounds.base.presentable import Presentable
 from mosbounds.inference.options import Options
 from mosbounds.noise import ceilings
 from mosbounds.noise.ceilings import Estimate
-from mosbounds.noise.floors import NO_SPREAD
+from mosbounds.noise.floors import NO_NOISE, NO_SPREAD
 from mosbounds.noise.rank_ceilings import rank_estimates
 from mosbounds.noise.scale import check_confidence
 from mosbounds.statistics.mappings.curve import NO_MAPPING
@@ -77,6 +77,8 @@ class NoiseBounds(Presentable):
 
     @property
     def notes(self) -> list[Note]:
+        if not self.target.has_noise:
+            return [Note(NO_NOISE)]
         notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
         if self.n_items < len(self.test.items):
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
@@ -94,6 +96,8 @@ class NoiseBounds(Presentable):
     def estimate(self, bound: str) -> Estimate:
         """A bound's value and the ends of its interval. ``plcc`` is ``pcc``."""
         require_choice("bound", bound, [*BOUNDS, "plcc"])
+        if not self.target.has_noise:
+            return Estimate(np.nan, np.nan, np.nan)
         if bound in ("srcc", "krcc"):
             return self._ranks[bound]
         if bound in ("pcc", "plcc"):
@@ -162,14 +166,17 @@ def noise_bounds(
     >>> round(noise_bounds(test).pcc, 2), round(noise_bounds(test, borrow=0.6).mse, 2)
     (0.98, 0.04)
     """
-    check_confidence(confidence_level)
-    seed = int(np.random.default_rng(rng).integers(2**63))
-    return NoiseBounds(test, target_of(test, method, borrow, system), confidence_level, seed)
+    return _bounds(test, target_of(test, method, borrow, system), confidence_level, rng)
+
+
+def _bounds(test: SubjectiveTest, target: Target, level: float, rng: Seed) -> NoiseBounds:
+    check_confidence(level)
+    return NoiseBounds(test, target, level, int(np.random.default_rng(rng).integers(2**63)))
 
 
 def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
-    shared = "method", "borrow", "system", "confidence_level", "rng"
-    bounds = noise_bounds(test, **{name: getattr(options, name) for name in shared})
+    """NaN throughout, if the test tells nothing of its noise."""
+    bounds = _bounds(test, options.target(test), options.confidence_level, options.rng)
     return replace(bounds, counts_offset=options.mapping == NO_MAPPING)
 
 

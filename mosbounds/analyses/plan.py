@@ -63,6 +63,7 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
     baseline = float(table.loc[settings["baseline"], statistic])
     link = STATISTICS[statistic].link
     table = table[~table["verdict"].isin(["baseline", "identical", NOT_SCORED])]
+    table = table.astype({"noise_floor": float})  # null in a file, where there is none
     # One tail of an adjustment's strictest step, which a lone real gain has to pass.
     n_tried = 1 if settings.get("adjust") == "none" else max(1, table["effect"].nunique())
     alpha = (1 - settings["confidence_level"]) / 2 / n_tried
@@ -79,7 +80,7 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
         enough = partial(is_enough, row.degrees_of_freedom)
         least = sizes[bisect_left(sizes[:-1], True, key=partial(enough, groups=n_groups))]
         reached = link.from_z(link.to_z(baseline) + least * per_group)
-        gain = max(float(link.sign * (reached - baseline)), row.noise_floor)
+        gain = np.fmax(link.sign * (reached - baseline), row.noise_floor)
         detectable.append(gain if gain < abs(link.best - baseline) * (1 - 1e-6) else np.nan)
         settles = partial(enough, abs(row.effect) / per_group)
         is_open = row.verdict == "unresolved"

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import mosbounds
 import pooling
-from mosbounds.base import InputError, require_choice
+from mosbounds.base import InputError, option, require_choice
 from mosbounds.cli.wiring import Text, Texts, filters, flag, number_or_text, options_of
 from mosbounds.noise.scale import Scale, as_scale
 
@@ -24,7 +24,12 @@ Encoding = Annotated[Text, flag("Of files that are not UTF-8, such as cp1251.", 
 
 @dataclass
 class VoteOptions:
-    scale: Annotated[tuple[float, float], _votes("Lowest and highest vote.", "LO HI")] = (1, 5)
+    scale: Annotated[
+        tuple[float, float] | None, _votes("Lowest and highest vote; default 1 5.", "LO HI")
+    ] = None
+    unbounded: Annotated[
+        bool, _votes("The scale has no ends, as for z-scores.", None, "--unbounded")
+    ] = False
     levels: Annotated[float | None, _votes("Effective levels of the scale.", "N")] = None
     best: Annotated[Text, _votes("The scale's best end, as for a DMOS.", "high|low")] = None
     items: Annotated[Path | None, _votes("A table of item attributes to join.", "TABLE")] = None
@@ -57,12 +62,17 @@ class VoteOptions:
 
     @property
     def rating_scale(self) -> Scale:
-        return as_scale(self.scale, self.levels)
+        return as_scale(self.scale or (1, 5), self.levels)
 
     def read(self, path: Path, groups: str | None = None) -> "mosbounds.SubjectiveTest":
         plain = {key: x for key, x in vars(self).items() if key not in ("screen", "ddof", "dmos")}
         plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
+        if plain.pop("unbounded"):
+            if self.scale:
+                raise InputError(f"Set either `scale=` or {option('scale', None)}.")
+        elif not self.scale:
+            del plain["scale"]
         test = mosbounds.read_votes(path, **plain)
         if self.screen:
             require_choice("screening", self.screen, ["bt500", "p913"])

@@ -85,6 +85,8 @@ def _as_flags(name: str, literal: str) -> str:
         return f"{flag} {literal}".strip()
     if name == "higher_is_better":
         return flag if value else "--lower-is-better"
+    if (name, value) == ("scale", None):
+        return "--unbounded"
     if isinstance(value, tuple):
         return " ".join([flag, *map(str, value)])
     if isinstance(value, dict):

@@ -87,6 +87,10 @@ def _fresh_panels(
     candidates: Candidates, statistic: Statistic, target: Target, rng: np.random.Generator
 ) -> xr.DataArray:
     """The clips stay, and the panel is drawn again."""
+    if not target.has_noise:
+        return xr.DataArray(
+            np.full((2, len(candidates.names)), np.nan), dims=("panel", "candidate")
+        )
     sizes = [x.stop - x.start for x in chunks(N_PANELS, target.averaging.shape[1], 1 << 18)]
     whole, values = Weights.whole(len(target.mos)), []
     for batch in track(chunks(len(sizes), sizes[0], _PANELS_AT_ONCE), "Redrawing votes"):

@@ -64,7 +64,7 @@ def lead_range(effect: Floats, bias: Floats) -> tuple[Floats, Floats]:
 
 def two_sided_p(lead: Floats, stderr: Floats, degrees_of_freedom: Floats | float) -> Floats:
     ratio = np.where(lead > 1e-10, lead / np.maximum(stderr, 1e-100), 0)
-    return 2 * stdtr(degrees_of_freedom, -ratio)
+    return np.where(np.isnan(stderr), np.nan, 2 * stdtr(degrees_of_freedom, -ratio))
 
 
 def gain_at(link: Link, middle: Floats, effect: Floats) -> Floats:

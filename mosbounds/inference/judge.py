@@ -11,6 +11,7 @@ from mosbounds.inference.gains import gains_across, gains_in
 from mosbounds.inference.multiplicity import adjusted
 
 NOT_SCORED = "not scored"
+NO_FLOOR = "unknown"
 GAIN_COLUMNS = ["gain", "gain_low", "gain_high", "noise_floor", "p_value", "p_adjusted", "verdict"]
 GAIN_COLUMNS += ["verdict_here"]
 EFFECT_COLUMNS = ["effect", "effect_bias", "effect_stderr", "degrees_of_freedom"]
@@ -58,6 +59,7 @@ def judge(
     )
     is_shown = can_win & (p_here < alpha) & ~is_noise
     here = {"baseline": is_baseline, "better": is_shown & (gain > 0), "worse": is_shown}
+    here[NO_FLOOR] = differs & np.isnan(p_here)
     verdict_here = _first_that_holds(here, "tie")
     return table.assign(
         gain=gain, p_adjusted=p_adjusted, verdict=verdict, verdict_here=verdict_here

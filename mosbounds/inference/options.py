@@ -15,7 +15,7 @@ from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from mosbounds.votes.target import Borrowed
+from mosbounds.votes.target import Borrowed, Target, target_of
 
 MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
 
@@ -66,6 +66,9 @@ class Options:
     @property
     def over_clips(self) -> bool:
         return INTERVALS[self.interval] is Percentile
+
+    def target(self, test: SubjectiveTest) -> Target:
+        return target_of(test, self.method, self.borrow, self.system, needs_noise=False)
 
     def sources(self, test: SubjectiveTest) -> pd.Series:
         """The label of what is resampled, for each item or system."""

@@ -8,6 +8,10 @@ NO_SPREAD = (
     "The vote noise is as large as the spread of the MOS values: this test shows no reliable "
     "differences between items, so the ceiling is 0."
 )
+NO_NOISE = (
+    "There is no ceiling and no noise floor, since the noise of the MOS is not known. That takes "
+    "the votes; or their number (n_votes), with the scale or their spread."
+)
 
 
 def fill_unknown_variances(vote_var: Floats) -> Floats:

@@ -54,6 +54,8 @@ def _plausible_truths(
     mos: Floats, n_votes: Floats, floor: float, scale: Scale, rng: np.random.Generator
 ) -> Floats:
     """Empirical Bayes: deconvolve the MOS under binomial-shaped noise of the estimated size."""
+    if not scale.is_bounded:  # far from any end, the noise is even
+        scale = scale._replace(low=mos.min() - 2 * np.ptp(mos), high=mos.max() + 2 * np.ptp(mos))
     share = np.clip((mos - scale.low) / scale.span, 0, 1)
     noise = floor / scale.span**2
     trials = n_votes * np.mean((share * (1 - share) + noise) / n_votes) / noise

@@ -21,7 +21,20 @@ class Scale(NamedTuple):
         return self.high - self.low
 
     @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.span)
+
+    def span_for(self, values: Floats) -> float:
+        """The span or, on an unbounded scale, that of these values."""
+        return self.span if self.is_bounded else _range_of(values)
+
+    def require_ends(self) -> None:
+        if not self.is_bounded:
+            raise InputError("This needs the ends of the rating scale. Set `scale=`.")
+
+    @property
     def points(self) -> Floats:
+        self.require_ends()
         if self.levels != int(self.levels) or self.levels > 10_000:
             raise InputError(f"This needs a whole number of levels up to 10,000: {self.levels:g}.")
         return np.linspace(self.low, self.high, int(self.levels))
@@ -44,10 +57,23 @@ class Scale(NamedTuple):
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
 
+    @property
+    def in_words(self) -> str:
+        return f"a scale from {self}" if self.is_bounded else "an unbounded scale"
+
+
+UNBOUNDED = Scale(-math.inf, math.inf, SLIDER_LEVELS)  # as for z-scores
+
+
+def _range_of(values: Floats) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.ptp(known) if known.size else 0) or 1.0
+
 
 def as_scale(scale: Any, levels: float | None = None) -> Scale:
     """One level per integer on integer scales of up to 11 points; otherwise 7 effective levels."""
     if isinstance(scale, Scale):
+        scale.require_ends()
         scale, levels = scale[:2], scale.levels if levels is None else levels
     ends = as_floats(scale, "`scale=`")
     if ends.shape != (2,) or not -1e100 < ends[0] < ends[1] < 1e100:

@@ -53,7 +53,7 @@ def _sign_product(values: Floats) -> PairProduct:
 
 
 def _reranked(x: Floats, y: Floats, weights: Weights, members: Floats | None) -> Floats:
-    def ranker(values: Floats) -> Callable[[Floats, Floats], Floats]:
+    def ranker(values: Floats) -> Callable[[np.ndarray, np.ndarray], Floats]:
         product = _sign_product(values)
         if members is None:
             return lambda by_group, by_item: product(by_item)

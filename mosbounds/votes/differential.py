@@ -53,6 +53,7 @@ def dmos(
     """
     require_test(test)
     partner = _references(test, reference, source)
+    test.scale.require_ends()
     low, high, levels = test.scale
     scale = Scale(low, high + (high - low), 2 * levels - 1)
     changes: dict[str, Any] = {"scale": scale, "is_differential": True}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mosbounds.base import require_choice
-from mosbounds.noise.scale import SLIDER_LEVELS, Scale, as_scale
+from mosbounds.noise.scale import SLIDER_LEVELS, UNBOUNDED, Scale, as_scale
 from mosbounds.tables.names import compile_pattern
 from mosbounds.tables.sources import TableSource
 from mosbounds.votes.containers import votes_table
@@ -20,10 +20,12 @@ from mosbounds.votes.matching import join_items
 from mosbounds.votes.sources import with_sources
 from mosbounds.votes.subjective_test import SubjectiveTest
 
+USUAL_SCALE = tuple(end for end in (1, 5))  # known by its identity when the user set no scale
+
 
 def read_votes(
     source: TableSource | ArrayLike,
-    scale: Sequence[float] = (1, 5),
+    scale: Sequence[float] | None = USUAL_SCALE,
     *,
     levels: float | None = None,
     best: str | None = None,
@@ -58,7 +60,8 @@ def read_votes(
     source
         The file, or the votes themselves.
     scale
-        The lowest and the highest vote.
+        The lowest and the highest vote; None for z-scores and other unbounded scales. Bare MOS
+        values that are plainly not on the default scale are taken as unbounded.
     levels
         The scale's effective levels: by default one per integer up to 11, and otherwise 7.
     best
@@ -113,11 +116,15 @@ def read_votes(
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     require_choice("best end", best or "high", ["high", "low"])
     is_level_count_open = levels is None and not isinstance(scale, Scale)
-    scale = as_scale(scale, levels)
+    is_assumed = scale is USUAL_SCALE and levels is None
+    scale = UNBOUNDED if scale is None or scale is UNBOUNDED else as_scale(scale, levels)
     pattern = None if name_pattern is None else compile_pattern(name_pattern, "name_pattern")
+    if layout == "histogram":
+        scale.require_ends()
     table = votes_table(source, sheet, encoding, scale if layout == "histogram" else None)
     spreads = sd, variance, stderr, ci, ci_type
     roles = Roles(scale, layout, item, rater, vote, columns, mos, n_votes, *spreads, missing)
+    roles = replace(roles, scale_is_assumed=is_assumed)
     table, roles = with_known_roles(replace(table.where(where), name_pattern=pattern), roles)
     test, key = READERS[layout or recognise(table, roles)](table, roles)
     if is_level_count_open and scale.levels == 2 and not _is_yes_or_no(test):

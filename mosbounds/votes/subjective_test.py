@@ -1,11 +1,12 @@
 """A subjective test, whatever form it was published in."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -16,9 +17,8 @@ from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.table import simplify
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
-ByItem: TypeAlias = (
-    str | pd.Series | Mapping[str, object]
-)  # a column of the items, or a value for each
+# A column of the items, or a value for each: by name, or in the items' order.
+ByItem: TypeAlias = str | pd.Series | Mapping[str, object] | Sequence[object] | np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +94,7 @@ class SubjectiveTest:
         return panel if panel and panel.degrees_of_freedom > 0 else None
 
     def attribute(self, column: ByItem, what: str) -> pd.Series:
-        """A value for every item, from a column's name or from a Series or mapping by item."""
+        """A value for every item, from a column's name or from what names or lists the items."""
         if isinstance(column, str):
             names = [name for name in self.items if simplify(name) == simplify(column)]
             if not names:
@@ -109,8 +109,10 @@ class SubjectiveTest:
             if not values.index.is_unique:
                 raise InputError(f"The Series for the {what} names an item twice.")
             values = values.reindex(self.items.index)
+        elif np.shape(column) == (len(self.items),):
+            values = pd.Series(list(column), self.items.index)
         else:
-            raise InputError(f"The {what} must be a column's name, or a Series by item.")
+            raise InputError(f"The {what} must be a column's name, or a value for each item.")
         if values.isna().any():
             raise InputError(f"These items have no {what}: {listing(values.index[values.isna()])}.")
         return values
@@ -140,7 +142,7 @@ class SubjectiveTest:
         return self.with_votes(votes, f"Raters screened out: {listing(raters) or 'none'}.")
 
     def __repr__(self) -> str:
-        title = f"<SubjectiveTest: {len(self.items)} items on a scale from {self.scale}>"
+        title = f"<SubjectiveTest: {len(self.items)} items on {self.scale.in_words}>"
         return "\n".join([title, *self.notes])
 
     def _repr_html_(self) -> str:

@@ -18,13 +18,14 @@ from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 
 METHODS = ("raters", "data", "binovotes", "borrowed")  # best first
+UNKNOWN = "none"  # the method, where nothing tells the noise
 MIN_ITEMS = 3
 Borrowed = ArrayLike | Callable[[Floats], ArrayLike] | SubjectiveTest
 _NEEDS = {
     "raters": "votes with rater identities, and raters who share items",
     "data": "votes, or each item's spread with its vote count (`n_votes=`)",
-    "binovotes": "plain MOS values and the number of votes per item (`n_votes=`)",
-    "borrowed": "plain MOS values and the number of votes per item (`n_votes=`)",
+    "binovotes": "plain MOS values, their `scale=` and the number of votes per item (`n_votes=`)",
+    "borrowed": "plain MOS values, their `scale=` and the number of votes per item (`n_votes=`)",
 }
 
 
@@ -46,6 +47,11 @@ class Target:
     independent_noise: Floats  # per item: what resampling the panel does not reach
     panel_variance: float
     shift_factor: float  # on the variance of redrawn panels
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether the noise is known."""
+        return self.method != UNKNOWN
 
     @property
     def noise_by_origin(self) -> Floats:
@@ -82,7 +88,7 @@ class Target:
 def applicable_methods(test: SubjectiveTest) -> list[str]:
     counted = test.items["n_votes"].notna().all()
     spread = "mos_var" in test.items or (counted and test.items["vote_var"].notna().any())
-    modelled = counted and not test.is_differential
+    modelled = counted and not test.is_differential and test.scale.is_bounded
     usable = (test.panel is not None, spread, modelled, modelled)
     return [method for method, is_usable in zip(METHODS, usable, strict=True) if is_usable]
 
@@ -92,9 +98,12 @@ def target_of(
     method: str = "auto",
     borrow: Borrowed | None = None,
     system: ByItem | None = None,
+    needs_noise: bool = True,
 ) -> Target:
+    """Unless it ``needs_noise``, a test that tells nothing of its noise has NaN for that."""
     require_test(test)
-    method = _choose_method(test, method, borrow)
+    is_bare = method == "auto" and borrow is None and not applicable_methods(test)
+    method = UNKNOWN if is_bare and not needs_noise else _choose_method(test, method, borrow)
     names, averaging = _averaging(test, system)
     if len(names) < MIN_ITEMS:
         kind = "items" if system is None else "systems"
@@ -113,7 +122,8 @@ def target_of(
             noise = panel.residual_noise + panel.bias_noise
             panel_variance = panel.floor_variance
     # Rounding restores the ties that summing in another order breaks.
-    mos = np.round(averaging @ test.values("mos"), 12 - int(np.log10(test.scale.span)))
+    mos = averaging @ test.values("mos")
+    mos = np.round(mos, 12 - int(np.log10(test.scale.span_for(mos))))
     n_votes = 1 / (squared @ (1 / test.values("n_votes")))
     redrawing = panel, independent, panel_variance, factor
     return Target(names, test.scale, mos, noise, n_votes, method, averaging, *redrawing)
@@ -142,6 +152,8 @@ def _averaging(test: SubjectiveTest, system: ByItem | None) -> tuple[pd.Index, s
 
 def _item_noise(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> Floats:
     mos, n_votes = test.values("mos"), test.values("n_votes")
+    if method == UNKNOWN:
+        return np.full(len(mos), np.nan)
     if method == "binovotes":
         return Binomial(test.scale).mos_noise(mos, n_votes)
     if method == "borrowed":
@@ -165,6 +177,7 @@ def _borrowed_variance(test: SubjectiveTest, borrow: Borrowed | None) -> Floats:
 
 def variance_points(test: SubjectiveTest) -> tuple[Floats, Floats, Floats]:
     """MOS and vote variance on a scale from 0 to 1, and weights that sum to 1."""
+    test.scale.require_ends()
     known = test.items[test.items["vote_var"].notna()]
     if len(known) < MIN_ITEMS:
         raise InputError(f"This needs the votes, or their spread, for {MIN_ITEMS} or more items.")

@@ -125,19 +125,16 @@ def test_pooling(line, expected):
     ("path", "retries", "n_metrics", "n_groups"),
     [
         ("avt_nvc/results.json", [], 13, 6),
-        ("images/ivc.csv", ["--n-votes 15"], 9, 10),
+        ("images/ivc.csv", [], 9, 10),
         ("images/jpegxr.csv", ["--scale 0 100"], 9, 6),
-        ("images/tid2013.csv", ["--scale 0 9", "--stderr var"], 9, 25),
+        ("images/tid2013.csv", [], 9, 25),
         (
             "images/csiq.csv",
-            [
-                "--scale 0 1 --item image --item dst_type --item dst_lev",
-                "--n-votes 6 --group image",
-            ],
+            ["--item image --item dst_type --item dst_lev", "--group image"],
             9,
             30,
         ),
-        ("speech/bvcc_predictions.csv", ["--n-votes 8 --group system_id"], 1, 187),
+        ("speech/bvcc_predictions.csv", ["--group system_id"], 1, 187),
         ("speech/pesq_visqol.csv", ["--group none"], 3, 560),
     ],
 )
@@ -145,8 +142,8 @@ def test_one_real_table_of_mos_and_metrics(path, retries, n_metrics, n_groups):
     line = f"compare ../data/{path} --n-resamples 20"
     for retry in retries:
         message = run(line, status=2).stderr
-        for flag in re.split(" (?=--)", re.sub(r"(--n-votes) \d+", r"\1", retry)):
-            assert flag in message  # only the user knows the count
+        for flag in re.split(" (?=--)", retry):
+            assert flag in message
         line += f" {retry}"
     result = document(line)
     assert (len(result["table"]), result["settings"]["n_groups"]) == (n_metrics, n_groups)

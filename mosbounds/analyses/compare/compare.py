@@ -18,6 +18,7 @@ from mosbounds.inference.options import Options
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
 from mosbounds.statistics.statistic import REPORTED
+from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.reading import read_votes
 from mosbounds.votes.subjective_test import STATISTICS as VOTE_STATISTICS
@@ -30,7 +31,7 @@ MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
 
 def compare(
     scores: ScoresLike | SubjectiveTest,
-    test: SubjectiveTest | None = None,
+    test: TestLike | None = None,
     *,
     baseline: str | None = None,
     predictors: Sequence[str] | None = None,
@@ -57,7 +58,8 @@ def compare(
         A column per predictor and a row per item: a DataFrame or a file. Without ``test``, one
         table that also holds the MOS, or the test read from it.
     test
-        The result of :func:`~mosbounds.read_votes`.
+        The result of :func:`~mosbounds.read_votes`. Or bare MOS on any scale, which has no ceiling
+        and no noise floor: a Series by item, or an array in the order of the scores.
     baseline
         By default ``mean`` or, failing that, the first column.
     predictors
@@ -112,8 +114,10 @@ def compare(
     if test is None:
         test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
         scores = test.items.drop(columns=list(VOTE_STATISTICS), errors="ignore")
+    given = as_scores(scores)
+    test = as_test(test, given.table.index)
     return compare_columns(
-        as_scores(scores), test, baseline, predictors, lower_is_better, drop_unmatched, options
+        given, test, baseline, predictors, lower_is_better, drop_unmatched, options
     )
 
 

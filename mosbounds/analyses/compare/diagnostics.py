@@ -71,7 +71,7 @@ def p1401_measures(draws: Draws, bounds: NoiseBounds) -> dict[str, Floats | floa
     return {
         "rmse_p1401": np.sqrt((errors**2).sum(axis=0) / freedom),
         "rmse_star": np.sqrt((excess**2).sum(axis=0) / freedom),
-        "outlier_ratio": (excess > 0).mean(axis=0),
+        "outlier_ratio": np.sign(excess).mean(axis=0),
         "mse": (errors**2).mean(axis=0),
         "mse_floor": bounds.mse,
     }

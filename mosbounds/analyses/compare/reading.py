@@ -11,11 +11,12 @@ from mosbounds.base import InputError, listing
 from mosbounds.tables.items import ITEM_NAMES, keyed_rows, named_columns, saved_index
 from mosbounds.tables.names import first_spellings
 from mosbounds.tables.sources import TableSource, read_table
-from mosbounds.tables.table import Table, as_text, simplify
+from mosbounds.tables.table import Table, simplify
+from mosbounds.votes.bare import item_labels
 from mosbounds.votes.layouts.names import describes_items
 from pooling.scores import Scores
 
-ScoresLike: TypeAlias = TableSource | pd.Series | Mapping[str, object]
+ScoresLike: TypeAlias = TableSource | pd.Series | Mapping[str, object] | np.ndarray | list[float]
 
 
 def read_scores(
@@ -77,8 +78,8 @@ def _scores_in(
 
 
 def as_scores(scores: ScoresLike) -> Scores:
-    """With text labels, from a path, a DataFrame or a Series."""
-    if isinstance(scores, pd.Series | Mapping):
+    """With text labels, from a path, a DataFrame, a Series or an array."""
+    if isinstance(scores, pd.Series | Mapping | np.ndarray | list):
         scores = pd.DataFrame(scores)
     if not isinstance(scores, pd.DataFrame):
         return _scores_in(read_table(scores), None)
@@ -86,10 +87,7 @@ def as_scores(scores: ScoresLike) -> Scores:
     is_numbered = scores.index.dtype.kind in "iu" and scores.index.name is None
     if (is_numbered or not scores.index.is_unique) and set(map(simplify, scores)) & set(ITEM_NAMES):
         return _scores_in(read_table(scores.reset_index(drop=True)), None)
-    names = [
-        "|".join(map(as_text, n)) if isinstance(n, tuple) else as_text(n) for n in scores.index
-    ]
-    scores = scores.set_axis(names).rename(columns=str)
+    scores = scores.set_axis(item_labels(scores.index)).rename(columns=str)
     items = scores.index.map(first_spellings(scores.index, across_extensions=False))
     for labels, kind in ((items, "item"), (scores.columns, "predictor")):
         if not labels.is_unique:

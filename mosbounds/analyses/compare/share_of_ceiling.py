@@ -13,6 +13,8 @@ from mosbounds.statistics.moments import moments
 
 
 def resampled_ceiling(bounds: NoiseBounds, bound: str, design: Design) -> Floats:
+    if not bounds.target.has_noise:
+        return np.full(len(design), np.nan)
     mos, n = bounds.target.mos, design.sizes
     mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
     pcc = pcc_ceiling(design.means(bounds.target.noise[:, None])[:, 0], mos_var)
@@ -20,9 +22,9 @@ def resampled_ceiling(bounds: NoiseBounds, bound: str, design: Design) -> Floats
 
 
 def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) -> tuple[Floats, ...]:
-    """The share and its interval, from a correlation and its own. NaN where the ceiling is 0."""
+    """The share and its interval, from a correlation and its own. NaN without a ceiling."""
     values, method = draws[draws.statistic.correlation.name], draws.method
-    if ceiling[0] <= 0:
+    if not ceiling[0] > 0:
         return (np.full(values.shape[1], np.nan),) * 3
     share, design = values[0] / ceiling[0], method.design
     if isinstance(method, Percentile):

@@ -19,8 +19,9 @@ from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes, resolve_groups
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import require_spread
-from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from mosbounds.votes.target import Borrowed, target_of
+from mosbounds.votes.bare import TestLike
+from mosbounds.votes.subjective_test import ByItem
+from mosbounds.votes.target import Borrowed
 from pooling.containers import FramesLike
 from pooling.frames import Rates
 from pooling.rules.specification import RulesLike
@@ -30,7 +31,7 @@ MIN_TRAINING_ITEMS = 5
 
 def tune(
     frames: FramesLike,
-    test: SubjectiveTest,
+    test: TestLike,
     rules: RulesLike | None = None,
     *,
     grids: Mapping[str, Mapping[str, Iterable[object]]] | None = None,
@@ -100,7 +101,7 @@ def tune(
     protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, generator)
     if min((~fold).sum() for folds in repeats for fold in folds) < MIN_TRAINING_ITEMS:
         raise InputError(f"Every fold needs at least {MIN_TRAINING_ITEMS} training items.")
-    target = target_of(test, method, borrow, system)
+    target = options.target(test)
     validation = CrossValidation(target.mos, repeats, mapping, statistic)
     tested = validation.tested
     require_spread(target.mos[tested], "linear")

@@ -68,10 +68,11 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     table, statistic = result.table.dropna(subset="gain"), result.draws.statistic
     ax = (canvas := Canvas.of_rows(ax, marked(table.index, result.reversed))).ax
     value, low, high = result.bounds.estimate(statistic.bound)
-    band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
-    line = ax.axvline(value, color=GREEN, linewidth=0.8)
     _intervals(canvas, table, statistic.name)
-    canvas.name("ceiling" if statistic.link.sign > 0 else "floor", (band, line))
+    if result.bounds.target.has_noise:
+        band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
+        line = ax.axvline(value, color=GREEN, linewidth=0.8)
+        canvas.name("ceiling" if statistic.link.sign > 0 else "floor", (band, line))
     return canvas.finish(statistic.name.upper(), n_columns=3)
 
 
@@ -100,12 +101,12 @@ def gains(result: Comparison | Tuning, *, ax: Axes | None = None) -> Axes:
     require_result(result, (Comparison, Tuning), "compare, evaluate or tune")
     table = result.table.dropna(subset="gain")
     ax = (canvas := Canvas.of_rows(ax, marked(table.index, getattr(result, "reversed", ())))).ax
-    floor = table["noise_floor"]
+    floor = table["noise_floor"].fillna(0)
     bars = ax.barh(range(len(table)), 2 * floor, left=-floor, height=0.8, color=PALE)
     ax.use_sticky_edges = False
     ax.axvline(0, color=GREY, linewidth=0.5)
     _intervals(canvas, table, "gain")
-    canvas.name("noise floor", bars)
+    canvas.name("noise floor" * bool(floor.any()), bars)
     (baseline,) = shortened([result.settings.baseline or "default"], 16)
     return canvas.finish(f"{result.settings.statistic.upper()} gain over {baseline}", n_columns=3)
 

@@ -128,6 +128,7 @@ def vote_variance(
     'Vote variance'
     """
     canvas, scale = Canvas(ax), test.scale if test else as_scale(scale)
+    scale.require_ends()
     along = np.linspace(scale.low, scale.high, 200)
     expected = Binomial(scale).variance(along)
     canvas.plot(f"BinoVotes, {scale.levels:g} levels", along, expected, "--", "black")
@@ -189,6 +190,7 @@ def binomos(
 
 
 def _observed_mos(canvas: Canvas, test: SubjectiveTest) -> Axes:
+    test.scale.require_ends()
     low, high, _ = test.scale
     edges = np.linspace(low, high, 17)
     shares = np.histogram(test.values("mos"), edges)[0] / len(test.items)

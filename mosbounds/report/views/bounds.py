@@ -8,7 +8,7 @@ import pandas as pd
 from mosbounds.analyses.noise_bounds import BOUNDS, EXPLANATIONS, NoiseBounds
 from mosbounds.base import Note
 from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
-from mosbounds.noise.floors import NO_SPREAD
+from mosbounds.noise.floors import NO_NOISE, NO_SPREAD
 from mosbounds.noise.scale import Scale
 from mosbounds.report.view import View, number, plain_view, row_remarks, with_interval
 from mosbounds.report.views.figures import figure
@@ -26,6 +26,8 @@ def described(scale: Scale) -> dict[str, object]:
 
 
 def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
+    if not bounds.target.has_noise:
+        return NO_NOISE
     if bounds.pcc == 0:
         return NO_SPREAD
     value, low, high = bounds.estimate(bound)
@@ -36,6 +38,8 @@ def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
 
 
 def ceiling_methods(bounds: NoiseBounds) -> str:
+    if not bounds.target.has_noise:
+        return "Vote noise was not known, so there is no ceiling and no noise floor."
     return (
         "The ceiling is the correlation with MOS expected of a predictor that knows each item's "
         f"true quality (Pieper and Voran). Vote noise was estimated {EXPLANATIONS[bounds.method]}."
@@ -61,8 +65,10 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
         )
     votes = "" if pd.isna(bounds.n_votes) else f", {bounds.n_votes:.4g} vote(s) each"
     beside = figure("binomos", test, caption="The MOS values, beside BinoMOS for uniform quality.")
-    figures = [figure("ceiling_by_votes", bounds), figure("ceilings", bounds), beside]
-    figures += [figure("vote_variance", test)] * bool(test.items["vote_var"].gt(0).sum() > 2)
+    figures = [figure("ceiling_by_votes", bounds), figure("ceilings", bounds)]
+    if test.scale.is_bounded:
+        has_spread = bool(test.items["vote_var"].gt(0).sum() > 2)
+        figures += [beside, *[figure("vote_variance", test)] * has_spread]
     reach = f"a PCC of {bounds.pcc:.4f} and an RMSE of {bounds.rmse:.4f}"
     finding = f"On this test a perfect predictor is expected to reach {reach}."
     level = f"{bounds.confidence_level * 100:g}%"

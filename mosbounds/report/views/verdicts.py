@@ -14,6 +14,7 @@ from mosbounds.report.views.figures import figure
 from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.saved_result import records
+from mosbounds.votes.target import UNKNOWN
 
 PAIRED_METHOD = (
     "Gains were tested as paired differences in Fisher z (log for errors) by Student's t, with "
@@ -55,7 +56,7 @@ def judged_view(
         notes=result.notes,
         settings=settings,
         details=lambda: {"bounds": records(bounds.table)[0]},
-        figures=[gains, figure("ceiling_by_votes", bounds)],
+        figures=[gains, *[figure("ceiling_by_votes", bounds)] * bounds.target.has_noise],
         inputs=bounds.test.inputs,
     )
 
@@ -68,8 +69,9 @@ def interval_methods(settings: Settings, refitted: str = "") -> str:
         else f"come from {drawn} the {settings.n_groups} groups ({settings.groups}), with a "
         f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
     )
+    floor = f"{FLOOR_METHOD} " * (settings.method != UNKNOWN)
     return (
-        f"The {settings.confidence_level * 100:g}% intervals {how} {FLOOR_METHOD} P-values were "
+        f"The {settings.confidence_level * 100:g}% intervals {how} {floor}P-values were "
         f"{ADJUSTMENTS[settings.adjust]}."
     )
 

@@ -82,9 +82,10 @@ def finish(
         {name: table.attribute(name) for name in table.columns if name not in skip}
     )
     named = f"{table.source}: {len(test.items)} items named by {' + '.join(key)}"
-    notes = [f"{named}, on a scale from {test.scale}; {layout}.", *table.notes, *test.notes]
+    notes = [f"{named}, on {test.scale.in_words}; {layout}.", *table.notes, *test.notes]
     items = test.items
-    if len(items) > 9 and np.ptp(test.values("mos")) < test.scale.span / 10:
+    span = test.scale.span_for(test.values("mos"))
+    if len(items) > 9 and test.scale.is_bounded and np.ptp(test.values("mos")) < span / 10:
         notes.append(caution(f"the MOS values span under a tenth of the scale {test.scale}."))
     if len(extra.columns):
         for name in extra.columns.intersection(
@@ -99,7 +100,7 @@ def finish(
         has_votes = test.votes is not None or test.histogram is not None
         for name in extra.columns.intersection(table.find(USUAL_NAMES["mos"] * has_votes)):
             reported = pd.to_numeric(extra[name], errors="coerce")
-            if ((reported - items["mos"]).abs() > 0.015 * test.scale.span).any():
+            if ((reported - items["mos"]).abs() > 0.015 * span).any():
                 notes.append(f"Column {name!r} is not the mean of the votes; the votes were used.")
         if len(extra.columns):
             notes.append(f"Kept as attributes of the items: {listing(extra.columns, 20)}.")

@@ -29,7 +29,7 @@ def recognise(table: Table, roles: Roles) -> str:
         return "lists"
     if roles.vote is not None:
         return "long"
-    if histogram.is_histogram(table, roles):
+    if roles.scale.is_bounded and histogram.is_histogram(table, roles):
         return "histogram"
     numbered, has_vote = vote_columns.numbered_raters(table), bool(table.find(USUAL_NAMES["vote"]))
     if numbered and set(map(vote_columns.prefix, numbered)) <= set(RATER_WORDS):
@@ -55,7 +55,7 @@ def _averages(table: Table, roles: Roles, columns: list[str], mos: str | None) -
     if len(columns) < 2 or mos is None:
         return False
     means = row_means(np.clip(roles.cells(table, columns), -1e100, 1e100))
-    close = np.abs(means - roles.cells(table, [mos])[:, 0]) <= 0.0125 * roles.scale.span
+    close = np.abs(means - roles.cells(table, [mos])[:, 0]) <= 0.0125 * roles.scale.span_for(means)
     return bool(close.mean() > 0.75)
 
 

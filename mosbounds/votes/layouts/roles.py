@@ -38,6 +38,7 @@ class Roles:
     ci: str | Sequence[str] | None = None
     ci_type: str | None = None
     missing: object = None
+    scale_is_assumed: bool = False
 
     def column(self, table: Table, role: str) -> str | None:
         """The rater, vote, mos or n_votes."""
@@ -103,8 +104,8 @@ class Roles:
         counts = " If the columns count the votes at each level, set `layout=` to histogram."
         raise table.error(
             f"{values[off[0]]:g} is off the scale {self.scale}. Correct it; or set `scale=` to the "
-            f"ends of the test's scale{like}; or set `missing=` if it stands for no vote."
-            + (counts if could_count else ""),
+            f"ends of the test's scale{like}, or {option('scale', None)} if it has none; or set "
+            "`missing=` if it stands for no vote." + (counts if could_count else ""),
             int(rows[off[0]]),
             column,
         )

@@ -81,6 +81,8 @@ class Summary:
         """The votes' variance as a share of the most that it could be."""
         variance, room = self.variance(values, kind), self.scale.parabola(self.mos)
         known = np.isfinite(variance)
+        if not self.scale.is_bounded:
+            return np.inf
         if known.sum() < 5 or (not variance[known].any() and not np.any(self.mos % 1)):
             return np.inf
         most_votes = 1 if self.is_counted or kind in OF_A_VOTE else _MOST_VOTES

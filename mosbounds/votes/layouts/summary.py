@@ -1,10 +1,12 @@
 """One row per item, with its MOS and perhaps a count and a spread."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, Mask, all_or_error, listing, option
-from mosbounds.noise.scale import vote_counts
+from mosbounds.noise.scale import UNBOUNDED, vote_counts
 from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.items import named_columns
 from mosbounds.tables.table import Table, simplify
@@ -44,6 +46,8 @@ def read_summary(table: Table, roles: Roles) -> Reading:
         raise table.error(f"no MOS column. Set `mos=` to one of: {listing(table.columns)}.")
     table, taken = _rows_with_a_mos(table, roles, column), [column, *roles.summary_columns(table)]
     values = roles.cells(table, [column])
+    if roles.scale_is_assumed and _is_elsewhere(values, roles) and _is_bare(table, roles, column):
+        roles = replace(roles, scale=UNBOUNDED, sd="none")
     # A footer's sum or spread is off the scale, so a few such values wait until it is out.
     is_wrong_scale = roles.scale.excludes(values).mean() > 0.25
     (table, key, names), _ = all_or_error(
@@ -74,6 +78,24 @@ def read_summary(table: Table, roles: Roles) -> Reading:
     if summary.is_counted and np.all(n_votes % 1 == 0):
         items["n_votes"] = n_votes.astype(int)
     return finish(table, SubjectiveTest(items, roles.scale), key, [column, *used], layout)
+
+
+def _is_elsewhere(values: Floats, roles: Roles) -> bool:
+    """Off the scale, and not through a marker for no vote, which stands alone at one end."""
+    levels = np.unique(values[np.isfinite(values)])
+    if len(levels) < 3 or roles.scale.excludes(levels).mean() <= 0.25:
+        return False
+    ends, gaps = levels[[0, -1]], np.diff(levels)[[0, -1]]
+    is_apart = gaps > max(0.25, 3 / len(levels)) * np.ptp(levels)
+    return not (np.any(is_apart & (ends % 1 == 0)) or (levels[0] in (-1, -9) and levels[1] >= 0))
+
+
+def _is_bare(table: Table, roles: Roles, mos: str) -> bool:
+    """Whether nothing tells the MOS's noise, so that the scale could change no number."""
+    counts = roles.n_votes is not None or roles.column(table, "n_votes")
+    if counts or any(getattr(roles, role) not in (None, "none") for role in SPREADS):
+        return False
+    return roles.sd == "none" or set(_own_columns(table, roles, mos)) <= {"sd", "variance"}
 
 
 def _could_count(values: Floats, mos: Floats) -> bool:
@@ -163,7 +185,9 @@ def _spread(
     if len(columns) == 2:  # either end may have been cut off at the scale's
         values = (values - summary.mos[:, None]) * [-1, 1]
         _refuse(table, values.min(axis=1) < -1e-9, columns[0], "does not enclose the MOS.")
-        is_cut = np.abs(values[:, 0] - values[:, 1]) > 0.03 * summary.scale.span / 4
+        is_cut = (
+            np.abs(values[:, 0] - values[:, 1]) > 0.03 * summary.scale.span_for(summary.mos) / 4
+        )
         values = np.where(is_cut, values.max(axis=1), values.mean(axis=1))[:, None]
     spread = np.where(summary.n_votes == 1, np.nan, values[:, 0])
     _refuse(table, (spread < 0) | (spread > 1e50), columns[0], "is not a spread.")
