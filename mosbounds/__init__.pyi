@@ -1,13 +1,16 @@
 from . import plots as plots
-from .analyses.combine import combine as combine
+from .analyses.benchmark import benchmark as benchmark
+from .analyses.benchmark import combine as combine
 from .analyses.compare.compare import compare as compare
 from .analyses.compare.reading import read_scores as read_scores
 from .analyses.compare.result import Comparison as Comparison
 from .analyses.evaluate import evaluate as evaluate
+from .analyses.joined.result import Benchmark as Benchmark
 from .analyses.noise_bounds import NoiseBounds as NoiseBounds
 from .analyses.noise_bounds import bounds_table as bounds_table
 from .analyses.noise_bounds import noise_bounds as noise_bounds
 from .analyses.plan import plan as plan
+from .analyses.ranking import verdict_matrix as verdict_matrix
 from .analyses.score import score as score
 from .analyses.tune.result import Tuning as Tuning
 from .analyses.tune.tune import tune as tune

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mosbounds.base import Floats, InputError, caution, require_choice
+from mosbounds.base import Floats, InputError, Mask, caution, require_choice
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.frames import Frames, checked_frames
@@ -13,6 +13,8 @@ from pooling.logs.direction import higher_is_better
 from pooling.rules.registry import ASK_DIRECTION
 
 Directions = str | Sequence[str] | Mapping[str, bool]
+Settled = Mapping[str, tuple[float, bool]]  # each sign, and whether the data gave it
+Part = tuple[Mask, Settled]  # some of a test's items, and the directions found on all
 _CLEAR_T = 3  # Student's t of a rank correlation
 _SETTLING_SRCC = 0.3  # below this, differences between sources can set the sign
 _REVERSED_SCALE_SRCC = -0.5  # known metrics do not all fail this badly
@@ -22,8 +24,18 @@ class Expectation(NamedTuple):
     """By predictor: 1 if it should rise with MOS, -1 if it should fall, 0 if that is not known."""
 
     signs: Floats
-    scale_is_inferred: bool
+    is_inferred: Mask | bool  # as where the data showed which end of the scale is best
     notes: list[str]
+
+    @property
+    def is_from_data(self) -> Mask:
+        return (self.signs == 0) | self.is_inferred
+
+    def as_settled(self, names: list[str], settled: Settled) -> "Expectation":
+        """In a part of a test, the directions of the whole."""
+        own = zip(self.signs, self.is_from_data, strict=True)
+        signs, from_data = zip(*map(settled.get, names, own), strict=True)
+        return Expectation(np.array(signs), np.array(from_data), [])
 
 
 def declared_directions(

@@ -85,7 +85,7 @@ def evaluate(
     clips, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
     if any(spec.needs_direction for spec in chosen.values()):
         clips = settle_frames(clips, test)
-    options.sources(test)  # any question comes before the long work
+    options.factors(test)  # any question comes before the long work
     scores = pool_frames(clips, chosen, "mark")
     return compare_columns(scores, test, baseline, predictors, lower_is_better, False, options)
 

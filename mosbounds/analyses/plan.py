@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.ranking import Ranking
 from mosbounds.base import InputError, require_result
-from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.saved_result import saved_comparison
@@ -19,13 +18,13 @@ from mosbounds.tables.saved_result import saved_comparison
 MOST_GROUPS = 1_000_000
 
 
-def plan(pilot: Comparison | PathLike, *, power: float = 0.8) -> pd.DataFrame:
+def plan(pilot: Ranking | PathLike, *, power: float = 0.8) -> pd.DataFrame:
     """From a comparison, or its saved JSON: what the test could detect, and what would settle it.
 
     Parameters
     ----------
     pilot
-        A comparison, or the file of its JSON output.
+        A comparison or a benchmark, or the file of its JSON output.
     power
         The chance of settling a real gain.
 
@@ -49,8 +48,8 @@ def plan(pilot: Comparison | PathLike, *, power: float = 0.8) -> pd.DataFrame:
     """
     if not 0.5 <= power < 1:
         raise InputError(f"`power=` must be from 0.5 to below 1, not {power!r}.")
-    require_result(pilot, (Comparison, str, os.PathLike), "compare or evaluate, or its JSON file")
-    if isinstance(pilot, Comparison):
+    require_result(pilot, (Ranking, str, os.PathLike), "compare or evaluate, or its JSON file")
+    if isinstance(pilot, Ranking):
         return _plan(pilot.table.join(pilot.effects), pilot.settings, power)
     with saved_comparison(pilot) as (table, settings):
         return _plan(table, settings, power)
@@ -62,7 +61,7 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
     statistic, n_groups = settings["statistic"], settings["n_groups"]
     baseline = float(table.loc[settings["baseline"], statistic])
     link = STATISTICS[statistic].link
-    table = table[~table["verdict"].isin(["baseline", "identical", NOT_SCORED])]
+    table = table[table["gain"].notna() & ~table["verdict"].isin(["baseline", "identical"])]
     table = table.astype({"noise_floor": float})  # null in a file, where there is none
     # One tail of an adjustment's strictest step, which a lone real gain has to pass.
     n_tried = 1 if settings.get("adjust") == "none" else max(1, table["effect"].nunique())

@@ -1,5 +1,7 @@
 """``score``: the usual figures of one predictor, quickly and without intervals."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -47,11 +49,12 @@ def score(
         raise InputError(f"There are {len(x)} predictions and {len(y)} MOS values.")
     values = _scored(x, y, mapping)
     if systems is not None:
-        values += _scored(*_system_means(systems, x, y), mapping)
+        x, y = _system_means(systems, x, y)
+        values += _scored(x, y, mapping)
     return pd.Series(values, (_ONE_LEVEL if systems is None else _BOTH_LEVELS).view(), float)
 
 
-def _in_one_order(*given: ArrayLike | None) -> list[ArrayLike | None]:
+def _in_one_order(*given: ArrayLike | None) -> list[Any]:
     indexes = [x.index for x in given if isinstance(x, pd.Series | pd.DataFrame)]
     if all(index.equals(indexes[0]) for index in indexes[1:]):
         return list(given)

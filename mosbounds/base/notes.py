@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-Kind = Literal["info", "direction", "simulated", "caution"]
+Kind = Literal["info", "direction", "simulated", "sources", "caution"]
 
 
 class Note(str):

@@ -64,7 +64,7 @@ class VoteOptions:
     def rating_scale(self) -> Scale:
         return as_scale(self.scale or (1, 5), self.levels)
 
-    def read(self, path: Path, groups: str | None = None) -> "mosbounds.SubjectiveTest":
+    def read(self, path: Path, groups: Texts = None) -> "mosbounds.SubjectiveTest":
         plain = {key: x for key, x in vars(self).items() if key not in ("screen", "ddof", "dmos")}
         plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
@@ -77,7 +77,7 @@ class VoteOptions:
         if self.screen:
             require_choice("screening", self.screen, ["bt500", "p913"])
             test = mosbounds.recover(test, self.screen, ddof=self.ddof).screened_test()
-        source = None if (groups or "").casefold() == "none" else groups
+        source = groups[0] if groups and groups[0].casefold() != "none" else None
         return mosbounds.dmos(test, self.dmos, source=source) if self.dmos else test
 
 

@@ -28,7 +28,12 @@ class JudgingOptions:
     """An option left at None takes the default of the Python function."""
 
     groups: Annotated[
-        Text, _judging("Names the source clip; none if items are independent.", "COLUMN", "--group")
+        Texts,
+        _judging(
+            "Names the source; none if items are independent. Repeat it for a crossed factor.",
+            "COLUMN",
+            "--group",
+        ),
     ] = None
     statistic: Annotated[Text, _judging("Such as plcc (default; tune: srcc), krcc or rmse.")] = None
     mapping: Annotated[Text, _judging("logistic4 (default), linear, cubic, logistic5, none.")] = (
@@ -45,21 +50,30 @@ class JudgingOptions:
 
     def given(self, votes: VoteOptions | None = None, **more: object) -> dict[str, Any]:
         options = vars(self) | more | {"drop_unmatched": votes and votes.drop_unmatched}
-        return {name: x for name, x in options.items() if x is not None and name != "show"}
+        return {
+            name: x
+            for name, x in options.items()
+            if x is not None and name not in ("show", "matrix", "by")
+        }
 
 
 @dataclass
 class ComparisonOptions(JudgingOptions):
     baseline: Annotated[Text, _judging("Default: mean, or else the first column.")] = None
     show: Annotated[
-        Literal["ranking", "pairwise", "groups", "influence", "p1401"],
-        _judging("The table: ranking, pairwise, groups, influence or p1401."),
+        Literal["ranking", "pairwise", "classical", "groups", "influence", "p1401"],
+        _judging("The table: ranking, pairwise, classical, groups, influence or p1401."),
     ] = "ranking"
+    matrix: Annotated[
+        Text, _judging("Pairs as 1/0/-1, by verdict, verdict_here, verdict_f_test...", "COLUMN")
+    ] = None
+    by: Annotated[Text, _judging("Judge each subset, and all together.", "COLUMN")] = None
 
     def present(self, result: Any, out: OutputWithReport) -> None:
-        from mosbounds.report.views.comparison import detail_view
+        from mosbounds.report.views.details import detail_view
 
-        out.show(detail_view(result, self.show, self.adjust or "fdr"))
+        result = result.by(self.by) if self.by else result
+        out.show(detail_view(result, self.show, self.adjust or "fdr", self.matrix))
 
 
 def demo(

@@ -21,3 +21,5 @@ FARTHEST_RESAMPLE = 3
 FARTHEST_MIDDLE = 0.25
 # The noise floor is a standard deviation over so many fresh panels, and so is good to 2%.
 N_PANELS = 1000
+# A draw that several tests share gives only the correlation of their errors, good to 0.04.
+N_SHARED_DRAWS = 500

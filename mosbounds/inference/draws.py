@@ -1,13 +1,13 @@
 """The candidates' statistics over resampled sources, and over fresh panels of raters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mosbounds.base import Floats, chunks, track
+from mosbounds.base import Floats, Ints, chunks, track
 from mosbounds.inference.constants import N_PANELS
 from mosbounds.inference.design import Design
 from mosbounds.inference.intervals import INTERVALS, Calibrated
@@ -20,6 +20,7 @@ from mosbounds.statistics.statistic import STATISTICS, Statistic
 from mosbounds.statistics.weights import Weights
 from mosbounds.votes.target import Target
 
+_BY_PANEL = ("panel", "candidate")
 _PANELS_AT_ONCE = 32  # at least, so that what they share is seldom repeated
 
 
@@ -44,6 +45,17 @@ class Draws:
         """Resample by candidate."""
         return self.values.sel(statistic=statistic).to_numpy()
 
+    def judged_by(self, statistic: str) -> "Draws":
+        """By another of its statistics, which has no noise floor."""
+        if statistic == self.statistic.name:
+            return self
+        return replace(self, statistic=STATISTICS[statistic], panels=self.panels * np.nan)
+
+    def positions(self, names: Sequence[str]) -> Ints:
+        """-1 for a name that it lacks. Twins are one, so that rounding never passes for a gain."""
+        found = self.values.indexes["candidate"].get_indexer(names)
+        return np.where(found < 0, -1, self.candidates.twins[found])
+
     def interval(self, statistic: str) -> tuple[Floats, ...]:
         """Each candidate's estimate, and the ends of its interval."""
         values = self[statistic]
@@ -53,50 +65,64 @@ class Draws:
 def draw(
     candidates: Candidates,
     target: Target,
-    sources: pd.Series,
+    factors: Sequence[pd.Series],
     options: Options,
     rng: np.random.Generator,
     also: Sequence[str],
 ) -> Draws:
     """For the chosen statistic and ``also`` others."""
-    design = Design.bootstrap(sources, options.n_resamples, rng, not options.over_clips)
+    design = Design.of_factors(factors, options.n_resamples, rng, not options.over_clips)
     names, chosen = list(dict.fromkeys([*also, options.statistic])), STATISTICS[options.statistic]
-    measured = candidates.measure([STATISTICS[name] for name in names], target.mos, design)
+    statistics = [STATISTICS[name] for name in names]
+    measured = np.concatenate([candidates.measure(statistics, target.mos, x) for x in design.parts])
     labels = {"candidate": candidates.names, "statistic": names}
     values = xr.DataArray(measured, labels, ("resample", *labels))
-    panels = _fresh_panels(candidates, chosen, target, rng)
+    panels = xr.DataArray(fresh_panels(candidates, chosen, target, rng), dims=_BY_PANEL)
     optimism = np.zeros(len(candidates.names))
-    worst_rmse = np.inf if candidates.is_unmapped else target.scale.span
+    worst_rmse = np.inf if candidates.is_unmapped else target.test.scale.span
     if candidates.curves:
         rmse = values.sel(statistic="rmse").to_numpy()
         n_parameters = MAPPINGS[options.mapping].n_parameters
         optimism = _optimism(candidates.fitted, target.mos, rmse, design, n_parameters)
         # A fitted mapping is never worse than a constant, whose error is the spread of the MOS.
         spread = np.sqrt(moments(target.mos - target.mos.mean(), design)[1])[:, None]
-        method = Calibrated(design, options.confidence_level, target.scale.span / 2)
+        method = Calibrated(design.parts[0], options.confidence_level, target.test.scale.span / 2)
         worst_rmse = float(method.interval(STATISTICS["rmse"], spread)[1][0])
     method = INTERVALS[options.interval](design, options.confidence_level, worst_rmse)
     as_given = "statistic", "mapping", "interval", "confidence_level", "rng", "adjust", "margin"
     known = {name: getattr(options, name) for name in as_given}
-    known |= {"groups": str(sources.name), "n_groups": design.n_groups, "n_items": len(sources)}
+    known |= {"n_groups": design.n_groups, "n_items": len(target.mos)}
+    known["groups"] = " x ".join(str(labels.name) for labels in factors)
     settings = Settings(**known, n_resamples=len(design.counts[design.drawn]), method=target.method)
     return Draws(values, panels, optimism, candidates, target, chosen, method, settings)
 
 
-def _fresh_panels(
-    candidates: Candidates, statistic: Statistic, target: Target, rng: np.random.Generator
-) -> xr.DataArray:
-    """The clips stay, and the panel is drawn again."""
+def fresh_panels(
+    candidates: Candidates,
+    statistic: Statistic,
+    target: Target,
+    rng: np.random.Generator,
+    n_panels: int = N_PANELS,
+    shared_noises: pd.Index | None = None,
+) -> Floats:
+    """Panel by candidate. The clips stay, and the panel is drawn again.
+
+    Tests that are given the same ``shared_noises`` and equal generators get the same panels.
+    """
     if not target.has_noise:
-        return xr.DataArray(
-            np.full((2, len(candidates.names)), np.nan), dims=("panel", "candidate")
-        )
-    sizes = [x.stop - x.start for x in chunks(N_PANELS, target.averaging.shape[1], 1 << 18)]
+        return np.full((2, len(candidates.names)), np.nan)
+    n_noises, width, own = target.n_noises, target.averaging.shape[1], np.arange(target.n_noises)
+    if shared_noises is not None:
+        n_noises = width = len(shared_noises)
+        own = shared_noises.get_indexer(target.noise_labels)
+    sizes = [x.stop - x.start for x in chunks(n_panels, width, 1 << 18)]
     whole, values = Weights.whole(len(target.mos)), []
     for batch in track(chunks(len(sizes), sizes[0], _PANELS_AT_ONCE), "Redrawing votes"):
-        shifts = np.vstack([target.panel_shifts(size, rng) for size in sizes[batch]])
-        values.append(candidates.measure([statistic], target.mos + statistic.dose * shifts, whole))
-    return xr.DataArray(np.vstack(values)[..., 0] / statistic.dose, dims=("panel", "candidate"))
+        normals = np.hstack([rng.standard_normal((n_noises, size))[own] for size in sizes[batch]])
+        for panels in chunks(normals.shape[1], target.averaging.shape[1], 1 << 22):
+            mos = target.mos + statistic.dose * target.panel_shifts(normals[:, panels])
+            values.append(candidates.measure([statistic], mos, whole))
+    return np.vstack(values)[..., 0] / statistic.dose
 
 
 def _optimism(

@@ -1,5 +1,7 @@
 """The unit that new data would bring: source clips, or systems."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,23 @@ from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 CALIBRATED_FROM = 6
 
 
-def resolve_groups(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
+def named_factors(groups: ByItem | None) -> list[Any]:
+    """``groups=`` as one factor or two. A longer list has a label for each item."""
+    is_short = isinstance(groups, list | tuple) and len(groups) in (1, 2)
+    return list(groups) if is_short else [groups]  # type: ignore[arg-type]
+
+
+def resolve_factors(
+    test: SubjectiveTest, groups: ByItem | None, system: ByItem | None
+) -> list[pd.Series]:
+    """The sources, and any factor that is crossed with them."""
+    is_list = isinstance(groups, list | tuple) and len(groups) > 2
+    if is_list and all(isinstance(x, str) and x in test.items for x in groups):  # type: ignore[union-attr]
+        raise InputError("`groups=` takes one factor, or two that are crossed.")
+    return [_resolve(test, factor, system) for factor in named_factors(groups)]
+
+
+def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
     """A group label for each item or, with ``system``, for each system."""
     units = test.items.index.to_series() if system is None else test.attribute(system, "system")
     if groups is None and system is None:
@@ -42,7 +60,18 @@ def resolve_groups(test: SubjectiveTest, groups: ByItem | None, system: ByItem |
     return labels.rename(labels.name or "group")
 
 
-def group_notes(labels: pd.Series, over_clips: bool) -> list[str]:
+def group_notes(factors: list[pd.Series], over_clips: bool) -> list[str]:
+    notes = [note for labels in factors for note in _factor_notes(labels)]
+    if len(factors) > 1:
+        notes.append("The intervals allow for new values of both factors at once.")
+    if over_clips:
+        notes.append(
+            "A percentile bootstrap over clips ignores shared sources: it is overconfident."
+        )
+    return list(dict.fromkeys(notes))
+
+
+def _factor_notes(labels: pd.Series) -> list[str]:
     sizes = labels.value_counts()
     if np.all(sizes == 1):
         notes = [f"Each of the {len(sizes)} {labels.name}s counts as independent."]
@@ -53,8 +82,4 @@ def group_notes(labels: pd.Series, over_clips: bool) -> list[str]:
         ]
     if len(sizes) < CALIBRATED_FROM:
         notes.append(f"With under {CALIBRATED_FROM} groups the intervals are wide and only rough.")
-    if over_clips:
-        notes.append(
-            "A percentile bootstrap over clips ignores shared sources: it is overconfident."
-        )
     return notes

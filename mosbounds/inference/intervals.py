@@ -14,28 +14,55 @@ from mosbounds.statistics.statistic import Statistic
 
 
 class Spread(NamedTuple):
-    """Standard errors by column, and how many groups really carry the jackknife's."""
+    """Standard errors by column, with their degrees of freedom."""
 
     bootstrap: Floats
     larger: Floats  # of the bootstrap's and the jackknife's
-    effective_groups: Floats
+    group_freedom: Floats  # by the number of groups
+    freedom: Floats  # fewer where a few groups carry the variance
 
 
-class Gain(NamedTuple):
-    """``effect`` is the difference in z, and ``effect_bias`` the part that overfitting explains.
+class Standing(NamedTuple):
+    """What each predictor's interval follows from, in one test or over several. Errors are in z."""
 
-    The last two are the standard errors of each side's own z.
+    value: Floats
+    z: Floats
+    flattery: Floats
+    stderr: Floats
+    least_stderr: Floats
+    group_freedom: Floats
+    unseen: Floats
+    constant_rmse: Floats
+
+
+class Contrast(NamedTuple):
+    """The same for each pair. ``effect`` is their difference in z, around ``middle``, and
+    ``effect_bias`` the part that overfitting explains.
     """
 
-    gain_low: Floats
-    gain_high: Floats
-    p_value: Floats
+    first_value: Floats
+    second_value: Floats
+    middle: Floats
     effect: Floats
     effect_bias: Floats
     effect_stderr: Floats
-    degrees_of_freedom: Floats
+    larger_stderr: Floats
     first_stderr: Floats
     second_stderr: Floats
+    degrees_of_freedom: Floats
+    group_freedom: Floats
+    unseen: Floats
+    constant_rmse: Floats
+
+
+class Gain(NamedTuple):
+    gain_low: Floats
+    gain_high: Floats
+    p_value: Floats
+
+
+def multiplier(degrees_of_freedom: Floats | float, level: float) -> Floats:
+    return stdtrit(degrees_of_freedom, (1 + level) / 2)
 
 
 def deviations(values: Floats, probabilities: Floats | None) -> tuple[Floats, Floats]:
@@ -47,13 +74,30 @@ def deviations(values: Floats, probabilities: Floats | None) -> tuple[Floats, Fl
 
 
 def spread(z: Floats, design: Design) -> Spread:
+    """Of two crossed factors, each one's variance holds the cells' own, which must count once."""
+    if not design.crossed:
+        return _one_way(z, design)
+    bootstrap, larger, *freedoms = np.stack([_one_way(*each) for each in design.split(z)], axis=1)
+    variances = np.array([bootstrap, larger]) ** 2 + 1e-100
+    totals = np.maximum([1, 1, -1] @ variances, variances[:, :2].max(axis=1))
+    shares = (variances[0] / totals[0]) ** 2
+    joined = (np.maximum(1 / (shares / x).sum(axis=0), x[:2].min(axis=0)) for x in freedoms)
+    return Spread(np.sqrt(totals[0]), np.sqrt(totals.max(axis=0)), *joined)
+
+
+def _one_way(z: Floats, design: Design) -> Spread:
     n = design.n_groups
     centred, weights = deviations(z[design.drawn], design.probabilities)
     bootstrap = np.sqrt((weights * centred**2).sum(axis=0) * n / (n - 1))
     squares = deviations(z[design.left_out], None)[0] ** 2
     total = squares.sum(axis=0)
     effective = np.where(total > 1e-24, total**2 / np.maximum((squares**2).sum(axis=0), 1e-300), n)
-    return Spread(bootstrap, np.maximum(bootstrap, np.sqrt(total * (n - 1) / n)), effective)
+    freedom = constants.FREEDOM_PER_EFFECTIVE_GROUP * effective * (n - 1) / (n + 1)
+    larger, by_groups = (
+        np.maximum(bootstrap, np.sqrt(total * (n - 1) / n)),
+        np.full(len(total), n - 1.0),
+    )
+    return Spread(bootstrap, larger, by_groups, np.clip(freedom, constants.LEAST_FREEDOM, n - 1))
 
 
 def lead_range(effect: Floats, bias: Floats) -> tuple[Floats, Floats]:
@@ -93,13 +137,41 @@ def gain_ends(
     return [least.min(axis=0), most.max(axis=0)]
 
 
-def signed_ends(
-    link: Link, ends: list[Floats], effect: Floats, sides: Floats, constant_rmse: float
-) -> tuple[Floats, Floats]:
+def interval_of(link: Link, own: Standing, level: float) -> tuple[Floats, Floats]:
+    k, below = multiplier(own.group_freedom, level), np.hypot(own.stderr, own.unseen)
+    low = link.from_z(own.z - own.flattery - k * np.maximum(below, own.least_stderr))
+    high = link.from_z(own.z + k * own.stderr)
+    if link.sign < 0:
+        low, high = high, np.minimum(low, link.useless(own.constant_rmse))
+    return np.minimum(low, own.value), np.maximum(high, own.value)
+
+
+def gain_of(link: Link, pair: Contrast, level: float) -> Gain:
+    """The interval excludes 0 exactly when the p-value is below 1 - level."""
+    k, stderr, middle = multiplier(pair.degrees_of_freedom, level), pair.effect_stderr, pair.middle
+    size = np.abs(pair.first_value - pair.second_value)
+    least, most = lead_range(pair.effect, pair.effect_bias)
+    near = gain_at(link, middle, least - k * stderr)
+    far = gain_at(link, middle, most + k * np.maximum(pair.larger_stderr, stderr))
+    stretch = 2 * pair.unseen
+    stretch *= multiplier(np.minimum(pair.group_freedom, constants.STRETCH_FREEDOM), level)
+    far = size + np.hypot(
+        far - size, size * np.expm1(np.minimum(stretch, constants.LONGEST_STRETCH))
+    )
+    reaches = k * np.array([stderr, pair.first_stderr, pair.second_stderr])
+    ends = gain_ends(link, middle, pair.effect, pair.effect_bias, reaches)
+    low, high = _signed(
+        link, pair, np.minimum.reduce([ends[0], near, size]), np.maximum(ends[1], far)
+    )
+    return Gain(low, high, two_sided_p(least, stderr, pair.degrees_of_freedom))
+
+
+def _signed(link: Link, pair: Contrast, near: Floats, far: Floats) -> tuple[Floats, Floats]:
     """The first side's gain, from the leader's: at most a perfect predictor's on a useless one."""
-    near, far = ends
-    room = np.maximum(link.sign * (link.best - sides), abs(link.best - link.useless(constant_rmse)))
-    low, high = np.where(effect >= 0, near, -far), np.where(effect >= 0, far, -near)
+    sides, leads = np.array([pair.first_value, pair.second_value]), pair.effect >= 0
+    room = np.abs(link.best - link.useless(pair.constant_rmse))
+    room = np.maximum(link.sign * (link.best - sides), room)
+    low, high = np.where(leads, near, -far), np.where(leads, far, -near)
     return np.maximum(low, -room[0]), np.minimum(high, room[1])
 
 
@@ -114,64 +186,48 @@ class Calibrated:
     level: float
     constant_rmse: float
 
-    def multiplier(self, degrees_of_freedom: Floats | float) -> Floats:
-        return stdtrit(degrees_of_freedom, (1 + self.level) / 2)
-
     @property
     def _n_items(self) -> int:
         return len(self.design.group)
 
-    @property
-    def _unseen(self) -> float:
-        n = self.design.n_groups
-        return constants.UNSEEN_GROUP_ERROR / n ** (1 / 3) * np.sqrt(1 - n / self._n_items)
+    def _limits(self, n_columns: int) -> list[Floats]:
+        n = min(part.n_groups for part in self.design.parts)
+        unseen = constants.UNSEEN_GROUP_ERROR / n ** (1 / 3) * np.sqrt(1 - n / self._n_items)
+        return [np.full(n_columns, unseen), np.full(n_columns, self.constant_rmse)]
+
+    def standing(self, statistic: Statistic, values: Floats, optimism: Floats | float) -> Standing:
+        """``optimism`` is that of the draws."""
+        (z,), n = self.z(statistic, values), values.shape[1]
+        errors, flattery = spread(z, self.design), statistic.flattery(values[0], optimism)
+        # Resampling shows less where a curve bends to every resample, or a few items agree by luck.
+        least = np.full(n, statistic.normal_error / np.sqrt(max(self._n_items - 3, 1)))
+        unsure = errors.bootstrap, least, errors.group_freedom
+        return Standing(values[0], z[0], flattery, *unsure, *self._limits(n))
+
+    def contrast(
+        self, statistic: Statistic, first: Floats, second: Floats, bias: Floats
+    ) -> Contrast:
+        z = self.z(statistic, first, second)
+        effect, middle = z[0, 0] - z[1, 0], z[:, 0].mean(axis=0)
+        errors = spread(z[0] - z[1], self.design)
+        # Few ranks can differ by the same in every resample.
+        step = statistic.step(self._n_items) / statistic.link.slope(middle)
+        stderr = np.maximum(errors.bootstrap, step * (effect != 0))
+        own = [spread(side, self.design).bootstrap for side in z]
+        unsure = [stderr, errors.larger, *own, errors.freedom, errors.group_freedom]
+        return Contrast(
+            first[0], second[0], middle, effect, bias, *unsure, *self._limits(len(bias))
+        )
 
     def interval(
         self, statistic: Statistic, values: Floats, optimism: Floats | float = 0.0
     ) -> tuple[Floats, Floats]:
-        """``optimism`` is that of the draws."""
-        (z,), link = self._z(statistic, values), statistic.link
-        stderr, k = spread(z, self.design).bootstrap, self.multiplier(self.design.n_groups - 1)
-        # Resampling shows less where a curve bends to every resample, or a few items agree by luck.
-        least = statistic.normal_error / np.sqrt(max(self._n_items - 3, 1))
-        fair = z[0] - statistic.flattery(values[0], optimism)
-        low = link.from_z(fair - k * np.maximum(np.hypot(stderr, self._unseen), least))
-        high = link.from_z(z[0] + k * stderr)
-        if link.sign < 0:
-            low, high = high, np.minimum(low, link.useless(self.constant_rmse))
-        return np.minimum(low, values[0]), np.maximum(high, values[0])
+        return interval_of(statistic.link, self.standing(statistic, values, optimism), self.level)
 
-    def gain(self, statistic: Statistic, first: Floats, second: Floats, bias: Floats) -> Gain:
-        """The interval excludes 0 exactly when the p-value is below 1 - level."""
-        z, link, n = self._z(statistic, first, second), statistic.link, self.design.n_groups
-        effect, middle = z[0, 0] - z[1, 0], z[:, 0].mean(axis=0)
-        errors = spread(z[0] - z[1], self.design)
-        # Few ranks can differ by the same in every resample.
-        step = statistic.step(self._n_items) / link.slope(middle)
-        stderr = np.maximum(errors.bootstrap, step * (effect != 0))
-        effective = errors.effective_groups * (n - 1) / (n + 1)
-        freedom = np.clip(
-            constants.FREEDOM_PER_EFFECTIVE_GROUP * effective, constants.LEAST_FREEDOM, n - 1
-        )
-        k, size = self.multiplier(freedom), np.abs(first[0] - second[0])
-        least, most = lead_range(effect, bias)
-        near = gain_at(link, middle, least - k * stderr)
-        far = gain_at(link, middle, most + k * np.maximum(errors.larger, stderr))
-        widening = 2 * self.multiplier(min(n - 1, constants.STRETCH_FREEDOM)) * self._unseen
-        far = size + np.hypot(
-            far - size, size * np.expm1(np.minimum(widening, constants.LONGEST_STRETCH))
-        )
-        own = [spread(side, self.design).bootstrap for side in z]
-        ends = gain_ends(link, middle, effect, bias, k * np.array([stderr, *own]))
-        ends = [np.minimum.reduce([ends[0], near, size]), np.maximum(ends[1], far)]
-        low, high = signed_ends(
-            link, ends, effect, np.array([first[0], second[0]]), self.constant_rmse
-        )
-        return Gain(
-            low, high, two_sided_p(least, stderr, freedom), effect, bias, stderr, freedom, *own
-        )
+    def gain(self, statistic: Statistic, pair: Contrast, first: Floats, second: Floats) -> Gain:
+        return gain_of(statistic.link, pair, self.level)
 
-    def _z(self, statistic: Statistic, *sides: Floats) -> Floats:
+    def z(self, statistic: Statistic, *sides: Floats) -> Floats:
         """The sides share their limits, so a resample in which both are perfect shows no gain."""
         values = np.array(sides)
         if step := statistic.step(self._n_items):
@@ -194,16 +250,19 @@ class Percentile(Calibrated):
         low, high = np.quantile(drawn, tails, axis=0, weights=weights, method="inverted_cdf")
         return low, high
 
-    def gain(self, statistic: Statistic, first: Floats, second: Floats, bias: Floats) -> Gain:
+    def contrast(
+        self, statistic: Statistic, first: Floats, second: Floats, bias: Floats
+    ) -> Contrast:
+        return super().contrast(statistic, first, second, np.zeros(len(bias)))
+
+    def gain(self, statistic: Statistic, pair: Contrast, first: Floats, second: Floats) -> Gain:
         gains = statistic.link.sign * (first - second)
         drawn = gains[self.design.drawn]
         weights = deviations(drawn, self.design.probabilities)[1]
         tail = np.minimum(
             (weights * (drawn <= 0)).sum(axis=0), (weights * (drawn >= 0)).sum(axis=0)
         )
-        low, high = self.interval(statistic, gains)
-        student = super().gain(statistic, first, second, np.zeros(len(bias)))
-        return student._replace(gain_low=low, gain_high=high, p_value=np.minimum(2 * tail, 1))
+        return Gain(*self.interval(statistic, gains), np.minimum(2 * tail, 1))
 
 
 INTERVALS = {"calibrated": Calibrated, "clip_percentile": Percentile}

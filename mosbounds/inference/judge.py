@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.inference.draws import Draws
-from mosbounds.inference.gains import gains_across, gains_in
+from mosbounds.inference.gains import gains
+from mosbounds.inference.joint import Joint
 from mosbounds.inference.multiplicity import adjusted
 
 NOT_SCORED = "not scored"
@@ -18,7 +18,7 @@ EFFECT_COLUMNS = ["effect", "effect_bias", "effect_stderr", "degrees_of_freedom"
 
 
 def judge(
-    tests: Sequence[Draws],
+    joint: Joint,
     firsts: Sequence[str],
     seconds: Sequence[str],
     useful: Collection[str] | None = None,
@@ -27,14 +27,19 @@ def judge(
     """The gains of the first candidates over the second, as one family, in one or several tests.
 
     A candidate set against itself is the baseline. Only the ``useful`` ones, if given, can win.
+    A pair is judged on the tests that have both sides, if any does.
     ``verdict`` is for new sources, and ``verdict_here`` for these with a fresh panel.
     """
-    by_test = [gains_in(draws, firsts, seconds) for draws in tests]
-    table = by_test[0] if len(tests) == 1 else gains_across(tests, by_test)
-    gain = tests[0].statistic.link.sign * (table["first_value"] - table["second_value"]) + 0.0
-    pairs = np.stack([np.sort(each[["first", "second"]], axis=1) for each in by_test], axis=1)
-    differs = np.ptp(pairs, axis=2).any(axis=1)
-    settings = tests[0].settings
+    sides, settings = (
+        np.array([joint.positions(firsts), joint.positions(seconds)]),
+        joint.tests[0].settings,
+    )
+    has = (sides >= 0).all(axis=0)
+    sides, is_scored = np.where(has, sides, -1), has.any(axis=0)
+    table = gains(joint, *sides[..., is_scored]).set_axis(np.flatnonzero(is_scored))
+    table = table.reindex(range(len(firsts)))
+    gain = joint.tests[0].statistic.link.sign * (table["first_value"] - table["second_value"]) + 0.0
+    pairs, differs = np.sort(sides, axis=0).T, (sides[0] != sides[1]).any(axis=0)
     p_adjusted, p_here = (
         adjusted(table[name].to_numpy(), pairs, differs, adjust or settings.adjust)
         for name in ("p_value", "p_here")
@@ -47,6 +52,7 @@ def judge(
     )
     verdict = _first_that_holds(
         {
+            NOT_SCORED: ~is_scored,
             "baseline": is_baseline,
             "identical": ~differs,
             "better": is_shown & (gain > 0),
@@ -58,11 +64,20 @@ def judge(
         "unresolved",
     )
     is_shown = can_win & (p_here < alpha) & ~is_noise
-    here = {"baseline": is_baseline, "better": is_shown & (gain > 0), "worse": is_shown}
+    here = {
+        NOT_SCORED: ~is_scored,
+        "baseline": is_baseline,
+        "better": is_shown & (gain > 0),
+        "worse": is_shown,
+    }
     here[NO_FLOOR] = differs & np.isnan(p_here)
     verdict_here = _first_that_holds(here, "tie")
     return table.assign(
-        gain=gain, p_adjusted=p_adjusted, verdict=verdict, verdict_here=verdict_here
+        n_tests=has.sum(axis=0),
+        gain=gain,
+        p_adjusted=p_adjusted,
+        verdict=verdict,
+        verdict_here=verdict_here,
     )
 
 
@@ -70,8 +85,9 @@ def _first_that_holds(conditions: dict[str, Any], otherwise: str) -> np.ndarray:
     return np.select(list(conditions.values()), list(conditions), otherwise)
 
 
-def beaten(draws: Draws, pairs: pd.DataFrame) -> pd.Series:
-    """The pairs whose first side wins one-sidedly, allowing for all the loser's rivals."""
-    n_rivals = len(set(draws.candidates.twins)) - 1
-    is_clear = pairs["p_value"] / 2 * n_rivals < 1 - draws.method.level
-    return is_clear & (pairs["gain"] > pairs["noise_floor"].fillna(0) + 1e-12)
+def beaten(joint: Joint, names: Sequence[str], pairs: pd.DataFrame) -> set[str]:
+    """Those that lose one of the pairs one-sidedly, allowing for all their rivals."""
+    n_rivals = np.unique(joint.positions(names), axis=1).shape[1] - 1
+    is_clear = pairs["p_value"] / 2 * n_rivals < 1 - joint.tests[0].method.level
+    clear = pairs[is_clear & (pairs["gain"].abs() > pairs["noise_floor"].fillna(0) + 1e-12)]
+    return {second if gain > 0 else first for (first, second), gain in clear["gain"].items()}

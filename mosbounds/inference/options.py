@@ -1,15 +1,15 @@
 """The options that every analysis of predictors takes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, require_choice
-from mosbounds.inference.groups import resolve_groups
+from mosbounds.base import InputError, Mask, require_choice
+from mosbounds.inference.groups import named_factors, resolve_factors
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.statistics.mappings.curve import MAPPINGS
@@ -67,9 +67,22 @@ class Options:
     def over_clips(self) -> bool:
         return INTERVALS[self.interval] is Percentile
 
+    def for_part(self, items: Mask) -> "Options":
+        """With what lists all a test's items in order cut down to some of them."""
+
+        def cut(given: Any) -> Any:
+            is_listed = (
+                isinstance(given, list | tuple | np.ndarray) and np.shape(given) == items.shape
+            )
+            return np.asarray(given)[items] if is_listed else given
+
+        groups = [cut(factor) for factor in named_factors(self.groups)]
+        borrow = cut(self.borrow.to_numpy() if isinstance(self.borrow, pd.Series) else self.borrow)
+        return replace(self, groups=groups, system=cut(self.system), borrow=borrow)
+
     def target(self, test: SubjectiveTest) -> Target:
         return target_of(test, self.method, self.borrow, self.system, needs_noise=False)
 
-    def sources(self, test: SubjectiveTest) -> pd.Series:
-        """The label of what is resampled, for each item or system."""
-        return resolve_groups(test, "none" if self.over_clips else self.groups, self.system)
+    def factors(self, test: SubjectiveTest) -> list[pd.Series]:
+        """The labels of what is resampled, for each item or system."""
+        return resolve_factors(test, "none" if self.over_clips else self.groups, self.system)

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import InputError
 from mosbounds.report.output import write_whole
 from mosbounds.report.text import render
 from mosbounds.report.view import View
+from mosbounds.report.views.benchmark import benchmark_view
 from mosbounds.report.views.bounds import bounds_view, model_check_view
 from mosbounds.report.views.comparison import comparison_view
 from mosbounds.report.views.raters import recovery_view
@@ -20,6 +22,7 @@ from mosbounds.votes.recovery import Recovery
 
 _VIEWS: dict[type, Callable[[Any], View]] = {
     Comparison: comparison_view,
+    Benchmark: benchmark_view,
     Tuning: tuning_view,
     NoiseBounds: bounds_view,
     VoteModelCheck: model_check_view,
@@ -32,7 +35,8 @@ def view_of(result: Any) -> View:
 
 
 def plot(result: Any, ax: Any) -> Any:
-    return view_of(result).figures[0].draw(ax)
+    view = view_of(result)
+    return view.figures[view.main_figure].draw(ax)
 
 
 def to_text(result: Any, format: str) -> str:

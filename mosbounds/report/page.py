@@ -8,7 +8,7 @@ from functools import cache
 import jinja2
 
 from mosbounds.base import track
-from mosbounds.report.text import numeric_columns
+from mosbounds.report.text import key_to_marks, numeric_columns
 from mosbounds.report.view import Figure, View
 from mosbounds.version import __version__
 
@@ -32,14 +32,20 @@ def _image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(out.getvalue()).decode()
 
 
+def _table_of(view: View) -> dict[str, object]:
+    return {
+        "view": view,
+        "numeric": numeric_columns(view.cells),
+        "key": key_to_marks(view, "Bold", "†"),
+    }
+
+
 def render_fragment(view: View) -> str:
     template = _templates().get_template("notebook.html")
-    return template.render(view=view, numeric=numeric_columns(view.cells))
+    return template.render(_table_of(view))
 
 
 def render_page(view: View) -> str:
     images = [(each.caption, _image(each)) for each in track(view.figures, "Drawing")]
     template = _templates().get_template("report.html")
-    return template.render(
-        view=view, numeric=numeric_columns(view.cells), images=images, version=__version__
-    )
+    return template.render(_table_of(view), images=images, version=__version__)

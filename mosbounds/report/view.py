@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import groupby, zip_longest
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+
+Mark = Literal["best", "near"]
+_MOST_DIGITS = 8
 
 
 class Figure(NamedTuple):
@@ -20,6 +24,8 @@ class View:
     """``data`` is unrounded, for programs. ``cells`` is text for people, with names first.
 
     ``context`` stands above the table, ``remarks`` below it; ``notes`` say how inputs were read.
+    ``groups`` gives each column of cells a heading above it, with which its name begins. ``marks``
+    says, by row and column, which cells are the best and which cannot be told from it.
     """
 
     title: str
@@ -32,9 +38,24 @@ class View:
     settings: Mapping[str, Any] = field(default_factory=dict)
     details: Callable[[], Mapping[str, Any]] = dict  # more for JSON
     not_in_terminal: tuple[str, ...] = ()
+    if_room: tuple[str, ...] = ()  # columns that a terminal drops in turn, to keep to one block
+    groups: Sequence[str] = ()
+    marks: Mapping[tuple[int, int], Mark] = field(default_factory=dict)
     methods: str = ""
     figures: list[Figure] = field(default_factory=list)
+    main_figure: int = 0  # the one that ``plot`` draws
     inputs: tuple[str, ...] = ()
+
+    @property
+    def headings(self) -> list[tuple[str, int]]:
+        """Each group with its number of columns."""
+        return [(group, len(list(run))) for group, run in groupby(self.groups)]
+
+    @property
+    def short_names(self) -> list[str]:
+        """The columns' names below their headings."""
+        named = zip_longest(map(str, self.cells.columns), self.groups, fillvalue="")
+        return [name.removeprefix(f"{group} ") if group else name for name, group in named]
 
 
 def number(value: Any, pattern: str = ".3f") -> str:
@@ -45,11 +66,17 @@ def number(value: Any, pattern: str = ".3f") -> str:
 
 
 def with_interval(
-    table: pd.DataFrame, name: str, pattern: str, ends: str | None = None
+    table: pd.DataFrame, name: str, digits: int, fewest: int = 0, sign: str = ""
 ) -> list[str]:
-    ends = ends or pattern
+    """The ends get the ``fewest`` digits, or as many more as tell them apart in every row."""
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
-    cells = (f"{number(x, pattern)} [{number(a, ends)}, {number(b, ends)}]" for x, a, b in rows)
+    open_ends, n = rows[rows[:, 2] - rows[:, 1] > 10**-_MOST_DIGITS, 1:], fewest or digits
+    while n < _MOST_DIGITS and any(
+        number(a, f".{n}f") == number(b, f".{n}f") for a, b in open_ends
+    ):
+        n += 1
+    value, end = f"{sign}.{max(digits, n)}f", f"{sign}.{n}f"
+    cells = (f"{number(x, value)} [{number(a, end)}, {number(b, end)}]" for x, a, b in rows)
     return ["-" if np.isnan(row[0]) else cell for row, cell in zip(rows, cells, strict=True)]
 
 

@@ -23,7 +23,7 @@ class Fisher:
         """Units of the statistic to one of z."""
         return np.cosh(z) ** -2
 
-    def useless(self, constant_rmse: float) -> float:
+    def useless(self, constant_rmse: Floats) -> Floats | float:
         """The value of a constant predictor."""
         return 0.0
 
@@ -49,7 +49,7 @@ class LogError:
     def slope(self, z: Floats) -> Floats:
         return self.power * self.from_z(z)
 
-    def useless(self, constant_rmse: float) -> float:
+    def useless(self, constant_rmse: Floats) -> Floats:
         return constant_rmse**self.power
 
     def flattery(self, values: Floats, optimism: Floats | float) -> Floats:

@@ -109,7 +109,7 @@ class SubjectiveTest:
             if not values.index.is_unique:
                 raise InputError(f"The Series for the {what} names an item twice.")
             values = values.reindex(self.items.index)
-        elif np.shape(column) == (len(self.items),):
+        elif np.asarray(column, dtype=object).shape == (len(self.items),):
             values = pd.Series(list(column), self.items.index)
         else:
             raise InputError(f"The {what} must be a column's name, or a value for each item.")

@@ -12,7 +12,6 @@ from mosbounds.base import Floats, InputError, as_floats, require_choice
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.floors import fill_unknown_variances
 from mosbounds.noise.panel import Panel
-from mosbounds.noise.scale import Scale
 from mosbounds.noise.system_floor import system_noise
 from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
@@ -37,7 +36,7 @@ class Target:
     """
 
     names: pd.Index
-    scale: Scale
+    test: SubjectiveTest
     mos: Floats
     noise: Floats
     n_votes: Floats
@@ -74,14 +73,26 @@ class Target:
     def degrees_of_freedom(self) -> float:
         return self.panel.n_raters - 1 if self.panel else np.inf
 
-    def panel_shifts(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        """How fresh panels would move each MOS, one row a panel."""
+    @property
+    def n_noises(self) -> int:
+        """How many independent noises move the MOS: those of single items, then the raters'."""
+        return int((self.independent_noise > 0).sum()) + (self.panel.n_raters if self.panel else 0)
+
+    @property
+    def noise_labels(self) -> pd.Index:
+        """Equal in two tests where the noise may be the same: a rater's, or an item's very MOS."""
+        items = self.test.items["mos"][self.independent_noise > 0]
+        raters = self.test.coded_votes()[3] if self.panel else []
+        labels = [*(f"{mos!r} {name}" for name, mos in items.items()), *(f"by {x}" for x in raters)]
+        return pd.Index(labels, dtype=object)
+
+    def panel_shifts(self, normals: Floats) -> Floats:
+        """Panel by row: how each MOS moves, given standard normal draws, noise by panel."""
         noisy = np.flatnonzero(self.independent_noise > 0)
-        shifts = np.zeros((len(self.independent_noise), n_draws))
-        shifts[noisy] = rng.standard_normal((len(noisy), n_draws))
-        shifts[noisy] *= np.sqrt(self.independent_noise[noisy, None])
+        shifts = np.zeros((len(self.independent_noise), normals.shape[1]))
+        shifts[noisy] = normals[: len(noisy)] * np.sqrt(self.independent_noise[noisy, None])
         if self.panel:
-            shifts += self.panel.influence @ rng.standard_normal((self.panel.n_raters, n_draws))
+            shifts += self.panel.influence @ normals[len(noisy) :]
         return (self.averaging @ shifts).T * np.sqrt(self.shift_factor)
 
 
@@ -126,7 +137,7 @@ def target_of(
     mos = np.round(mos, 12 - int(np.log10(test.scale.span_for(mos))))
     n_votes = 1 / (squared @ (1 / test.values("n_votes")))
     redrawing = panel, independent, panel_variance, factor
-    return Target(names, test.scale, mos, noise, n_votes, method, averaging, *redrawing)
+    return Target(names, test, mos, noise, n_votes, method, averaging, *redrawing)
 
 
 def _choose_method(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> str:

@@ -85,3 +85,8 @@ def test_what_would_give_a_ceiling_is_not_set_aside(more):
 def test_a_marker_for_no_vote_is_no_other_scale(stretch, marker):
     with pytest.raises(InputError, match="missing="):
         mosbounds.read_votes((stretch * MOS).where(np.arange(len(MOS)) % 3 > 0, marker))
+
+
+def test_a_pooled_mean_is_not_taken_for_a_mos_on_another_scale():
+    with pytest.raises(InputError, match="off the scale"):
+        mosbounds.compare(SCORES.assign(src=SOURCES))

@@ -45,16 +45,10 @@ def test_the_floor_is_how_far_fresh_panels_move_the_combined_gain():
     assert floor == approx(1.96 * np.std(gains), rel=0.2)
 
 
-def test_shared_sources_and_mixed_mappings_are_refused():
+def test_mixed_mappings_are_refused():
     tests = list(separate_tests(Design(6), (1, 1), np.random.default_rng(0)))
-    results, (_, scores, test) = results_of(tests), tests[1]
-    with pytest.raises(InputError, match="x and y share sources: a0, a1"):
-        mosbounds.combine(dict.fromkeys("xyz", results["a"]))
     with pytest.raises(InputError, match="differ in `mapping=`"):
-        mosbounds.combine(results | {"b": mosbounds.compare(scores, test)})
-    test.items["src"] = test.items["src"].replace("b3", "A 3")
-    with pytest.raises(InputError, match="a and b share sources: A 3"):
-        mosbounds.combine(results_of(tests))
+        mosbounds.combine(results_of(tests) | {"b": mosbounds.compare(*tests[1][1:])})
 
 
 def test_rmse_verdicts_do_not_depend_on_one_tests_scale():
@@ -74,15 +68,6 @@ def test_a_sign_reversed_in_one_test_is_noted():
     tests[2][1]["1"] *= -1
     notes = mosbounds.combine(results_of(tests))["note"]
     assert notes.to_dict() == {"0": "", "1": "Its sign was reversed from the data in c."}
-
-
-def test_a_bootstrap_over_clips_is_checked_by_its_sources_too():
-    results = results_of(separate_tests(Design(6), (1, 1), np.random.default_rng(0)))
-    assert (
-        len(mosbounds.combine(results, interval="clip_percentile")) == 2
-    )  # the items' names recur
-    with pytest.raises(InputError, match="share sources: a0"):
-        mosbounds.combine(dict.fromkeys("xy", results["a"]), interval="clip_percentile")
 
 
 def test_other_results_are_refused_by_name():

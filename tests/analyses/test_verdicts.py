@@ -1,5 +1,8 @@
 """The two answers, equivalence, and the adjustments."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -8,6 +11,7 @@ from scipy import stats
 import mosbounds
 from mosbounds import InputError
 from tests import pinned, real_data
+from tests.calibration import crossed
 from tests.calibration.designs import Design
 
 
@@ -67,3 +71,91 @@ def test_most_pairs_of_real_metrics_are_settled():
     pairs = mosbounds.compare(*real_data.avt_nvc()).pairwise()
     assert len(pairs) == 78 and (pairs["verdict_here"] != "tie").sum() >= 65
     assert (pairs["verdict"] == "better").sum() >= 12
+
+
+@pytest.mark.parametrize("clips", [3, 10])  # Student's t below 30 items
+def test_the_classical_tests_follow_their_definitions(clips):
+    result = mosbounds.compare(
+        *Design(8, clips=clips).draw((1, 0.5, 0.9), np.random.default_rng(1))
+    )
+    n, table, errors = 8 * clips, result.table, result.dataset["fitted"] - result.dataset["mos"]
+    for (a, b), row in result.classical().iterrows():
+        ratio = float(errors.sel(predictor=b).var() / errors.sel(predictor=a).var())
+        z = (np.arctanh(table["plcc"][a]) - np.arctanh(table["plcc"][b])) / np.sqrt(2 / (n - 3))
+        assert row["p_f_test"] == approx(2 * stats.f.sf(ratio, n - 1, n - 1))
+        assert row["p_fisher_z"] == approx(2 * (stats.t(n - 1) if n < 30 else stats.norm).sf(z))
+        assert row["p_rmse"] == approx(
+            2 * stats.f.sf((table["rmse"][b] / table["rmse"][a]) ** 2, n - 4, n - 4)
+        )
+        assert (row["verdict_f_test"] == "better") == (row["p_f_test"] < 0.05)
+        assert "independent" in row["note"]
+
+
+def test_any_table_of_pairs_is_a_matrix(drawn):
+    result = compared(drawn)
+    for pairs, column in (
+        (result.pairwise(), "verdict_here"),
+        (result.classical(), "verdict_rmse"),
+    ):
+        matrix = mosbounds.verdict_matrix(pairs, column)
+        assert matrix.index.tolist() == matrix.columns.tolist() == result.table.index.tolist()
+        assert [matrix.loc[pair] == 1 for pair in pairs.index] == (
+            pairs[column] == "better"
+        ).tolist()
+        assert matrix.equals(-matrix.T) and matrix.loc["7", "1"] == -1
+    with pytest.raises(InputError, match="verdict_f_test"):
+        mosbounds.verdict_matrix(result.classical())
+
+
+def finding(result):
+    return json.loads(result.to_text("json"))["finding"]
+
+
+def test_when_nothing_wins_the_finding_bounds_every_gain(drawn):
+    result = mosbounds.compare(drawn[0][list("0345")], drawn[1])
+    most = float(re.search(r"at most (0\.\d+)", finding(result))[1])
+    assert 0 <= most - result.table["gain_high"].max() < 0.001
+
+
+def test_the_finding_names_a_source_that_dominates():
+    even = [Design(8).draw((1, 1), np.random.default_rng(seed)) for seed in range(20)]
+    assert sum(compared(each).dominant_source() is None for each in even) >= 13
+    scores, test = even[0]
+    scores[test.items["src"] == 5] -= 4
+    result, rest = mosbounds.compare(scores, test), test.subset(test.items["src"] != 5)
+    alone = mosbounds.compare(scores, rest).table
+    assert result.dominant_source().source == "5" and result.without("5").table.equals(alone)
+    assert f"Without it, 0 has {alone['plcc']['0']:.3f}" in finding(result)
+
+
+@real_data.needs_data
+def test_the_finding_of_test_1():
+    said = finding(mosbounds.evaluate(real_data.avt_frames(), real_data.avt_test()))
+    assert "water_netflix carries" in said and "median is better, by 0.016" in said
+
+
+def test_no_interval_prints_with_equal_ends():
+    result = mosbounds.compare(
+        *Design(3000, clips=1).draw((0.3, 0.3001), np.random.default_rng(0)),
+        mapping="linear",
+        n_resamples=50,
+    )
+    ends = re.findall(
+        r"\[([-+.\d]+), ?([-+.\d]+)\]", repr(result) + result.to_text("markdown").replace("\\", "")
+    )
+    assert len(ends) >= 6 and all(low != high for low, high in ends)
+
+
+def test_crossed_factors_count_the_variance_of_both():
+    scores, test = crossed.draw((20, 16), (0.3, 0.3, 0.1), np.ones(2), np.random.default_rng(0))
+    stderr = {
+        str(groups): mosbounds.compare(scores, test, groups=groups, mapping="linear").effects[
+            "effect_stderr"
+        ]["1"]
+        for groups in ("src", "pattern", "none", ["src", "pattern"])
+    }
+    both = np.sqrt(stderr["src"] ** 2 + stderr["pattern"] ** 2 - stderr["none"] ** 2)
+    assert both > 1.1 * max(stderr["src"], stderr["pattern"])
+    assert stderr["['src', 'pattern']"] == approx(both, rel=0.05)
+    with pytest.raises(InputError, match="two that are crossed"):
+        mosbounds.compare(scores, test, groups=["src", "pattern", "quality"])

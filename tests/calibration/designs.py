@@ -37,13 +37,22 @@ class Design:
         sizes = np.full(n_groups, self.clips) if self.balanced else rng.integers(3, 31, n_groups)
         group = np.repeat(np.arange(n_groups), sizes)
         quality, shape = rng.uniform(1, 5, len(group)), (n_groups, len(errors))
-        scene = rng.standard_normal(shape)
-        if self.tails:
-            scene = rng.standard_t(self.tails, shape) * np.sqrt(1 - 2 / self.tails)
+        scene = self.scene_errors(shape, rng)
         clip = rng.standard_normal((len(group), len(errors)))
         x = quality[:, None] + np.array(errors) * (SCENE_SD * scene[group] + CLIP_SD * clip)
-        # A metric that is not linear in quality, for the mapping to straighten.
-        return quality, group, x if self.mapping == "linear" else np.sinh((x - 3) / 2)
+        return quality, group, self.bent(x)
+
+    def scene_errors(self, shape, rng):
+        normal = rng.standard_normal(shape)
+        return (
+            rng.standard_t(self.tails, shape) * np.sqrt(1 - 2 / self.tails)
+            if self.tails
+            else normal
+        )
+
+    def bent(self, x):
+        """A metric that is not linear in quality, for the mapping to straighten."""
+        return x if self.mapping == "linear" else np.sinh((x - 3) / 2)
 
     def draw(self, errors, rng):
         quality, group, x = self.scores(errors, self.groups, rng)

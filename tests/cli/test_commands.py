@@ -44,7 +44,7 @@ def test_demo_finds_its_viewers_rule():
     )
     text = " ".join(lines)
     assert "Simulated study" in text and "Ceiling: PCC" in text and "raters method" in text
-    assert " ".join(lines[-2:]).startswith("worst_window is better than mean")
+    assert any(line.startswith("worst_window is better than mean") for line in lines[-4:])
 
 
 def test_evaluate_equals_python(study):

@@ -28,7 +28,9 @@ def test_a_design_is_keyed_by_source():
 def test_draws_are_labelled_and_a_contrast_is_the_mirror_of_its_reverse():
     draws = pinned.evaluated().draws
     assert draws.values.dims == ("resample", "candidate", "statistic")
-    forward, backward = judge([draws], ["perc5", "mean"], ["mean", "perc5"]).itertuples()
+    forward, backward = judge(
+        pinned.evaluated().joint, ["perc5", "mean"], ["mean", "perc5"]
+    ).itertuples()
     assert (forward.gain, forward.gain_low) == approx((-backward.gain, -backward.gain_high))
     assert forward.p_adjusted == approx(forward.p_value)  # one pair, so one test
 

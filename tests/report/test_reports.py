@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
@@ -50,9 +51,11 @@ def drawings(study, hostile):
     tuning = mosbounds.tune(
         study.frames, study.test, ["segment_weighted", "exp_weighted_minkowski"]
     )
+    benchmarks = [results[1].by(np.arange(60) % 7), hostile.by(HOSTILE * 15)]
     return {
         **{name: [*results, hostile] for name in ("ranking", "scatter", "pairwise")},
-        "gains": [*results, hostile, tuning],
+        "forest": benchmarks,
+        "gains": [*results, hostile, tuning, *benchmarks],
         "tuning_curve": [tuning],
         "overfitting": [tuning],
         "ceiling_by_votes": [hostile.bounds, None],

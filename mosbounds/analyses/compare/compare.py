@@ -9,11 +9,18 @@ import numpy as np
 from mosbounds.analyses.compare.columns import sort_columns
 from mosbounds.analyses.compare.reading import ScoresLike, as_scores, why_unusable
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.analyses.direction import Directions, as_they_stand, declared_directions, expect
+from mosbounds.analyses.direction import (
+    Directions,
+    Part,
+    Settled,
+    as_they_stand,
+    declared_directions,
+    expect,
+)
 from mosbounds.analyses.noise_bounds import bounds_under
 from mosbounds.base import InputError, Note, Seed, all_or_error, as_list, require_choice
 from mosbounds.inference.draws import draw
-from mosbounds.inference.groups import group_notes
+from mosbounds.inference.groups import group_notes, named_factors
 from mosbounds.inference.options import Options
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
@@ -70,7 +77,7 @@ def compare(
         declared, or known by its name, is negative if it ranks backwards.
     groups
         The unit that new data would bring: a column of ``test.items``, a Series by item, or
-        ``"none"``. By default, a column such as src, source or scene.
+        ``"none"``; or a list of two that are crossed. By default, a column such as src or scene.
     statistic
         The one that is ranked and judged: plcc, srcc, krcc, rmse or mse.
     mapping
@@ -135,22 +142,35 @@ def compare_columns(
     test, rows = match_items(test, list(scores.table.index), "score", drop_unmatched)
     baselines = [baseline] if baseline else []
     named = None if predictors is None else list(dict.fromkeys([*as_list(predictors), *baselines]))
-    trusted, roles = {*scores.rules, *declared, *baselines}, (options.groups, options.system)
+    trusted, roles = (
+        {*scores.rules, *declared, *baselines},
+        (*named_factors(options.groups), options.system),
+    )
     table, test, default = sort_columns(scores.table, rows, test, named, trusted, roles)
     rules = {name: label for name, label in scores.rules.items() if name in table}
     scores = replace(scores, table=table, rules=rules)
     if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
         options = replace(options, borrow=options.borrow(test.values("mos")))
-    return _judged(scores, test, declared, baseline or default or "", options)
+    return _judged(scores, test, declared, {}, baseline or default or "", options)
 
 
 def _judged(
-    scores: Scores, test: SubjectiveTest, declared: dict[str, int], baseline: str, options: Options
+    scores: Scores,
+    test: SubjectiveTest,
+    declared: dict[str, int],
+    settled: Settled,
+    baseline: str,
+    options: Options,
+    part: Part | None = None,
 ) -> Comparison:
+    if part:
+        items, settled = part
+        scores, options = replace(scores, table=scores.table[items]), options.for_part(items)
+        test = test.subset(items)
     if options.n_resamples * scores.table.shape[1] > MAX_RESAMPLED_VALUES:
         raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
-    steps = partial(options.sources, test), partial(bounds_under, options, test)
-    sources, bounds = all_or_error(*steps)
+    steps = partial(options.factors, test), partial(bounds_under, options, test)
+    factors, bounds = all_or_error(*steps)
     target, mos = bounds.target, bounds.target.mos
     require_spread(mos, options.mapping)
     values = target.averaging @ scores.table.to_numpy(dtype=float, na_value=np.nan)
@@ -170,11 +190,12 @@ def _judged(
         expected = as_they_stand(signs)
     else:
         expected = expect(metrics, signs, values, mos, test)
+    expected = expected.as_settled(names, settled) if settled else expected
     candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
     rng = np.random.default_rng(options.rng)
-    draws = draw(candidates, target, sources, options, rng, REPORTED)
+    draws = draw(candidates, target, factors, options, rng, REPORTED)
     notes = [*test.notes, *scores.notes, *expected.notes, *bounds.notes]
-    notes += group_notes(sources, options.over_clips)
+    notes += group_notes(factors, options.over_clips)
     record = replace(draws.settings, baseline=baseline), list(map(Note, notes)), options
-    again = partial(_judged, scores, test, declared)
-    return Comparison(draws, expected, sources, bounds, problems, scores.rules, *record, again)
+    again = partial(_judged, scores, test, declared, settled)
+    return Comparison(draws, expected, factors[0], bounds, problems, scores.rules, *record, again)

@@ -1,7 +1,7 @@
 """The result of ``compare`` and ``evaluate``."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -10,23 +10,27 @@ import pandas as pd
 import xarray as xr
 
 from mosbounds.analyses.compare import diagnostics
+from mosbounds.analyses.compare.classical import classical_tests
 from mosbounds.analyses.compare.share_of_ceiling import resampled_ceiling, share_of_ceiling
-from mosbounds.analyses.direction import Expectation
+from mosbounds.analyses.direction import Expectation, Part
+from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark
+from mosbounds.analyses.joined.sources import as_labelled
 from mosbounds.analyses.noise_bounds import NoiseBounds
-from mosbounds.base import Floats, Note, require_choice
-from mosbounds.base.presentable import Presentable
+from mosbounds.analyses.ranking import ENDS, Ranking
+from mosbounds.base import Floats, InputError, Mask, Note, require_choice
 from mosbounds.inference.draws import Draws
-from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, NOT_SCORED, beaten, judge
-from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.inference.joint import Joint
+from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED
 from mosbounds.inference.options import Options
 from mosbounds.inference.settings import Settings
 from mosbounds.statistics.statistic import STATISTICS
-
-ENDS = ("", "_low", "_high")
+from mosbounds.tables.table import as_text
+from mosbounds.votes.sources import spelled_alike
+from mosbounds.votes.subjective_test import ByItem
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Presentable):
+class Comparison(Ranking):
     """``table`` ranks the predictors; ``dataset`` holds every resample; ``bounds`` the ceiling.
 
     ``settings`` records how it was computed, ``notes`` how the inputs were understood, and
@@ -50,30 +54,16 @@ class Comparison(Presentable):
     settings: Settings
     notes: list[Note]
     options: Options
-    again: Callable[[str, Options], "Comparison"]  # with another baseline and other options
+    again: Callable[[str, Options, Part | None], "Comparison"]  # with a baseline and options
 
-    @property
-    def names(self) -> list[str]:
-        """The predictors that could be scored, in the order given."""
-        return self.draws.candidates.names
+    @cached_property
+    def joint(self) -> Joint:
+        return Joint.of(self.draws)
 
     @property
     def correlation(self) -> str:
         """The chosen statistic, or PLCC where that is an error."""
         return self.draws.statistic.correlation.name
-
-    @cached_property
-    def _ranking(self) -> np.ndarray:
-        return np.argsort(
-            -self.draws.statistic.link.sign * self._gains["first_value"].to_numpy(), kind="stable"
-        )
-
-    def _ranked(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.set_axis(pd.Index(self.names, name="predictor")).iloc[self._ranking]
-
-    @cached_property
-    def _gains(self) -> pd.DataFrame:
-        return judge([self.draws], self.names, [self.settings.baseline] * len(self.names))
 
     @cached_property
     def _ceiling(self) -> Floats:
@@ -84,8 +74,7 @@ class Comparison(Presentable):
     def reversed(self) -> list[str]:
         """The predictors whose sign was reversed because of the data, not by name or option."""
         falls = (self.draws.candidates.signs < 0) | (self.draws.candidates.curve_signs < 0)
-        from_data = (self.expected.signs == 0) | self.expected.scale_is_inferred
-        return list(compress(self.names, falls & from_data))
+        return list(compress(self.names, falls & self.expected.is_from_data))
 
     @cached_property
     def sign_notes(self) -> pd.Series:
@@ -120,11 +109,6 @@ class Comparison(Presentable):
             table.loc[list(self.problems), "note"] = list(self.problems.values())
         return table.assign(rule=table.index.map(self.rules)) if self.rules else table
 
-    @property
-    def effects(self) -> pd.DataFrame:
-        """Each gain on the scale it is tested on (Fisher z, or log RMSE), with its uncertainty."""
-        return self._ranked(self._gains[EFFECT_COLUMNS])
-
     @cached_property
     def dataset(self) -> xr.Dataset:
         """Estimates, intervals, every resample, and the fitted values."""
@@ -149,25 +133,42 @@ class Comparison(Presentable):
         )
         return dataset.isel(predictor=self._ranking)
 
-    def pairwise(self, adjust: str = "fdr") -> pd.DataFrame:
-        """Every predictor against every lower-ranked one, adjusted by fdr, holm or none."""
-        require_choice("adjustment", adjust, ADJUSTMENTS)
-        ranked = np.array(self.names, dtype=object)[self._ranking]
-        sides = [list(ranked[side]) for side in np.triu_indices(len(ranked), 1)]
-        index = pd.MultiIndex.from_arrays(sides, names=["predictor", "versus"])
-        if not len(index):
-            return pd.DataFrame(index=index, columns=GAIN_COLUMNS)
-        return judge([self.draws], sides[0], sides[1], adjust=adjust)[GAIN_COLUMNS].set_axis(index)
+    def classical(self) -> pd.DataFrame:
+        """Every pair by the F-test and P.1401's two tests, which take clips to be independent."""
+        return classical_tests(self.draws, self._pairs)
 
-    def best_set(self) -> list[str]:
-        """The predictors that cannot be told from the best, best first.
+    def by(self, column: ByItem, statistics: Sequence[str] | None = None) -> Benchmark:
+        """A benchmark over the subsets that a column makes. The directions stay as they are."""
+        labels, results = self.bounds.test.attribute(column, "subset"), {}
+        codes, values = pd.factorize(spelled_alike(labels), sort=labels.dtype.kind in "iuf")
+        if not 2 <= len(values) <= MAX_TESTS:
+            raise InputError(f"`by=` must make from 2 to {MAX_TESTS} subsets, not {len(values)}.")
+        for code, name in enumerate(map(as_text, values)):
+            try:
+                results[name] = self._part(codes == code)
+            except InputError as error:
+                raise InputError(f"In the subset {name}: {error}") from None
+        sources = as_labelled({name: x.draws.method.design.labels for name, x in results.items()})
+        bench = Benchmark.of(results, self.settings.baseline, sources, statistics)
+        return replace(bench, unit="subset")
 
-        One is left out when another beats it, one-sidedly, allowing for all its rivals. So the
-        truly best predictor stays in at the confidence level.
-        """
-        pairs = self.pairwise()
-        out = set(pairs[beaten(self.draws, pairs)].index.get_level_values("versus"))
-        return [self.names[i] for i in self._ranking if self.names[i] not in out]
+    def without(self, source: str) -> "Comparison":
+        """Judged again without one source's items. The predictors keep their directions."""
+        require_choice("source", str(source), self.groups.unique())
+        rest = self._part((self.groups != str(source)).to_numpy() @ self.draws.target.averaging > 0)
+        return replace(rest, notes=[*rest.notes, Note(f"Left out: {source}.")])
+
+    def against(self, baseline: str) -> "Comparison":
+        """The same draws, judged against another baseline."""
+        require_choice("baseline", baseline, self.names)
+        if baseline == self.settings.baseline:
+            return self
+        return replace(self, settings=replace(self.settings, baseline=baseline))
+
+    def _part(self, items: Mask) -> "Comparison":
+        signs, from_data = self.draws.candidates.signs, self.expected.is_from_data
+        settled = dict(zip(self.names, zip(signs, from_data, strict=True), strict=True))
+        return self.again(self.settings.baseline, self.options, (items, settled))
 
     def by_group(self, statistic: str | None = None) -> pd.DataFrame:
         """Correlations of the unmapped scores within each group, and their Fisher-z mean.

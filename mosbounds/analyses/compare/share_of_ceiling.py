@@ -6,7 +6,7 @@ from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.base import Floats
 from mosbounds.inference.design import Design
 from mosbounds.inference.draws import Draws
-from mosbounds.inference.intervals import Percentile, deviations, spread
+from mosbounds.inference.intervals import Percentile, deviations, multiplier, spread
 from mosbounds.noise.ceilings import follow_pcc
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.statistics.moments import moments
@@ -26,7 +26,7 @@ def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) ->
     values, method = draws[draws.statistic.correlation.name], draws.method
     if not ceiling[0] > 0:
         return (np.full(values.shape[1], np.nan),) * 3
-    share, design = values[0] / ceiling[0], method.design
+    share, design = values[0] / ceiling[0], method.design.parts[0]
     if isinstance(method, Percentile):
         ratios = values / np.where(ceiling > 0, ceiling, np.nan)[:, None]
         return share, *method.interval(draws.statistic, ratios)
@@ -34,7 +34,7 @@ def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) ->
     moves = deviations(ceiling[design.drawn, None], design.probabilities)[0]
     scale = np.sqrt((weights * centred**2).sum(axis=0) * (weights * moves**2).sum(axis=0))
     together = (weights * centred * moves).sum(axis=0) / np.maximum(scale, 1e-150)
-    by_ceiling = share * method.multiplier(design.n_groups - 1)
+    by_ceiling = share * multiplier(design.n_groups - 1, method.level)
     by_ceiling *= spread(ceiling[:, None], design).bootstrap
     own = np.abs(np.array(ends) - values[0])
     joint = own**2 + by_ceiling**2 - 2 * together * own * by_ceiling

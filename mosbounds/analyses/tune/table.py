@@ -9,6 +9,7 @@ import pandas as pd
 from mosbounds.analyses.tune.held_out import Run
 from mosbounds.analyses.tune.search import Choice, GridSearch
 from mosbounds.inference.draws import Draws
+from mosbounds.inference.joint import Joint
 from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED, judge
 from pooling.rules.specification import format_options
 
@@ -24,8 +25,8 @@ def tuning_table(
     n, names, picks = len(chosen), draws.candidates.names, list(chosen.values())
     # Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
     useful = list(compress(names, draws.interval("srcc")[1] > 0))
-    over_default = judge([draws], names[:n], names[n:-1], useful)
-    over_mean = judge([draws], names[:n], names[-1:] * n, useful)
+    over_default = judge(Joint.of(draws), names[:n], names[n:-1], useful)
+    over_mean = judge(Joint.of(draws), names[:n], names[-1:] * n, useful)
     held_out = draws[draws.statistic.name][0]
     table = pd.DataFrame(
         {

@@ -16,7 +16,7 @@ from mosbounds.analyses.tune.search import Choice, GridSearch
 from mosbounds.analyses.tune.table import tuning_table
 from mosbounds.base import InputError, Note, Seed, track
 from mosbounds.inference.draws import draw
-from mosbounds.inference.groups import group_notes, resolve_groups
+from mosbounds.inference.groups import group_notes, resolve_factors
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import require_spread
 from mosbounds.votes.bare import TestLike
@@ -97,7 +97,7 @@ def tune(
     searched, learned = choose_rules(rules)
     if "blend" in learned or any(spec.needs_direction for spec in searched.values()):
         clips = settle_frames(clips, test)
-    labels, generator = resolve_groups(test, groups, system), np.random.default_rng(options.rng)
+    labels, generator = resolve_factors(test, groups, system)[0], np.random.default_rng(options.rng)
     protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, generator)
     if min((~fold).sum() for folds in repeats for fold in folds) < MIN_TRAINING_ITEMS:
         raise InputError(f"Every fold needs at least {MIN_TRAINING_ITEMS} training items.")
@@ -112,7 +112,7 @@ def tune(
     means = Choice({}, target.averaging @ [clip.values.mean() for clip in clips.values()])
     untuned = [*(learner.default for learner in learners.values()), means]
     runs = [*tuned.values(), *map(validation.run_fixed, untuned)]
-    sources = options.sources(test)[tested]
+    sources = [labels[tested] for labels in options.factors(test)]
     candidates = as_candidates(runs, test.scale, mapping)
     draws = draw(candidates, bounds.target, sources, options, generator, ["srcc"])
     # What to use from now on: fitted on everything, unless the user set training groups aside.

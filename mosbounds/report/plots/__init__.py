@@ -1,7 +1,7 @@
 """The plots, by what they show. Users know them as ``mosbounds.plots``."""
 
 from mosbounds.report.plots.clip import timeline
-from mosbounds.report.plots.comparison import gains, pairwise, ranking, scatter
+from mosbounds.report.plots.comparison import forest, gains, pairwise, ranking, scatter
 from mosbounds.report.plots.tuning import overfitting, tuning_curve
 from mosbounds.report.plots.votes import binomos, ceiling_by_votes, ceilings, raters, vote_variance
 
@@ -9,6 +9,7 @@ __all__ = [
     "binomos",
     "ceiling_by_votes",
     "ceilings",
+    "forest",
     "gains",
     "overfitting",
     "pairwise",

@@ -38,9 +38,9 @@ class Canvas:
         self._named: dict[Any, str] = {}
 
     @classmethod
-    def of_rows(cls, ax: Axes | None, names: Sequence[object]) -> "Canvas":
+    def of_rows(cls, ax: Axes | None, names: Sequence[object], inches: float = 0.135) -> "Canvas":
         """One labelled row per name, the first on top."""
-        ax = (canvas := cls(ax, max(1.6, 0.95 + 0.135 * len(names)))).ax
+        ax = (canvas := cls(ax, max(1.6, 0.95 + inches * len(names)))).ax
         ax.set_yticks(range(len(names)), shortened(names), **AS_TEXT)
         ax.set(ylim=(len(names) - 0.4, -0.6), axisbelow=True)
         ax.grid(axis="x", color="#eeeeee", linewidth=0.6)
@@ -50,8 +50,21 @@ class Canvas:
     def name(self, label: str, artist: object) -> None:
         self._named |= {artist: label} if label else {}
 
-    def plot(self, label: str, x: Any, y: Any, style: str, colour: str, size: float = 3.5) -> None:
-        self.name(label, self.ax.plot(x, y, style, color=colour, markersize=size, linewidth=1)[0])
+    def plot(
+        self,
+        label: str,
+        x: Any,
+        y: Any,
+        style: str,
+        colour: str,
+        size: float = 3.5,
+        hollow: bool = False,
+    ) -> None:
+        face: dict[str, Any] = (
+            {"markerfacecolor": "white", "markeredgewidth": 0.7} if hollow else {}
+        )
+        (line,) = self.ax.plot(x, y, style, color=colour, markersize=size, linewidth=1, **face)
+        self.name(label, line)
 
     def finish(self, x: str, y: str = "", n_columns: int = 2) -> Axes:
         """The legend and a long label are flush right, and grow toward the row names."""

@@ -18,7 +18,7 @@ from mosbounds.votes.model_check import VoteModelCheck
 def notices(notes: Sequence[str]) -> list[str]:
     """The notes that must be seen with the table."""
     simulated = [note for note in notes if Note(note).kind == "simulated"]
-    return [*simulated[:1], *(note for note in notes if Note(note).kind == "caution")]
+    return [*simulated[:1], *(note for note in notes if Note(note).kind in ("sources", "caution"))]
 
 
 def described(scale: Scale) -> dict[str, object]:
@@ -30,9 +30,11 @@ def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
         return NO_NOISE
     if bounds.pcc == 0:
         return NO_SPREAD
-    value, low, high = bounds.estimate(bound)
+    (value,) = with_interval(
+        pd.DataFrame([bounds.estimate(bound)], columns=["x", "x_low", "x_high"]), "x", 4
+    )
     return (
-        f"Ceiling: {bound.upper()} {value:.4f} [{low:.4f}, {high:.4f}], by the {bounds.method} "
+        f"Ceiling: {bound.upper()} {value}, by the {bounds.method} "
         f"method ({EXPLANATIONS[bounds.method]})."
     )
 
@@ -59,7 +61,7 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
         data, remarks = table, row_remarks(table["note"])
         cells = table.filter(["method"]).rename(index=str).reset_index()
         cells["items"] = [number(n, ".0f") for n in table["n_items"]]
-        cells["PCC ceiling"] = with_interval(table, "pcc", ".4f")
+        cells["PCC ceiling"] = with_interval(table, "pcc", 4)
         cells = cells.assign(
             **{n.upper(): [number(x, ".4f") for x in table[n]] for n in BOUNDS[1:]}
         )

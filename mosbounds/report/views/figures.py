@@ -6,8 +6,9 @@ from mosbounds.report.view import Figure
 
 _CAPTIONS = {
     "ranking": "Each predictor with its interval, under the ceiling's band.",
+    "forest": "Gains over the baseline in each test, and overall with the verdict on new sources.",
     "scatter": "MOS against the top predictor, with the fitted mapping.",
-    "pairwise": "Every pair: the row's verdict against the column.",
+    "pairwise": "Every pair: the row against the column, on new sources (filled) or only on these.",
     "overfitting": "Training beside held-out scores.",
     "ceiling_by_votes": "The PCC ceiling against the number of votes per item.",
     "ceilings": "The ceilings by each method that the data allow.",

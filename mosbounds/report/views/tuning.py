@@ -43,7 +43,7 @@ def tuning_view(result: Tuning) -> View:
         "training": pair("train"),
         "held out": pair("held_out"),
         **gain_cells(table),
-        "over mean": with_interval(table, "gain_over_mean", "+.3f"),
+        "over mean": with_interval(table, "gain_over_mean", 3, sign="+"),
         "vs. mean": list(table["verdict_over_mean"]),
     }
     key = (
@@ -53,7 +53,7 @@ def tuning_view(result: Tuning) -> View:
     )
     title = f"{len(table)} rule(s) tuned ({settings.protocol}) and tested on"
     view = judged_view(result, title, cells, key)
-    view.finding, view.not_in_terminal = _finding(table), ("floor", "p adj.")
+    view.finding, view.not_in_terminal = _finding(table), tuple({"floor", "p adj."} & set(cells))
     view.methods = (
         f"Parameters were chosen on training groups alone ({settings.protocol}), by SRCC, then "
         f"PLCC, then nearness to the default. Fold scores were mapped to MOS by a "

@@ -6,6 +6,7 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.inference.intervals import INTERVALS, Percentile
+from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.settings import Settings
 from mosbounds.report.view import View, number, p_value, row_remarks, with_interval
@@ -20,6 +21,11 @@ PAIRED_METHOD = (
     "Gains were tested as paired differences in Fisher z (log for errors) by Student's t, with "
     "standard errors from a bootstrap over whole groups."
 )
+SEVERAL_METHOD = (
+    "Each test had its own mapping, and the tests were averaged with equal weights in Fisher z "
+    "(log for errors). One draw over all distinct sources gave the correlation of their errors."
+)
+GAINS_KEY = "Lines are intervals for new sources, and grey bars the noise floor on these."
 FLOOR_METHOD = (
     "A gain counts only if it also passes the noise floor: the half-width of the range over which "
     "fresh panels of raters move it. The verdict on these very sources tests the gain against that "
@@ -30,13 +36,25 @@ FLOOR_METHOD = (
 def gain_cells(table: pd.DataFrame) -> dict[str, list[str]]:
     digits = 3 if table["gain"].abs().max() >= 0.005 else 5
     cells = {
-        "gain": with_interval(table, "gain", f"+.{digits}f"),
+        "gain": with_interval(table, "gain", digits, sign="+"),
         "floor": [number(value, f".{digits}f") for value in table["noise_floor"]],
         "p adj.": [p_value(value) for value in table["p_adjusted"]],
     }
-    no_gain = table["verdict"].isin(["baseline", "identical"]).tolist()
+    cells["here"] = list(table["verdict_here"])
+    no_gain = table["verdict"].isin(["baseline", "identical", NOT_SCORED]).tolist()
     blanked = {name: np.where(no_gain, "", column).tolist() for name, column in cells.items()}
-    return {**blanked, "here": list(table["verdict_here"]), "verdict": list(table["verdict"])}
+    if table["noise_floor"].isna().all():
+        del blanked["floor"], blanked["here"]
+    return {**blanked, "verdict": list(table["verdict"])}
+
+
+def gain_key(table: pd.DataFrame) -> str:
+    if table["noise_floor"].isna().all():
+        return "verdict: on new sources."
+    return (
+        "floor: how far vote noise alone moves the gain. here: the verdict on these sources. "
+        "verdict: on new ones."
+    )
 
 
 def judged_view(
@@ -46,12 +64,16 @@ def judged_view(
     bounds, settings = result.bounds, result.settings
     bound = STATISTICS[settings.statistic].correlation.bound
     over = f"Gains over {settings.baseline or 'the defaults, held out'}"
-    gains = figure("gains", result, caption=f"{over}; grey bars are the noise floor.")
+    gains = figure("gains", result, caption=f"{over}. {GAINS_KEY}")
     return View(
         f"{title} {settings.n_items} items in {settings.n_groups} groups ({settings.groups}).",
         result.table,
         pd.DataFrame(cells),
-        context=[*notices(result.notes), ceiling_sentence(bounds, bound), key],
+        context=[
+            *notices(result.notes),
+            ceiling_sentence(bounds, bound),
+            f"{key} {gain_key(result.table)}",
+        ],
         remarks=row_remarks(result.table["note"]),
         notes=result.notes,
         settings=settings,

@@ -91,7 +91,9 @@ def _is_elsewhere(values: Floats, roles: Roles) -> bool:
 
 
 def _is_bare(table: Table, roles: Roles, mos: str) -> bool:
-    """Whether nothing tells the MOS's noise, so that the scale could change no number."""
+    """Whether it is surely a MOS, with nothing to tell its noise: then no number needs a scale."""
+    if roles.mos is None and "mos" not in simplify(mos):  # "mean" may as well be a pooled metric
+        return False
     counts = roles.n_votes is not None or roles.column(table, "n_votes")
     if counts or any(getattr(roles, role) not in (None, "none") for role in SPREADS):
         return False

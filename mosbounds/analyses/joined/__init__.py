@@ -1,0 +1,1 @@
+"""The result over several tests, or over the subsets of one."""

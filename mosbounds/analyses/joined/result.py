@@ -1,0 +1,214 @@
+"""The result of ``benchmark`` and of a comparison's ``by``."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mosbounds.analyses.joined.sources import SameSources, Sources, find_sources
+from mosbounds.analyses.noise_bounds import NoiseBounds
+from mosbounds.analyses.ranking import ENDS, Ranking
+from mosbounds.base import Floats, InputError, Note, listing, require_choice
+from mosbounds.inference.averaging import mean_standing
+from mosbounds.inference.draws import Draws
+from mosbounds.inference.intervals import interval_of
+from mosbounds.inference.joint import Joint
+from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED
+from mosbounds.inference.settings import Settings
+from mosbounds.statistics.statistic import STATISTICS
+
+MAX_TESTS = 200
+
+
+class OneTest(Protocol):
+    """A ``Comparison``, which cannot be named here because its ``by`` makes a benchmark."""
+
+    @property
+    def draws(self) -> Draws: ...
+    @property
+    def bounds(self) -> NoiseBounds: ...
+    @property
+    def settings(self) -> Settings: ...
+    @property
+    def notes(self) -> list[Note]: ...
+    @property
+    def rules(self) -> dict[str, str]: ...
+    @property
+    def reversed(self) -> list[str]: ...
+    @property
+    def table(self) -> pd.DataFrame: ...
+    def best_set(self, statistic: str | None = None) -> list[str]: ...
+    def without(self, source: str) -> Self: ...
+
+
+def sources_of(tests: Mapping[str, Draws], same: SameSources | None) -> Sources:
+    designs = {name: draws.method.design for name, draws in tests.items()}
+    are_items = all(each.n_groups == len(each.group) for each in designs.values())
+    return find_sources({name: each.labels for name, each in designs.items()}, same, are_items)
+
+
+def joint_settings(joint: Joint) -> Settings:
+    each = [draws.settings for draws in joint.tests]
+    return replace(
+        each[0],
+        groups=listing(dict.fromkeys(x.groups for x in each)),
+        n_groups=len(set().union(*joint.sources)),
+        n_items=sum(x.n_items for x in each),
+        n_resamples=max(x.n_resamples for x in each),
+        method=listing(dict.fromkeys(x.method for x in each)),
+    )
+
+
+def notes_by_test(notes: Mapping[str, Sequence[Note]]) -> list[Note]:
+    """What every test says stands once; the rest names its test."""
+    common = set.intersection(*map(set, notes.values()))
+    named = (
+        note if note in common else Note(f"{name}: {note}", note.kind)
+        for name, own in notes.items()
+        for note in own
+    )
+    return list(dict.fromkeys(named))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Benchmark(Ranking):
+    """``table`` ranks the predictors over all the tests, and ``by_test`` within each.
+
+    ``results`` has each test's comparison, ``shared_sources`` the labels that were taken for one
+    source, and ``dataset`` the draw that the tests share. It prints as a paper's table.
+
+    Examples
+    --------
+    >>> import mosbounds
+    >>> study = mosbounds.simulate_study()
+    >>> study.test.items["codec"] = ["a", "b"] * 60
+    >>> bench = mosbounds.evaluate(study.frames, study.test, "worst_window").by("codec")
+    >>> bench.by_test.index.names, bench.settings["n_groups"], bench.best_set()
+    (FrozenList(['test', 'predictor']), 12, ['worst_window'])
+    """
+
+    results: Mapping[str, OneTest]
+    sources: Sources
+    statistics: tuple[str, ...]  # those that the paper's table shows for each test
+    settings: Settings
+    notes: list[Note]
+    rules: dict[str, str]
+    unit: str = "test"  # or subset
+
+    @classmethod
+    def of(
+        cls,
+        results: Mapping[str, OneTest],
+        baseline: str,
+        sources: Sources,
+        statistics: Sequence[str] | None = None,
+    ) -> "Benchmark":
+        joint = Joint([result.draws for result in results.values()], sources.by_test)
+        first = joint.tests[0]
+        chosen = first.statistic.name
+        statistics = statistics or [chosen, "plcc" if chosen == "srcc" else "srcc"]
+        for name in statistics:
+            require_choice("statistic", name, first.values.indexes["statistic"])
+        settings = replace(joint_settings(joint), baseline=baseline)
+        notes = [*notes_by_test({name: x.notes for name, x in results.items()}), *sources.notes]
+        rules = {name: label for x in results.values() for name, label in x.rules.items()}
+        return cls(results, sources, tuple(dict.fromkeys(statistics)), settings, notes, rules)
+
+    @cached_property
+    def joint(self) -> Joint:
+        return Joint([result.draws for result in self.results.values()], self.sources.by_test)
+
+    @property
+    def shared_sources(self) -> pd.DataFrame:
+        """Source by test: its label there."""
+        return self.sources.shared
+
+    @cached_property
+    def reversed(self) -> list[str]:
+        """The predictors whose sign was reversed because of the data, in any test."""
+        return [x for x in self.names if any(x in each.reversed for each in self.results.values())]
+
+    @cached_property
+    def by_test(self) -> pd.DataFrame:
+        """Each test's own table, by test and predictor."""
+        tables = {}
+        for name, result in self.results.items():
+            tables[name] = result.table
+            if result.settings.baseline != self.settings.baseline:  # which this test lacks
+                verdicts = dict.fromkeys(result.table.filter(like="verdict"), NOT_SCORED)
+                tables[name] = result.table.assign(**dict.fromkeys(GAIN_COLUMNS, np.nan) | verdicts)
+        return pd.concat(tables, names=["test"])
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The means over the ``n_tests`` that have each predictor, and its gain where both are."""
+        columns, chosen = self.joint.positions(self.names), self.joint.tests[0].statistic
+        standing = mean_standing(self.joint, columns)
+        ends = standing.value, *interval_of(chosen.link, standing, self.settings.confidence_level)
+        table = pd.DataFrame({chosen.name + end: x for end, x in zip(ENDS, ends, strict=True)})
+        for name in self.joint.tests[0].values.indexes["statistic"].drop(chosen.name):
+            values = np.array(
+                [x[name][0, own] for x, own in zip(self.joint.tests, columns, strict=True)]
+            )
+            table[name] = self.mean_of(name, np.where(columns < 0, np.nan, values))
+        table = table.join(self._gains[GAIN_COLUMNS]).assign(n_tests=(columns >= 0).sum(axis=0))
+        everyone = self.by_test.index.unique("predictor")
+        table = self._ranked(table).reindex(self._ranked(table).index.union(everyone, sort=False))
+        table = table.fillna({"verdict": NOT_SCORED, "verdict_here": NOT_SCORED, "n_tests": 0})
+        table = table.astype({"n_tests": int}).assign(note=list(map(self._note, table.index)))
+        return table.assign(rule=table.index.map(self.rules)) if self.rules else table
+
+    @staticmethod
+    def mean_of(statistic: str, by_test: Floats) -> Floats:
+        """On the scale where the statistic is tested, leaving out NaN."""
+        link = STATISTICS[statistic].link
+        return link.from_z(np.nanmean(link.to_z(by_test), axis=0))
+
+    def _note(self, name: str) -> str:
+        results = self.results.items()
+        lacking = listing(test for test, x in results if name not in x.draws.candidates.names)
+        turned = listing(test for test, x in results if name in x.reversed)
+        notes = [f"Not scored in {lacking}."] * bool(lacking)
+        return " ".join(
+            notes + [f"Its sign was reversed from the data in {turned}."] * bool(turned)
+        )
+
+    @cached_property
+    def dataset(self) -> xr.Dataset:
+        """Each test's estimates and intervals, the overall gains, and the draw that tests share."""
+        statistics, names = self.joint.tests[0].values.indexes["statistic"], self.table.index
+        by_end = zip(("estimate", "low", "high"), ENDS, strict=True)
+        tables = {
+            x: self.by_test[statistics + end].set_axis(statistics, axis=1) for x, end in by_end
+        }
+        columns = {name: x.rename_axis(columns="statistic").stack() for name, x in tables.items()}
+        labels = {"test": list(self.results), "predictor": names, "statistic": statistics}
+        dataset = xr.Dataset.from_dataframe(pd.DataFrame(columns)).reindex(labels)
+        drawn = zip(
+            self.joint.resampled(statistics), self.joint.positions(list(names)), strict=True
+        )
+        draws = [np.where(own[:, None] < 0, np.nan, values[:, own]) for values, own in drawn]
+        dataset["draws"] = (*labels, "resample"), np.moveaxis(np.array(draws), 1, -1)
+        overall = {x: ("predictor", self.table[x].to_numpy()) for x in GAIN_COLUMNS}
+        return dataset.assign(overall).assign_attrs(self.settings)
+
+    def without(self, source: str) -> "Benchmark":
+        """Judged again without one source's items. The predictors keep their directions."""
+        if not any(source in own for own in self.sources.by_test):
+            raise InputError(f"No test has the source {source!r}.")
+        results, kept = dict(self.results), []
+        for (name, result), own in zip(self.results.items(), self.sources.by_test, strict=True):
+            kept.append(own.drop(source, errors="ignore"))
+            if source in own:
+                results[name] = result.without(
+                    result.draws.method.design.labels[own.get_loc(source)]
+                )
+        sources = Sources(kept, self.shared_sources.drop(source, errors="ignore"), [])
+        joint = Joint([result.draws for result in results.values()], kept)
+        settings = replace(joint_settings(joint), baseline=self.settings.baseline)
+        notes = [*self.notes, Note(f"Left out: {source}.")]
+        return replace(self, results=results, sources=sources, settings=settings, notes=notes)

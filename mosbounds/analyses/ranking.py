@@ -1,0 +1,140 @@
+"""What the results of one test and of several have in common."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import InputError, Note, require_choice
+from mosbounds.base.presentable import Presentable
+from mosbounds.inference.dominance import Dominance, dominance
+from mosbounds.inference.joint import Joint
+from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, beaten, judge
+from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.inference.settings import Settings
+
+ENDS = ("", "_low", "_high")
+
+
+class Ranking(Presentable, ABC):
+    """Predictors in the order of their gains over a baseline."""
+
+    settings: Settings
+    notes: list[Note]
+    rules: dict[str, str]
+
+    @property
+    @abstractmethod
+    def joint(self) -> Joint:
+        """The draws of each test."""
+
+    @property
+    @abstractmethod
+    def reversed(self) -> list[str]:
+        """The predictors whose sign was reversed because of the data, not by name or option."""
+
+    @property
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """One row per predictor, best first, unrounded."""
+
+    @abstractmethod
+    def without(self, source: str) -> Self:
+        """Judged again without one source's items. The predictors keep their directions."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The predictors that could be scored, in the order given."""
+        return list(dict.fromkeys(x for draws in self.joint.tests for x in draws.candidates.names))
+
+    @cached_property
+    def _gains(self) -> pd.DataFrame:
+        return judge(self.joint, self.names, [self.settings.baseline] * len(self.names))
+
+    @cached_property
+    def _ranking(self) -> np.ndarray:
+        return np.argsort(-self._gains["gain"].to_numpy(), kind="stable")
+
+    def _ranked(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.set_axis(pd.Index(self.names, name="predictor")).iloc[self._ranking]
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Each gain on the scale it is tested on (Fisher z, or log RMSE), with its uncertainty."""
+        return self._ranked(self._gains[EFFECT_COLUMNS])
+
+    @property
+    def _pairs(self) -> pd.MultiIndex:
+        ranked = np.array(self.names, dtype=object)[self._ranking]
+        sides = [list(ranked[side]) for side in np.triu_indices(len(ranked), 1)]
+        return pd.MultiIndex.from_arrays(sides, names=["predictor", "versus"])
+
+    def _pairwise(self, joint: Joint, adjust: str) -> pd.DataFrame:
+        pairs = self._pairs
+        # The baseline against itself counts for nothing, and leaves no table empty.
+        first, second = ([*pairs.get_level_values(i), self.settings.baseline] for i in (0, 1))
+        table = judge(joint, first, second, adjust=adjust).iloc[:-1]
+        return table[GAIN_COLUMNS + ["n_tests"] * (len(joint.tests) > 1)].set_axis(pairs)
+
+    def pairwise(self, adjust: str = "fdr") -> pd.DataFrame:
+        """Every predictor against every lower-ranked one, adjusted by fdr, holm or none."""
+        require_choice("adjustment", adjust, ADJUSTMENTS)
+        return self._pairwise(self.joint, adjust)
+
+    def best_set(self, statistic: str | None = None) -> list[str]:
+        """The predictors that cannot be told from the best, in the table's order.
+
+        One is left out when another beats it, one-sidedly, allowing for all its rivals. So the
+        truly best predictor stays in at the confidence level.
+        """
+        statistic = statistic or self.settings.statistic
+        require_choice("statistic", statistic, self.joint.tests[0].values.indexes["statistic"])
+        joint = self.joint.judged_by(statistic)
+        out = beaten(joint, self.names, self._pairwise(joint, "none"))
+        return [self.names[i] for i in self._ranking if self.names[i] not in out]
+
+    @cached_property
+    def challenger(self) -> str | None:
+        """The predictor with the highest gain, apart from the baseline and its twins."""
+        table = self._ranked(self._gains).dropna(subset="gain")
+        return next(iter(table.index[~table["verdict"].isin(["baseline", "identical"])]), None)
+
+    def dominant_source(self) -> Dominance | None:
+        """Any source that carries most of the variance of the challenger's value or gain."""
+        name = self.challenger
+        return None if name is None else dominance(self.joint, name, self.settings.baseline)
+
+
+def verdict_matrix(pairs: pd.DataFrame, column: str = "verdict") -> pd.DataFrame:
+    """A table of pairs as papers print it: 1 where the row beats the column, -1 where it loses.
+
+    Parameters
+    ----------
+    pairs
+        The result of ``pairwise()`` or ``classical()``.
+    column
+        Which of its verdicts, such as ``verdict_here`` or ``verdict_f_test``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Predictor by predictor. 0 says only that no difference was shown.
+
+    Examples
+    --------
+    >>> import mosbounds
+    >>> study = mosbounds.simulate_study()
+    >>> pairs = mosbounds.evaluate(study.frames, study.test, "worst_window").pairwise()
+    >>> verdict_matrix(pairs).to_numpy().tolist()
+    [[0, 1], [-1, 0]]
+    """
+    if not isinstance(pairs, pd.DataFrame) or pairs.index.nlevels != 2:
+        raise InputError("Expected a table of pairs, such as the result of pairwise().")
+    require_choice("column", column, pairs.filter(like="verdict"))
+    names = pd.Index(dict.fromkeys(name for pair in pairs.index for name in pair))
+    first, second = (names.get_indexer(pairs.index.get_level_values(side)) for side in (0, 1))
+    matrix = np.zeros((len(names), len(names)), dtype=int)
+    matrix[first, second] = 1 * (pairs[column] == "better") - 1 * (pairs[column] == "worse")
+    return pd.DataFrame(matrix - matrix.T, names.rename(pairs.index.names[0]), names)

@@ -1,0 +1,148 @@
+"""The view of a benchmark: the table that papers print."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.analyses.joined.result import Benchmark
+from mosbounds.report.view import (
+    Mark,
+    View,
+    marked,
+    number,
+    parameter_remarks,
+    row_remarks,
+    with_interval,
+)
+from mosbounds.report.views.bounds import notices
+from mosbounds.report.views.comparison import MOST_IN_MATRIX
+from mosbounds.report.views.figures import figure
+from mosbounds.report.views.finding import finding, kind_of
+from mosbounds.report.views.verdicts import (
+    GAINS_KEY,
+    SEVERAL_METHOD,
+    gain_cells,
+    interval_methods,
+    mapping_methods,
+)
+from mosbounds.statistics.statistic import STATISTICS
+from mosbounds.tables.saved_result import records
+
+CEILING, OVERALL = "(ceiling)", "overall"
+
+
+class _Column(NamedTuple):
+    """Only those ``in_the_running`` can be the best."""
+
+    test: str
+    statistic: str
+    ceiling: float
+    values: pd.Series
+    in_the_running: pd.Series
+    best_set: list[str]
+
+    @property
+    def marks(self) -> list[Mark | None]:
+        merit = (STATISTICS[self.statistic].link.sign * self.values).where(self.in_the_running)
+        is_best = merit >= merit.max() - 1e-12
+        return [
+            "best" if best else "near" if name in self.best_set else None
+            for name, best in is_best.items()
+        ]
+
+
+def _columns(bench: Benchmark) -> list[_Column]:
+    table, chosen, columns = bench.table, bench.settings.statistic, []
+    for test, result in bench.results.items():
+        for name in bench.statistics:
+            values, ceiling = (
+                result.table[name].reindex(table.index),
+                result.bounds.estimate(STATISTICS[name].bound),
+            )
+            columns.append(
+                _Column(test, name, ceiling.value, values, values.notna(), result.best_set(name))
+            )
+    each = np.array(
+        [x.bounds.estimate(STATISTICS[chosen].bound).value for x in bench.results.values()]
+    )
+    overall = np.nan if np.isnan(each).any() else float(bench.mean_of(chosen, each))
+    is_complete = table["n_tests"] == len(bench.results)  # other means are of other tests
+    return [
+        *columns,
+        _Column(OVERALL, chosen, overall, table[chosen], is_complete, bench.best_set()),
+    ]
+
+
+def _data(bench: Benchmark, columns: list[_Column]) -> pd.DataFrame:
+    """The table with each test's values and marks beside it, and the ceilings in a last row."""
+    *own, overall = columns
+    added: dict[str, list[object]] = {"mark": [*overall.marks, None]}
+    for column in own:
+        added[f"{column.statistic} ({column.test})"] = [*column.values, column.ceiling]
+        added[f"{column.statistic}_mark ({column.test})"] = [*column.marks, None]
+    last = pd.DataFrame({overall.statistic: overall.ceiling}, pd.Index([CEILING], name="predictor"))
+    return pd.concat([bench.table.astype({"n_tests": "Int64"}), last]).assign(**added)
+
+
+def benchmark_view(bench: Benchmark) -> View:
+    table, settings, kind, columns = bench.table, bench.settings, kind_of(bench), _columns(bench)
+    cells = [("", kind, [CEILING, *marked(table.index, bench.reversed)])]
+    cells += [
+        (x.test, x.statistic.upper(), [*map(number, [x.ceiling, *x.values])]) for x in columns
+    ]
+    cells[-1][2][1:] = with_interval(table, settings.statistic, 3, 2)
+    gains = {name: x for name, x in gain_cells(table).items() if name not in ("floor", "p adj.")}
+    cells += [(OVERALL, name, ["", *column]) for name, column in gains.items()]
+    key = (
+        f"Mapping: {settings.mapping}. Overall: the mean in z over the {bench.unit}s, with "
+        f"{settings.confidence_level * 100:g}% intervals. gain: over {settings.baseline}. "
+        f"{'here: the verdict on these sources. ' * ('here' in gains)}verdict: on new sources."
+    )
+    bare = [name for name, x in bench.results.items() if not x.bounds.target.has_noise]
+    no_noise = (
+        f"The vote noise of {', '.join(bare)} is not known, so there is no ceiling and no floor."
+    )
+    shown = [
+        figure("forest", bench),
+        figure("gains", bench, caption=f"Overall gains over {settings.baseline}. {GAINS_KEY}"),
+    ]
+    return View(
+        f"{len(table)} {kind}s in {len(bench.results)} {bench.unit}s: {settings.n_items} items "
+        f"from {settings.n_groups} sources.",
+        _data(bench, columns),
+        pd.DataFrame(
+            zip(*(x[2] for x in cells), strict=True),
+            columns=[f"{a} {b}".strip() for a, b, _ in cells],
+        ),
+        finding=finding(bench),
+        context=[*notices(bench.notes), *[no_noise] * bool(bare), key],
+        remarks=row_remarks(table["note"]) + parameter_remarks(bench.rules),
+        notes=bench.notes,
+        settings=settings,
+        details=lambda: _details(bench),
+        groups=[group for group, _, _ in cells],
+        marks={
+            (i, j): mark
+            for j, x in enumerate(columns, 1)
+            for i, mark in enumerate(x.marks, 1)
+            if mark
+        },
+        methods=f"{len(bench.names)} predictors were compared with MOS in {len(bench.results)} "
+        "tests, by "
+        f"{settings.statistic.upper()} against the baseline {settings.baseline}. "
+        f"{mapping_methods(settings)} {SEVERAL_METHOD} {interval_methods(settings)}",
+        figures=shown + [figure("pairwise", bench)] * (2 < len(bench.names) <= MOST_IN_MATRIX),
+        inputs=tuple(path for x in bench.results.values() for path in x.bounds.test.inputs),
+    )
+
+
+def _details(bench: Benchmark) -> dict[str, object]:
+    bounds = pd.concat({name: x.bounds.table for name, x in bench.results.items()}, names=["test"])
+    parts = {
+        "by_test": bench.by_test,
+        "bounds": bounds,
+        "shared_sources": bench.shared_sources,
+        "effects": bench.effects,
+    }
+    return {name: records(table) for name, table in parts.items()}

@@ -1,0 +1,69 @@
+"""A ranking's view, with another of its tables in place of the main one."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from mosbounds.analyses.compare.classical import CAVEAT
+from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.joined.result import Benchmark
+from mosbounds.analyses.ranking import verdict_matrix
+from mosbounds.base import InputError
+from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.report.dispatch import view_of
+from mosbounds.report.view import View, marked, p_value, plain_cells, row_remarks
+from mosbounds.report.views.verdicts import gain_cells
+
+
+def detail_view(
+    result: Comparison | Benchmark, part: str, adjust: str = "fdr", matrix: str | None = None
+) -> View:
+    """``matrix`` names the verdicts of pairs to show as 1, 0 and -1."""
+    view = view_of(result)
+    if matrix and part == "ranking":
+        part = "pairwise" if matrix in ("verdict", "verdict_here") else "classical"
+    if part == "ranking":
+        return view
+    view = replace(
+        view, context=view.context[:-1], not_in_terminal=(), if_room=(), groups=(), marks={}
+    )
+    if part == "pairwise":
+        table, best = result.pairwise(adjust), result.best_set()
+        view.title, view.details = f"Every pair, {ADJUSTMENTS[adjust]}.", lambda: {"best_set": best}
+        view.finding = f"Cannot be told from the best: {', '.join(best)}."
+        view.settings = replace(result.settings, adjust=adjust)
+        cells = table.index.to_frame(index=False).assign(**gain_cells(table))
+    elif isinstance(result, Comparison):
+        view.title, table, cells = _of_one_test(result, part, view.remarks)
+    else:
+        raise InputError(f"The {part} table is for one test. Several have ranking and pairwise.")
+    if matrix:
+        table = verdict_matrix(table, matrix)
+        cells = plain_cells(table.set_axis(range(1, len(table) + 1), axis=1))
+        cells.insert(1, "no.", list(map(str, cells.columns[1:])))
+        view.context.append(f"{matrix}: 1 if the row is better than the column, -1 if it is worse.")
+    for position in range(table.index.nlevels):
+        cells.isetitem(position, marked(cells.iloc[:, position], result.reversed))
+    if result.reversed:
+        for level in table.index.names:
+            table[f"{level}_reversed"] = table.index.get_level_values(level).isin(result.reversed)
+    return replace(view, data=table, cells=cells)
+
+
+def _of_one_test(
+    result: Comparison, part: str, remarks: list[str]
+) -> tuple[str, pd.DataFrame, pd.DataFrame]:
+    if part == "classical":
+        table = result.classical()
+        p_values = table.filter(regex="^p_").map(p_value)
+        title = f"Two-sided p-values of the F-test and of P.1401's tests. Each one {CAVEAT.lower()}"
+        return title, table, plain_cells(p_values)
+    title, make = {
+        "groups": (f"{result.correlation.upper()} within each group.", result.by_group),
+        "influence": ("The gain minus the gain without each group.", result.influence),
+        "p1401": ("The measures of ITU-T P.1401, and MSE beside its floor.", result.p1401),
+    }[part]
+    table = make()
+    has_notes = table.dtypes.iloc[-1].kind != "f"
+    remarks += row_remarks(table.iloc[:, -1]) if has_notes else []
+    return title, table, plain_cells(table.iloc[:, :-1] if has_notes else table)

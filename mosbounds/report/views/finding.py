@@ -1,0 +1,106 @@
+"""A ranking in a few sentences: on new sources, on these, and without a source that dominates."""
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.analyses.ranking import Ranking
+from mosbounds.base import InputError
+from mosbounds.inference.judge import NO_FLOOR
+from mosbounds.report.view import in_words, with_interval
+
+
+def kind_of(result: Ranking) -> str:
+    return "rule" if result.rules else "predictor"
+
+
+def finding(result: Ranking) -> str:
+    settings = result.settings
+    if len(result.names) == 1:
+        value = result.table.iloc[0][settings.statistic]
+        return (
+            f"Only {settings.baseline} could be scored, with {settings.statistic.upper()} "
+            f"{value:.3f}."
+        )
+    if result.challenger is None:
+        return f"No {kind_of(result)} differs from {settings.baseline} where both were scored."
+    return " ".join(
+        filter(None, [_on_new_sources(result), _on_these(result), _without_dominant(result)])
+    )
+
+
+def _rivals(result: Ranking) -> pd.DataFrame:
+    table = result.table.dropna(subset="gain")
+    return table[~table["verdict"].isin(["baseline", "identical"])]
+
+
+def _others(names: pd.Index) -> str:
+    return (
+        f"; so {'is' if len(names) == 2 else 'are'} {in_words(list(names[1:]))}"
+        if len(names) > 1
+        else ""
+    )
+
+
+def _at_most(table: pd.DataFrame) -> str:
+    """The largest upper limit needs no adjustment: it must only cover the truly best one's gain."""
+    most = table["gain_high"].max()
+    if most <= 0:
+        return ""
+    digits = max(3, 1 - int(np.floor(np.log10(most))))
+    return f"{np.ceil(most * 10**digits) / 10**digits:.{digits}f}"
+
+
+def _on_new_sources(result: Ranking) -> str:
+    table, kind = _rivals(result), kind_of(result)
+    baseline, statistic = result.settings.baseline, result.settings.statistic.upper()
+    if len(better := table[table["verdict"] == "better"]):
+        gain = with_interval(better.iloc[:1], "gain", 3)[0].replace(" [", f" in {statistic} [")
+        return f"{better.index[0]} is better than {baseline}, by {gain}{_others(better.index)}."
+    if not (most := _at_most(table)):
+        return f"No {kind} is better than {baseline}, which has the best {statistic}."
+    own = _at_most(table.iloc[:1])
+    leader = f" ({table.index[0]}, the leader, {own})" * bool(
+        own != most and table["gain"].iloc[0] > 0
+    )
+    return (
+        f"No {kind} is shown to be better than {baseline} on new sources, where any could gain at "
+        f"most {most} in {statistic}{leader}."
+    )
+
+
+def _on_these(result: Ranking) -> str:
+    table = _rivals(result)
+    if (table["verdict"] == "better").any():
+        return ""
+    top, better = table.iloc[0], table[table["verdict_here"] == "better"]
+    these = f"On these {result.settings.n_groups} sources"
+    if len(better):
+        lead = f"{better.index[0]} is better, by {better['gain'].iloc[0]:.2g}"
+        return f"{these}, {lead}{_others(better.index)}."
+    if top["gain"] <= 0:
+        return f"{these}, {result.settings.baseline} leads." * bool(_at_most(table))
+    noise = ", which vote noise could explain" * (top["verdict_here"] != NO_FLOOR)
+    return f"{these}, {top.name} leads by {top['gain']:.2g}{noise}."
+
+
+def _without_dominant(result: Ranking) -> str:
+    if (dominant := result.dominant_source()) is None:
+        return ""
+    statistic, baseline = result.settings.statistic, result.settings.baseline
+    what = "gain" if dominant.of_gain else statistic.upper()
+    carries = (
+        f"{dominant.source} carries {dominant.share:.0%} of the variance of {result.challenger}'s "
+        f"{what}"
+    )
+    try:
+        rest = result.without(dominant.source)
+    except InputError:
+        return f"{carries}, and too little is left to judge without it."
+    without = f"{carries}. Without it, {baseline} has {rest.table.loc[baseline, statistic]:.3f}"
+    if rest.challenger is None:
+        return f"{without}."
+    top = rest.table.loc[[rest.challenger]]
+    gain = with_interval(top, "gain", 3, sign="+")[0]
+    return (
+        f"{without}, and the highest gain is {rest.challenger}'s {gain}: {top['verdict'].iloc[0]}."
+    )
