@@ -13,9 +13,12 @@ from tests import real_data
 from tests.calibration import (
     ceilings,
     constants,
+    crossed,
     real_sources,
+    several_tests,
     split_panel,
     systems,
+    these_sources,
     tuning,
     verdicts,
     weak,
@@ -24,6 +27,11 @@ from tests.markdown import markdown
 
 STUDIES = {
     "false_verdicts": verdicts.false_verdicts,
+    "false_pairs": verdicts.false_pairs,
+    "verdict_here": these_sources.false_verdicts,
+    "several_tests": several_tests.coverage,
+    "several_tests_power": several_tests.power,
+    "crossed": crossed.coverage,
     "tiny_designs": verdicts.tiny_designs,
     "power": verdicts.power,
     "coverage": verdicts.coverage,
@@ -40,6 +48,7 @@ STUDIES = {
 ON_REAL_DATA = {
     "real_scenes": real_sources.video,
     "real_images": real_sources.images,
+    "real_signs": real_sources.signs,
     "split_panel": split_panel.errors,
     "system_split_panel": systems.split_panels,
     "real_ceilings": split_panel.all_methods,

@@ -18,16 +18,28 @@ IMAGES = ("tid2013", "csiq", "ivc", "jpegxr")
 
 def _population(name):
     """A row per item: ``mos`` from 1 to 5, ``src``, and the predictors, baseline first."""
+    if name == "avt_nvc":
+        scores, test = real_data.avt_nvc()
+        return scores.assign(mos=test.items["mos"], src=test.items["source"])
     if name in IMAGES:
         return real_data.image_metrics(name)
     return real_data.avt_sources().drop(columns=["cumulative_quality", "kth_percentile"])  # twins
 
 
-def _compare(rows, statistic, **options):
+def _result(rows, statistic, **options):
     rows = rows.reset_index(drop=True).rename(index=str)
     test = mosbounds.read_votes(rows[["mos", "src"]].reset_index(names="item"), n_votes=25)
     scores = rows.drop(columns=["mos", "src"])
-    return mosbounds.compare(scores, test, statistic=statistic, **options).table.loc[scores.columns]
+    return mosbounds.compare(scores, test, statistic=statistic, **options)
+
+
+def _compare(rows, statistic, **options):
+    return _result(rows, statistic, **options).table.loc[rows.columns.drop(["mos", "src"])]
+
+
+def _six_of(sources, rng):
+    picks = rng.integers(len(sources), size=N_SOURCES)
+    return pd.concat([sources[pick].assign(src=i) for i, pick in enumerate(picks)])
 
 
 def _row(n_studies, case):
@@ -38,8 +50,7 @@ def _row(n_studies, case):
     rng, outcomes = np.random.default_rng(0), []
     names = ["value %", "gain %", "value, clips %", "gain, clips %"]
     for study in range(n_studies):
-        picks = rng.integers(len(sources), size=N_SOURCES)
-        rows = pd.concat([sources[pick].assign(src=i) for i, pick in enumerate(picks)])
+        rows = _six_of(sources, rng)
         outcome = covers(_compare(rows, statistic), statistic, truth)
         if study % 4 == 0:
             clips = _compare(rows, statistic, n_resamples=300, interval="clip_percentile")
@@ -52,6 +63,28 @@ def _row(n_studies, case):
 def coverage(populations, statistics=("plcc", "srcc"), n_studies=500, run=map):
     cases = [(name, statistic) for name in populations for statistic in statistics]
     return pd.DataFrame(list(run(partial(_row, n_studies), cases)))
+
+
+def _signs(n_studies, name):
+    population, rng = _population(name), np.random.default_rng(0)
+    truth = _compare(population, "plcc", n_resamples=20)["plcc"]
+    sources, outcomes = [rows for _, rows in population.groupby("src")], []
+    for _ in range(n_studies):
+        pairs = _result(_six_of(sources, rng), "plcc").pairwise()
+        first, second = (truth[pairs.index.get_level_values(i)].to_numpy() for i in (0, 1))
+        outcomes.append(
+            pairs[["verdict", "verdict_here"]].eq("better").assign(wrong=first < second)
+        )
+    pairs, row = pd.concat(outcomes), {"population": name, "sources": len(sources)}
+    for column, label in (("verdict", ""), ("verdict_here", ", here")):
+        row[f"settled{label} %"] = pairs[column].mean()
+        row[f"wrong{label} %"] = pairs["wrong"][pairs[column]].mean()
+    return row
+
+
+def signs(populations=("avt", "avt_nvc", *IMAGES), n_studies=200, run=map):
+    """The share of all pairs that get a verdict, and of those the share against the population."""
+    return pd.DataFrame(list(run(partial(_signs, n_studies), populations)))
 
 
 video, images = partial(coverage, ["avt"]), partial(coverage, IMAGES)

@@ -60,6 +60,17 @@ def false_verdicts(designs=DESIGNS + EXTREME_DESIGNS[:2], n_studies=1000, run=ma
     return _table(_any_verdict, designs, n_studies, run)
 
 
+def _any_pair(design, rng, with_clips):
+    pairs = design.result(*design.draw((1,) * 10, rng), rng).pairwise()
+    return {"among all pairs %": (pairs["verdict"] == "better").any()}
+
+
+def false_pairs(designs=None, n_studies=1000, run=map):
+    """The same in ``pairwise()``, which controls the false discovery rate."""
+    designs = designs or [DESIGNS[i] for i in (1, 3, 4, 5, 8, 9)]
+    return _table(_any_pair, designs, n_studies, run)
+
+
 def _tiny(n_studies, design):
     draws = (
         np.random.default_rng([seed, design.groups, design.clips]) for seed in range(n_studies)
