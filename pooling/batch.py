@@ -8,6 +8,7 @@ import pandas as pd
 from mosbounds.base import DomainError, InputError, listing, require_choice, track
 from pooling.clip import Clip
 from pooling.containers import FramesLike, as_frames
+from pooling.extras import Series, with_extras
 from pooling.frames import Frames, Rates
 from pooling.rules.specification import RulesLike, Specification, specify_all
 from pooling.scores import Scores
@@ -22,6 +23,8 @@ def pool(
     fps: Rates | None = None,
     higher_is_better: bool | None = None,
     out_of_domain: str = "raise",
+    items: pd.DataFrame | None = None,
+    series: Series | None = None,
 ) -> pd.DataFrame:
     """Pool every clip by every rule, into a DataFrame of item by rule.
 
@@ -39,6 +42,11 @@ def pool(
         The metric's direction, where its name does not give it.
     out_of_domain
         ``"raise"``, or ``"mark"`` to give NaN where a rule is undefined for a clip.
+    items
+        The items' attributes, a row for each.
+    series
+        Further per-frame series by name, such as ``{"motion": frames}``. A rule of your own gets
+        one, or an attribute of the item, through a parameter of that name.
 
     Returns
     -------
@@ -54,7 +62,8 @@ def pool(
     """
     require_choice("out_of_domain", out_of_domain, ["raise", "mark"])
     chosen = specify_all(rules)
-    return pool_frames(as_frames(frames, fps, higher_is_better), chosen, out_of_domain).to_frame()
+    clips = with_extras(as_frames(frames, fps, higher_is_better), items, series)
+    return pool_frames(clips, chosen, out_of_domain).to_frame()
 
 
 def pool_frames(clips: Frames, rules: Mapping[str, Specification], out_of_domain: str) -> Scores:

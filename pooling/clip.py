@@ -1,6 +1,7 @@
 """One clip's per-frame scores, with what is needed to read them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ class Clip:
     log. Where infinite PSNR was capped, ``uncapped`` holds the scores as logged.
     ``higher_is_better`` is None for a log whose metric is not known. A log's own times, in
     ``clock``, set the sampling rate. ``positions`` numbers the samples where some were omitted.
+    The item's ``attributes`` and further ``series`` go to a user's rule that asks for them by name.
 
     Examples
     --------
@@ -50,6 +52,8 @@ class Clip:
     direction_is_given: bool = False  # by the user, or by the metric's name
     clock: Clock | None = None
     positions: Floats | None = None
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    series: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def sample_numbers(self) -> Floats:

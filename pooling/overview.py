@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from mosbounds.base import InputError
 from pooling.batch import pool_frames
@@ -43,10 +42,7 @@ def overview(
     if required and len(by_metric) > 1:
         raise InputError("`require=` checks one metric. Run it once for each.")
     parts = {metric: _scores(frames, rules, required) for metric, frames in by_metric.items()}
-    scores = next(iter(parts.values()))
-    if len(parts) > 1:
-        table = pd.concat([x.table.add_prefix(f"{name}:") for name, x in parts.items()], axis=1)
-        scores = Scores(table, [note for x in parts.values() for note in x.notes], scores.rules)
+    scores = Scores.of_metrics(parts) if len(parts) > 1 else next(iter(parts.values()))
     return scores, [
         f"FAILED {item}: {each.rule} is {value:.10g}, not {each.comparison} {each.threshold:g}."
         for each in required

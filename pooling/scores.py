@@ -1,6 +1,7 @@
 """Clip-level scores with where they came from. Only a user's DataFrame carries that in attrs."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,22 @@ class Scores:
     notes: list[str]
     rules: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_metrics(cls, parts: Mapping[str, "Scores"]) -> "Scores":
+        """Side by side, in columns such as ``vmaf:mean``."""
+        table = pd.concat([x.table.add_prefix(f"{name}:") for name, x in parts.items()], axis=1)
+        rules, problems = (
+            {
+                f"{name}:{k}": text
+                for name, x in parts.items()
+                for k, text in getattr(x, kind).items()
+            }
+            for kind in ("rules", "problems")
+        )
+        return cls(
+            table, list(dict.fromkeys(n for x in parts.values() for n in x.notes)), rules, problems
+        )
 
     def to_frame(self) -> pd.DataFrame:
         frame = self.table.copy()

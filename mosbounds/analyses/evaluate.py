@@ -1,29 +1,36 @@
 """``evaluate``: pool the frames by each rule, and compare the rules."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
 
 from mosbounds.analyses.compare.compare import compare_columns
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import Directions, settle_frames
-from mosbounds.base import Note, Seed, listing
+from mosbounds.base import InputError, Note, Seed, listing, require_choice
 from mosbounds.inference.options import Options
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items
-from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
+from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 from mosbounds.votes.target import Borrowed
 from pooling.batch import pool_frames
 from pooling.containers import FramesLike, as_frames
+from pooling.extras import Series, with_extras
 from pooling.frames import Frames, Rates
 from pooling.rules.specification import RulesLike, specify_all
+from pooling.scores import Scores
 
 
 def evaluate(
-    frames: FramesLike,
+    frames: FramesLike | Mapping[str, FramesLike],
     test: TestLike,
     rules: RulesLike | None = None,
     *,
     fps: Rates | str | None = None,
-    higher_is_better: bool | None = None,
+    higher_is_better: bool | Mapping[str, bool] | None = None,
+    series: Series | None = None,
     baseline: str = "mean",
     predictors: Sequence[str] | None = None,
     lower_is_better: Directions | None = None,
@@ -47,7 +54,8 @@ def evaluate(
     ----------
     frames
         Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
-        a long DataFrame or a DataArray.
+        a long DataFrame or a DataArray. Or a mapping of metric to those, as ``read_logs`` gives for
+        a list of metrics; the predictors are then named like ``vmaf:mean``.
     test
         The result of :func:`~mosbounds.read_votes`, or a Series of bare MOS by item.
     rules
@@ -56,9 +64,14 @@ def evaluate(
     fps
         The video's frame rate: one for all clips, one for each item, or a column of the items.
     higher_is_better
-        The metric's direction, where neither its name nor the votes give it.
+        The metric's direction, where neither its name nor the votes give it; by metric, if
+        there are several.
+    series
+        Further per-frame series by name, such as ``{"motion": frames}``. A rule of your own gets
+        one, or an attribute of the item, through a parameter of that name.
     baseline
-        It is added to the rules if it is not among them.
+        It is added to the rules if it is not among them. Of several metrics it is the first one's,
+        unless it is written like ``psnr_y:mean``.
     predictors, lower_is_better, drop_unmatched
         As in :func:`compare`.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
@@ -80,26 +93,71 @@ def evaluate(
     ('worst_window', 'better')
     """
     options, chosen = Options.among(locals()), specify_all(rules)
-    if baseline not in chosen:
-        chosen = specify_all(baseline) | chosen
-    clips, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
-    if any(spec.needs_direction for spec in chosen.values()):
-        clips = settle_frames(clips, test)
+    by_metric, test = _by_metric(frames), as_test(test)
+    directions = _directions(higher_is_better, list(by_metric))
+    metric = next(
+        (x for x in by_metric if x and baseline.startswith(f"{x}:")), next(iter(by_metric))
+    )
+    if (rule := baseline.removeprefix(f"{metric}:")) not in chosen:
+        chosen = specify_all(rule) | chosen
+    clips = {}
+    for name, own in by_metric.items():
+        clips[name], test = rated_frames(own, test, fps, directions.get(name), drop_unmatched)
     options.factors(test)  # any question comes before the long work
-    scores = pool_frames(clips, chosen, "mark")
+    others, parts = {name: own for name, own in clips.items() if name}, {}
+    for name, own in clips.items():
+        own = Frames({item: own[item] for item in test.items.index}, own.notes)
+        if any(spec.needs_direction for spec in chosen.values()):
+            own = settle_frames(own, test)
+        parts[name] = pool_frames(
+            with_attributes(own, test, {**others, **(series or {})}), chosen, "mark"
+        )
+    scores, baseline = (
+        (Scores.of_metrics(parts), f"{metric}:{rule}") if metric else (parts[""], rule)
+    )
     return compare_columns(scores, test, baseline, predictors, lower_is_better, False, options)
+
+
+def _by_metric(frames: Any) -> dict[str, FramesLike]:
+    """A single metric's name is empty, so that its rules go by their own."""
+    kinds = Mapping, str, os.PathLike, pd.DataFrame
+    if not (
+        isinstance(frames, Mapping)
+        and frames
+        and all(isinstance(x, kinds) for x in frames.values())
+    ):
+        return {"": frames}
+    return {str(name) * (len(frames) > 1): own for name, own in frames.items()}
+
+
+def _directions(
+    given: bool | Mapping[str, bool] | None, metrics: list[str]
+) -> Mapping[str, bool | None]:
+    if len(metrics) == 1:
+        return {"": next(iter(given.values()), None) if isinstance(given, Mapping) else given}
+    if not isinstance(given, Mapping | None):
+        raise InputError("For several metrics, `higher_is_better=` maps a metric to True or False.")
+    for name in given or {}:
+        require_choice("metric", name, metrics)
+    return given or {}
+
+
+def with_attributes(clips: Frames, test: SubjectiveTest, series: Series | None) -> Frames:
+    """A rule never sees the votes."""
+    hidden = [*STATISTICS, *(f"reported_{name}" for name in STATISTICS)]
+    return with_extras(clips, test.items.drop(columns=hidden, errors="ignore"), series)
 
 
 def rated_frames(
     frames: FramesLike,
-    test: TestLike,
+    test: SubjectiveTest,
     fps: Rates | str | None,
     higher_is_better: bool | None,
     drop_unmatched: bool,
 ) -> tuple[Frames, SubjectiveTest]:
     """The clips of the rated items, under those items' names. ``fps`` may name a column."""
     clips = as_frames(frames, None, higher_is_better)
-    test, names = match_items(as_test(test), list(clips), "log", drop_unmatched)
+    test, names = match_items(test, list(clips), "log", drop_unmatched)
     rated = {item: clips[name] for item, name in zip(test.items.index, names, strict=True)}
     fps = test.attribute(fps, "frame rate") if isinstance(fps, str) else fps
     clips = as_frames(Frames(rated, clips.notes), fps)

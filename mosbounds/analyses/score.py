@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from mosbounds.analyses.compare.columns import sort_columns
+from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test, why_unusable
 from mosbounds.base import Floats, InputError, as_vector, listing, require_choice
 from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, fit_curve, require_spread
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.statistics.weights import Weights
+from mosbounds.votes.matching import match_items
+from mosbounds.votes.subjective_test import SubjectiveTest
 
 NAMES = ("plcc", "srcc", "krcc", "mse", "rmse")
 _ONE_LEVEL = pd.Index(NAMES)
@@ -52,6 +56,29 @@ def score(
         x, y = _system_means(systems, x, y)
         values += _scored(x, y, mapping)
     return pd.Series(values, (_ONE_LEVEL if systems is None else _BOTH_LEVELS).view(), float)
+
+
+def score_columns(
+    scores: ScoresLike | SubjectiveTest,
+    test: SubjectiveTest | None,
+    predictors: list[str] | None,
+    system: str | None,
+    mapping: str,
+    drop_unmatched: bool,
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each predictor in a table, found as in ``compare``; and the notes on that."""
+    given, test = scores_and_test(scores, test)
+    test, rows = match_items(test, list(given.table.index), "score", drop_unmatched)
+    table, test, _ = sort_columns(given.table, rows, test, predictors, (), [system])
+    if gaps := [
+        f"{name}: {why_unusable(x, table.index)}"
+        for name, x in table.items()
+        if not np.isfinite(x).all()
+    ]:
+        raise InputError(f"{gaps[0]} Mend it, or name the others with `predictors=`.")
+    systems = None if system is None else test.attribute(system, "system")
+    scored = table.apply(score, mos=test.items["mos"], systems=systems, mapping=mapping)
+    return scored.T.rename_axis("predictor"), [*test.notes, *given.notes]
 
 
 def _in_one_order(*given: ArrayLike | None) -> list[Any]:

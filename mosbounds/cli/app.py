@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mosbounds.cli import clips, judging, panels
+from mosbounds.cli import benchmark, clips, judging, panels
 from mosbounds.cli.wiring import command, say, silence
 from mosbounds.version import __version__
 
@@ -18,7 +18,8 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 for function in (
-    *(judging.demo, judging.evaluate, judging.compare, judging.tune),
+    *(judging.demo, judging.evaluate, judging.compare, benchmark.benchmark),
+    *(judging.score, judging.tune),
     *(panels.bounds, panels.raters, panels.plan, clips.pool, clips.rules),
 ):
     app.command()(command(function))

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import mosbounds
 import pooling
-from mosbounds.base import InputError, option, require_choice
+from mosbounds.base import InputError, listing, option, require_choice
 from mosbounds.cli.wiring import Text, Texts, filters, flag, number_or_text, options_of
 from mosbounds.noise.scale import Scale, as_scale
 
@@ -17,6 +17,10 @@ _logs = partial(flag, panel="Reading the logs")
 
 def _votes(help: str, metavar: str | None = "COLUMN", *names: str) -> Any:
     return flag(help, metavar, *names, panel="Reading the votes")
+
+
+def _scores(help: str, metavar: str = "COLUMN") -> Any:
+    return flag(help, metavar, panel="Reading the scores")
 
 
 Encoding = Annotated[Text, flag("Of files that are not UTF-8, such as cp1251.", "NAME")]
@@ -83,7 +87,7 @@ class VoteOptions:
 
 @dataclass
 class LogOptions:
-    metric: Annotated[Texts, _logs("Such as vmaf or psnr_y.", "NAME")] = None
+    metric: Annotated[Texts, _logs("Such as vmaf or psnr_y; repeat it for several.", "NAME")] = None
     fps: Annotated[
         Text, _logs("The video's frame rate: 60, 30000/1001, or a column of the items.", "RATE")
     ] = None
@@ -105,18 +109,65 @@ class LogOptions:
         return number_or_text(self.fps)
 
     def read_all(self, paths: list[Path], fps: Any = None) -> dict[str, Any]:
+        from pooling.logs.direction import higher_is_better
+
         how = {x: getattr(self, x) for x in ("higher_is_better", "omit_missing", "encoding")}
         how |= {"fps": fps, "item": self.log_item or None, "where": filters(self.log_where)}
         with options_of("log"):
+            if self.metric and self.metric[1:]:  # the flag must not turn a known metric round
+                del how["higher_is_better"]
+                found = pooling.read_logs(paths, self.metric, **how)
+                return {
+                    name: pooling.as_frames(x, None, self.higher_is_better)
+                    if higher_is_better(name) is None
+                    else x
+                    for name, x in found.items()
+                }
             if self.metric:
                 return pooling.read_logs(paths, self.metric, **how)
-            found = pooling.read_logs(paths, **how)
-        return {next(iter(found.values())).metric: found}
+            only = pooling.read_logs(paths, **how)
+        return {next(iter(only.values())).metric: only}
 
     def read(self, paths: list[Path]) -> Any:
         if len(self.metric or []) > 1:
-            raise InputError("Give one `metric=`. For several, save pool's output and compare it.")
+            raise InputError("Give one `metric=` to tune.")
         return next(iter(self.read_all(paths).values()))
+
+
+@dataclass
+class ScoreOptions:
+    predictor: Annotated[Texts, _scores("Take only these; repeat it.")] = None
+    lower_is_better: Annotated[Texts, _scores("A distortion score; repeat it.")] = None
+    higher_is_better: Annotated[Texts, _scores("A quality score; repeat it.")] = None
+    score_item: Annotated[Texts, _scores("Names the item.")] = None
+    score_where: Annotated[Texts, _scores("Keep only these rows.", "COLUMN=VALUE")] = None
+    score_sheet: Annotated[Text, _scores("The sheet of a workbook.", "NAME")] = None
+
+    @property
+    def directions(self) -> dict[str, bool]:
+        lower = dict.fromkeys(self.lower_is_better or [], True)
+        higher = dict.fromkeys(self.higher_is_better or [], False)
+        if both := lower.keys() & higher.keys():
+            raise InputError(f"{listing(sorted(both))} cannot be both lower- and higher-is-better.")
+        return lower | higher
+
+    def read(
+        self, scores: Path, votes: Path | None, how: VoteOptions, groups: Texts = None
+    ) -> tuple[Any, Any]:
+        """The first two arguments of ``compare``."""
+        if votes is None and (self.score_item or self.score_where or self.score_sheet):
+            raise InputError("For one table, set `item=`, `where=` and `sheet=`.")
+        test = how.read(votes or scores, groups)
+        if votes is None:
+            return test, None
+        picks: dict[str, Any] = {
+            "item": self.score_item or None,
+            "where": filters(self.score_where),
+        }
+        with options_of("score"):
+            return mosbounds.read_scores(
+                scores, sheet=self.score_sheet, encoding=how.encoding, **picks
+            ), test
 
 
 def log_files(paths: list[Path]) -> list[Path]:

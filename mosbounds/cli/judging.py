@@ -1,4 +1,4 @@
-"""The commands that judge predictors: demo, evaluate, compare and tune."""
+"""The commands that judge predictors: demo, evaluate, compare, score and tune."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +7,17 @@ from typing import Annotated, Any, Literal
 import typer
 
 import mosbounds
-from mosbounds.base import InputError, listing
-from mosbounds.cli.inputs import LogOptions, VoteOptions, log_files
-from mosbounds.cli.outputs import OutputWithReport
-from mosbounds.cli.wiring import Text, Texts, filters, flag, options_of, say
+from mosbounds.base import InputError
+from mosbounds.cli.inputs import LogOptions, ScoreOptions, VoteOptions, log_files
+from mosbounds.cli.outputs import Output, OutputWithReport
+from mosbounds.cli.wiring import Text, Texts, flag, say
 
 Logs = Annotated[list[Path], typer.Argument(metavar="LOGS", help="Files, folders or globs.")]
 Votes = Annotated[Path, typer.Argument(metavar="VOTES", help="A table of votes or MOS.")]
+Scores = Annotated[Path, typer.Argument(metavar="SCORES", help="One column per predictor.")]
+VotesBeside = Annotated[
+    Path | None, typer.Argument(metavar="[VOTES]", help="Votes or MOS, if not in SCORES.")
+]
 Rules = Annotated[
     Texts, flag('Such as perc5 or "worst_window(window=2)"; repeat it.', "RULE", "--rule")
 ]
@@ -40,9 +44,9 @@ class JudgingOptions:
         None
     )
     method: Annotated[Text, _judging("Of the ceiling: raters, data, binovotes or borrowed.")] = None
-    n_resamples: Annotated[int, _judging("Bootstrap resamples.", "N")] = 2000
-    confidence_level: Annotated[float, _judging("Of intervals and verdicts.", "LEVEL")] = 0.95
-    rng: Annotated[int, _judging("Of the resampling.", "N", "--seed")] = 0
+    n_resamples: Annotated[int | None, _judging("Bootstrap resamples; default 2000.", "N")] = None
+    confidence_level: Annotated[float | None, _judging("Default 0.95.", "LEVEL")] = None
+    rng: Annotated[int | None, _judging("Of the resampling; default 0.", "N", "--seed")] = None
     interval: Annotated[Text, _judging("clip_percentile reproduces the usual bootstrap.")] = None
     system: Annotated[Text, _judging("Average the items by this first.", "COLUMN")] = None
     adjust: Annotated[Text, _judging("holm (default), fdr (default for pairs) or none.")] = None
@@ -70,7 +74,7 @@ class ComparisonOptions(JudgingOptions):
     by: Annotated[Text, _judging("Judge each subset, and all together.", "COLUMN")] = None
 
     def present(self, result: Any, out: OutputWithReport) -> None:
-        from mosbounds.report.views.details import detail_view
+        from mosbounds.report.details import detail_view
 
         result = result.by(self.by) if self.by else result
         out.show(detail_view(result, self.show, self.adjust or "fdr", self.matrix))
@@ -103,41 +107,67 @@ def evaluate(
 ) -> None:
     """Pool per-frame logs by each rule, and judge the rules against MOS."""
     out.protect(votes, vote_options.items, *log_files(logs))
-    test = vote_options.read(votes, judging.groups)
-    options = judging.given(vote_options, fps=log_options.rate)
-    judging.present(mosbounds.evaluate(log_options.read(logs), test, rules or None, **options), out)
+    judging.present(evaluated(logs, votes, rules, log_options, vote_options, judging), out)
+
+
+def evaluated(
+    logs: list[Path],
+    votes: Path,
+    rules: Texts,
+    how: LogOptions,
+    voting: VoteOptions,
+    judging: JudgingOptions,
+) -> Any:
+    test, options = voting.read(votes, judging.groups), judging.given(voting, fps=how.rate)
+    return mosbounds.evaluate(how.read_all(logs), test, rules or None, **options)
 
 
 def compare(
-    scores: Annotated[Path, typer.Argument(metavar="SCORES", help="One column per predictor.")],
+    scores: Scores,
+    score_options: ScoreOptions,
     judging: ComparisonOptions,
     vote_options: VoteOptions,
     out: OutputWithReport,
-    votes: Annotated[
-        Path | None, typer.Argument(metavar="[VOTES]", help="Votes or MOS, if not in SCORES.")
-    ] = None,
-    predictor: Annotated[Texts, flag("Compare only these; repeat it.", "COLUMN")] = None,
-    lower_is_better: Annotated[Texts, flag("A distortion score; repeat it.", "COLUMN")] = None,
-    higher_is_better: Annotated[Texts, flag("A quality score; repeat it.", "COLUMN")] = None,
-    score_item: Annotated[Texts, flag("Names the item.", "COLUMN")] = None,
-    score_where: Annotated[Texts, flag("Keep only these rows of scores.", "COLUMN=VALUE")] = None,
-    score_sheet: Annotated[Text, flag("The scores' sheet.", "NAME")] = None,
+    votes: VotesBeside = None,
 ) -> None:
     """Judge clip-level scores, such as whole metrics, against MOS."""
     out.protect(scores, votes, vote_options.items)
-    lower = dict.fromkeys(lower_is_better or [], True)
-    higher = dict.fromkeys(higher_is_better or [], False)
-    if both := lower.keys() & higher.keys():
-        raise InputError(f"{listing(sorted(both))} cannot be both lower- and higher-is-better.")
-    if votes is None and (score_item or score_where or score_sheet):
-        raise InputError("For one table, set `item=`, `where=` and `sheet=`.")
-    test = vote_options.read(votes or scores, judging.groups)
-    picks = {"item": score_item or None, "where": filters(score_where), "sheet": score_sheet}
-    with options_of("score"):
-        table = votes and mosbounds.read_scores(scores, encoding=vote_options.encoding, **picks)  # type: ignore[arg-type]
-    options = judging.given(vote_options, lower_is_better=lower | higher)
-    rated: tuple[Any, Any] = (test, None) if table is None else (table, test)
-    judging.present(mosbounds.compare(*rated, predictors=predictor or None, **options), out)
+    rated = score_options.read(scores, votes, vote_options, judging.groups)
+    judging.present(compared(rated, score_options, vote_options, judging), out)
+
+
+def compared(
+    rated: tuple[Any, Any], how: ScoreOptions, voting: VoteOptions, judging: JudgingOptions
+) -> Any:
+    options = judging.given(voting, lower_is_better=how.directions)
+    return mosbounds.compare(*rated, predictors=how.predictor or None, **options)
+
+
+def score(
+    scores: Scores,
+    score_options: ScoreOptions,
+    vote_options: VoteOptions,
+    out: Output,
+    votes: VotesBeside = None,
+    system: Annotated[Text, flag("Also score the means by this.", "COLUMN")] = None,
+    mapping: Annotated[str, flag("none, or one to fit first.", "NAME")] = "none",
+) -> None:
+    """Score predictions as they stand, as challenges do: no intervals and no verdicts."""
+    from mosbounds.analyses.score import score_columns
+    from mosbounds.report.view import plain_view
+
+    out.protect(scores, votes, vote_options.items)
+    if score_options.directions:
+        raise InputError("Nothing is reversed here. Leave out the metrics' directions.")
+    rated = score_options.read(scores, votes, vote_options)
+    table, notes = score_columns(
+        *rated, score_options.predictor or None, system, mapping, vote_options.drop_unmatched
+    )
+    title, settings = (
+        f"Scores against the MOS. Mapping: {mapping}.",
+        {"mapping": mapping, "system": system},
+    )
+    out.show(plain_view(title, table, notes=notes, settings=settings))
 
 
 def tune(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mosbounds.base import Floats, Ints, Mask
-from mosbounds.inference.intervals import Contrast, Standing
+from mosbounds.inference.intervals import Contrast, Standing, interval_of
 from mosbounds.inference.joint import Joint
 
 
@@ -46,7 +46,16 @@ def _stacked(by_test: Sequence[Any]) -> Any:
     return type(by_test[0])(*np.stack(by_test, axis=1))
 
 
-def mean_standing(joint: Joint, columns: Ints) -> Standing:
+def estimates(joint: Joint, names: Sequence[str]) -> tuple[Floats, ...]:
+    """Each candidate's value over the tests that have it, and the ends of its interval."""
+    lead, columns = joint.tests[0], joint.positions(names)
+    if len(joint.tests) == 1:
+        return tuple(each[columns[0]] for each in lead.interval(lead.statistic.name))
+    standing = _mean_standing(joint, columns)
+    return standing.value, *interval_of(lead.statistic.link, standing, lead.method.level)
+
+
+def _mean_standing(joint: Joint, columns: Ints) -> Standing:
     by_test = [
         x.method.standing(x.statistic, x[x.statistic.name][:, own], x.optimism[own])
         for x, own in zip(joint.tests, columns, strict=True)

@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from mosbounds.inference.intervals import deviations
 from mosbounds.inference.joint import Joint
 
-_BY_CHANCE = 0.1  # how often the largest of so many normal influences would stand out so far
+# Among few sources one often carries half, so it must also stand out by Grubbs' test at this level.
+_BY_CHANCE = 0.01
 _FEWEST_SOURCES = 4  # of three, one always carries half
 
 

@@ -108,7 +108,9 @@ def in_words(names: list[str], most: int = 3) -> str:
 
 
 def parameter_remarks(rules: Mapping[str, str]) -> list[str]:
-    spelled = [label for name, label in rules.items() if label != name]
+    spelled = dict.fromkeys(
+        x for name, x in rules.items() if x not in (name, name.rpartition(":")[2])
+    )
     return [f"Parameters: {'; '.join(spelled)}."] if spelled else []
 
 

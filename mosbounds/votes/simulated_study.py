@@ -15,6 +15,22 @@ from pooling.batch import pool
 from pooling.frames import Frames, checked_frames
 from pooling.rules.specification import RuleLike, specify
 
+_STUDY_FILE = """\
+# A simulated study, for `mosbounds benchmark`. Paths start from this file's folder.
+# Options above the first test hold for every test.
+logs = "logs"
+fps = {fps:g}
+items = "items.csv"
+groups = "src"
+rules = ["perc5", "hysteresis", "worst_window"]
+
+[tests.lab]
+votes = "votes.csv"
+
+[tests.crowd]
+votes = "crowd_votes.csv"
+"""
+
 
 @dataclass(frozen=True)
 class SimulatedStudy:
@@ -25,7 +41,7 @@ class SimulatedStudy:
     >>> import os
     >>> simulate_study(n_sources=2, n_encodes=3).write("study")
     >>> sorted(os.listdir("study"))
-    ['items.csv', 'logs', 'scores.csv', 'votes.csv']
+    ['crowd_votes.csv', 'items.csv', 'logs', 'scores.csv', 'study.toml', 'votes.csv']
     """
 
     frames: Frames
@@ -33,7 +49,10 @@ class SimulatedStudy:
     rule: str
 
     def write(self, folder: PathLike) -> None:
-        """Save libvmaf-style logs, wide votes, item attributes and scores into a new folder."""
+        """Save libvmaf-style logs, wide votes, item attributes and scores into a new folder.
+
+        ``study.toml`` lists this test and a second, by a smaller panel on half of the sources.
+        """
         folder = Path(folder)
         try:
             folder.mkdir(parents=True)
@@ -44,9 +63,23 @@ class SimulatedStudy:
             frames = [{"frameNum": i, "metrics": {"vmaf": q}} for i, q in enumerate(clip.values)]
             log = json.dumps({"version": "simulated", "frames": frames})
             (folder / "logs" / f"{name}_vmaf.json").write_text(log)
-        assert self.test.votes is not None
-        votes = self.test.votes.pivot_table("vote", "item", "rater", sort=False)
-        votes.to_csv(folder / "votes.csv", float_format="%g")
+        items = self.test.items
+        half = items["src"].unique()[: max(2, items["src"].nunique() // 2)]
+        crowd = simulate_test(
+            items["quality"][items["src"].isin(half)], n_votes=8, rater_bias=0.5, rng=1
+        )
+        for name, test in (("votes.csv", self.test), ("crowd_votes.csv", crowd)):
+            assert test.votes is not None
+            votes = test.votes.pivot_table("vote", "item", "rater", sort=False)
+            people = (
+                votes
+                if test is self.test
+                else votes.rename(columns=lambda x: x.replace("rater", "worker"))
+            )
+            people.to_csv(folder / name, float_format="%g")
+        (folder / "study.toml").write_text(
+            _STUDY_FILE.format(fps=next(iter(self.frames.values())).fps)
+        )
         self.test.items[["src"]].to_csv(folder / "items.csv")
         pool(self.frames, ["mean", "perc5", "worst_window"]).to_csv(folder / "scores.csv")
 

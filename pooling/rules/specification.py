@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mosbounds.base import DomainError, InputError, as_list, require_choice
+from mosbounds.base import DomainError, InputError, as_list, listing, require_choice
 from pooling.clip import Clip
 from pooling.rules.parameters import MIXING_WEIGHT
 from pooling.rules.registry import RULES, Rule, direction_of, sample_rate
@@ -88,11 +88,34 @@ class Specification:
                 ]
         return [(1, self)]
 
+    def _asked_of(self, clip: Clip) -> dict[str, Any]:
+        """An attribute never replaces a parameter's default, since a name may match by chance."""
+        given: dict[str, Any] = {}
+        for name, parameter in list(self._accepted.items())[1:]:
+            is_named = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+            if not is_named or name in self.options or name in ("fps", "higher_is_better"):
+                continue
+            if name in clip.series:
+                given[name] = clip.series[name].copy()
+            elif parameter.default is not parameter.empty:
+                continue
+            elif name in clip.attributes:
+                given[name] = clip.attributes[name]
+            elif name == "item" and clip.attributes:
+                given[name] = dict(clip.attributes)
+            else:
+                known = listing([*clip.series, *clip.attributes], 20) or "none"
+                raise InputError(
+                    f"{self.name} asks for {name!r}, which is neither in `series=` nor an "
+                    f"attribute of the items. There are: {known}."
+                )
+        return given
+
     def __call__(self, clip: Clip) -> float:
         if self.rule:
             value = self.rule.pool(clip, np.asarray(self.rule.scores_of(clip)), **self.options)
         else:
-            given: dict[str, Any] = {}
+            given = self._asked_of(clip)
             if self.needs_fps:
                 given["fps"] = sample_rate(clip, None, self.name)
             if self.needs_direction:

@@ -6,8 +6,8 @@ from scipy import stats
 
 import mosbounds
 import pooling
+from mosbounds.report.details import detail_view
 from mosbounds.report.text import render
-from mosbounds.report.views.details import detail_view
 from pooling import InputError
 from tests import real_data
 from tests.calibration.designs import Design

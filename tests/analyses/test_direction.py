@@ -7,8 +7,8 @@ from scipy import stats
 
 import mosbounds
 import pooling
+from mosbounds.report.details import detail_view
 from mosbounds.report.text import FORMATS, render
-from mosbounds.report.views.details import detail_view
 from pooling import InputError
 from pooling.logs.direction import higher_is_better
 from tests import real_data

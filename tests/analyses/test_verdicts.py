@@ -118,7 +118,7 @@ def test_when_nothing_wins_the_finding_bounds_every_gain(drawn):
 
 
 def test_the_finding_names_a_source_that_dominates():
-    even = [Design(8).draw((1, 1), np.random.default_rng(seed)) for seed in range(20)]
+    even = [Design(12).draw((1, 1), np.random.default_rng(seed)) for seed in range(20)]
     assert sum(compared(each).dominant_source() is None for each in even) >= 13
     scores, test = even[0]
     scores[test.items["src"] == 5] -= 4

@@ -52,5 +52,5 @@ def _row(n_studies, design):
     return about | dict(zip(names, np.mean(outcomes, axis=0), strict=True))
 
 
-def coverage(designs=DESIGNS, n_studies=500, run=map):
+def coverage(designs=DESIGNS, n_studies=400, run=map):
     return pd.DataFrame(list(run(partial(_row, n_studies), designs)))

@@ -82,7 +82,7 @@ def _signs(n_studies, name):
     return row
 
 
-def signs(populations=("avt", "avt_nvc", *IMAGES), n_studies=200, run=map):
+def signs(populations=("avt", "avt_nvc", *IMAGES), n_studies=150, run=map):
     """The share of all pairs that get a verdict, and of those the share against the population."""
     return pd.DataFrame(list(run(partial(_signs, n_studies), populations)))
 

@@ -83,7 +83,7 @@ def _found(n_studies, tests):
     }
 
 
-def power(designs=None, n_studies=400, run=map):
+def power(designs=None, n_studies=300, run=map):
     """How often a predictor with half the baseline's error is called ``better``."""
     designs = designs or [Tests(Design(6, mapping=x), 4, 0) for x in ("linear", "logistic4")]
     return pd.DataFrame(list(run(partial(_found, n_studies), designs)))

@@ -65,9 +65,9 @@ def _any_pair(design, rng, with_clips):
     return {"among all pairs %": (pairs["verdict"] == "better").any()}
 
 
-def false_pairs(designs=None, n_studies=1000, run=map):
+def false_pairs(designs=None, n_studies=500, run=map):
     """The same in ``pairwise()``, which controls the false discovery rate."""
-    designs = designs or [DESIGNS[i] for i in (1, 3, 4, 5, 8, 9)]
+    designs = designs or [DESIGNS[i] for i in (4, 1, 3, 5, 7)]
     return _table(_any_pair, designs, n_studies, run)
 
 

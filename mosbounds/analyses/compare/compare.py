@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mosbounds.analyses.compare.columns import sort_columns
-from mosbounds.analyses.compare.reading import ScoresLike, as_scores, why_unusable
+from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test, why_unusable
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import (
     Directions,
@@ -25,10 +25,8 @@ from mosbounds.inference.options import Options
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
 from mosbounds.statistics.statistic import REPORTED
-from mosbounds.votes.bare import TestLike, as_test
+from mosbounds.votes.bare import TestLike
 from mosbounds.votes.matching import match_items
-from mosbounds.votes.reading import read_votes
-from mosbounds.votes.subjective_test import STATISTICS as VOTE_STATISTICS
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from mosbounds.votes.target import Borrowed
 from pooling.scores import Scores
@@ -118,11 +116,7 @@ def compare(
     {'worst_window': 'better', 'mean': 'baseline', 'late_dominance': 'worse'}
     """
     options = Options.among(locals())
-    if test is None:
-        test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
-        scores = test.items.drop(columns=list(VOTE_STATISTICS), errors="ignore")
-    given = as_scores(scores)
-    test = as_test(test, given.table.index)
+    given, test = scores_and_test(scores, test)
     return compare_columns(
         given, test, baseline, predictors, lower_is_better, drop_unmatched, options
     )

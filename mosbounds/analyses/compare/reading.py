@@ -12,8 +12,10 @@ from mosbounds.tables.items import ITEM_NAMES, keyed_rows, named_columns, saved_
 from mosbounds.tables.names import first_spellings
 from mosbounds.tables.sources import TableSource, read_table
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.bare import item_labels
+from mosbounds.votes.bare import TestLike, as_test, item_labels
 from mosbounds.votes.layouts.names import describes_items
+from mosbounds.votes.reading import read_votes
+from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.scores import Scores
 
 ScoresLike: TypeAlias = TableSource | pd.Series | Mapping[str, object] | np.ndarray | list[float]
@@ -75,6 +77,17 @@ def _scores_in(
     scores = pd.DataFrame(columns, index=pd.Index(table.keys(key, "item"), name="item"))
     note = f"{table.source}: scores for {len(scores)} items named by {' + '.join(key)}."
     return Scores(scores, [note, *table.notes])
+
+
+def scores_and_test(
+    scores: ScoresLike | SubjectiveTest, test: TestLike | None
+) -> tuple[Scores, SubjectiveTest]:
+    """Without a test, the scores' own table holds the MOS."""
+    if test is None:
+        test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
+        scores = test.items.drop(columns=list(STATISTICS), errors="ignore")
+    given = as_scores(scores)
+    return given, as_test(test, given.table.index)
 
 
 def as_scores(scores: ScoresLike) -> Scores:

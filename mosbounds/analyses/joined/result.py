@@ -13,9 +13,8 @@ from mosbounds.analyses.joined.sources import SameSources, Sources, find_sources
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.ranking import ENDS, Ranking
 from mosbounds.base import Floats, InputError, Note, listing, require_choice
-from mosbounds.inference.averaging import mean_standing
+from mosbounds.inference.averaging import estimates
 from mosbounds.inference.draws import Draws
-from mosbounds.inference.intervals import interval_of
 from mosbounds.inference.joint import Joint
 from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED
 from mosbounds.inference.settings import Settings
@@ -147,8 +146,7 @@ class Benchmark(Ranking):
     def table(self) -> pd.DataFrame:
         """The means over the ``n_tests`` that have each predictor, and its gain where both are."""
         columns, chosen = self.joint.positions(self.names), self.joint.tests[0].statistic
-        standing = mean_standing(self.joint, columns)
-        ends = standing.value, *interval_of(chosen.link, standing, self.settings.confidence_level)
+        ends = estimates(self.joint, self.names)
         table = pd.DataFrame({chosen.name + end: x for end, x in zip(ENDS, ends, strict=True)})
         for name in self.joint.tests[0].values.indexes["statistic"].drop(chosen.name):
             values = np.array(

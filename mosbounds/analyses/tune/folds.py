@@ -6,6 +6,12 @@ import pandas as pd
 from mosbounds.base import InputError, Mask, as_list, listing
 
 MAX_FOLDS = 1000
+MIN_TRAINING_ITEMS = 5
+
+
+def require_training_items(training: Mask, hint: str = "") -> None:
+    if training.sum(axis=1).min() < MIN_TRAINING_ITEMS:
+        raise InputError(f"Every fold needs at least {MIN_TRAINING_ITEMS} training items.{hint}")
 
 
 def make_folds(

@@ -1,17 +1,26 @@
-"""Running a learner through the folds."""
+"""Running a learner through folds of one test's groups."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 
+from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_under
+from mosbounds.analyses.tune.folds import make_folds, require_training_items
 from mosbounds.analyses.tune.search import Choice
-from mosbounds.base import Floats, Mask
+from mosbounds.base import Floats, Ints, Mask, Note
+from mosbounds.inference.draws import draw
+from mosbounds.inference.groups import group_notes, resolve_factors
+from mosbounds.inference.joint import Joint
+from mosbounds.inference.options import Options
 from mosbounds.noise.scale import Scale
 from mosbounds.statistics.candidates import Candidates, first_twins
-from mosbounds.statistics.mappings.curve import NO_MAPPING, fit_subsets
+from mosbounds.statistics.mappings.curve import NO_MAPPING, fit_subsets, require_spread
 from mosbounds.statistics.statistic import agreement_of
+from mosbounds.votes.subjective_test import SubjectiveTest
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,26 +33,80 @@ class Run:
     training: float
 
 
+class Validation(Protocol):
+    """Rows are the items, or systems, of every test in turn, and ``tests`` numbers their tests.
+
+    ``training`` is fold by row, and ``final`` has the rows that the rules
+    for later use are fitted on.
+    """
+
+    protocol: str
+    averaging: sparse.csr_array
+    tests: Ints
+    training: Mask
+    final: Mask
+    fold_names: list[str]
+    bounds: dict[str, NoiseBounds]
+    notes: list[Note]
+
+    def mos_for(self, train: Mask) -> Floats: ...
+
+    def run(self, fit: Callable[[Mask, Floats], Choice]) -> Run: ...
+
+    def held_out_srcc(self, choice: Choice) -> float: ...
+
+    def joint(self, runs: list[Run]) -> Joint:
+        """The draws of the held-out scores. Candidates are named by their places in the list."""
+
+
 class CrossValidation:
     def __init__(
-        self, mos: Floats, repeats: list[list[Mask]], mapping: str, statistic: str
+        self,
+        test: SubjectiveTest,
+        options: Options,
+        train_groups: object,
+        n_folds: int | None,
+        n_repeats: int,
     ) -> None:
-        self.mos, self.mapping, self.statistic = mos, mapping, statistic
+        labels = resolve_factors(test, options.groups, options.system)[0]
+        self._options, self._rng = options, np.random.default_rng(options.rng)
+        self.protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, self._rng)
         self.n_repeats, self.tested = len(repeats), np.any(repeats[0], axis=0)
-        self.training = ~np.concatenate(repeats)  # fold by item
+        self.training = ~np.concatenate(repeats)
+        require_training_items(self.training)
+        self.final = self.tested if self.tested.all() else ~self.tested
+        self.fold_names = [", ".join(labels[~train].unique()) for train in self.training]
+        target = options.target(test)
+        self.mos, self.averaging = target.mos, target.averaging
+        self.tests, self.mapping = np.zeros(len(self.mos), dtype=np.intp), options.mapping
+        require_spread(self.mos[self.tested], "linear")
+        self.bounds = {"": bounds_under(options, test.subset(self.tested @ self.averaging > 0))}
+        self._factors = [labels[self.tested] for labels in options.factors(test)]
+        notes = [*self.bounds[""].notes, *group_notes(self._factors, options.over_clips)]
+        self.notes = list(map(Note, notes))
+
+    def mos_for(self, train: Mask) -> Floats:
+        return self.mos[train]
 
     def run(self, fit: Callable[[Mask, Floats], Choice]) -> Run:
         choices = [fit(train, self.mos[train]) for train in self.training]
         fitted = self.mapped(choices)
         folds = zip(fitted, self.training, strict=True)
         training = [
-            agreement_of(x[train, None], self.mos[train], self.statistic) for x, train in folds
+            agreement_of(x[train, None], self.mos[train], self._options.statistic)
+            for x, train in folds
         ]
         scores = self.held_out(np.array([choice.scores for choice in choices]))
         return Run(choices, scores, self.held_out(fitted), float(np.mean(training)))
 
-    def run_fixed(self, choice: Choice) -> Run:
-        return self.run(lambda train, mos: choice)
+    def held_out_srcc(self, choice: Choice) -> float:
+        predicted = self.held_out(self.mapped([choice] * len(self.training)))
+        return agreement_of(predicted.T, self.mos[self.tested]).mean()
+
+    def joint(self, runs: list[Run]) -> Joint:
+        target = self.bounds[""].target
+        candidates = _as_candidates(runs, target.test.scale, self.mapping)
+        return Joint.of(draw(candidates, target, self._factors, self._options, self._rng, ["srcc"]))
 
     def mapped(self, choices: list[Choice]) -> Floats:
         """Fold by item, in MOS: folds that chose differently score on different scales."""
@@ -62,8 +125,8 @@ class CrossValidation:
         return unseen.sum(axis=1)[:, self.tested]
 
 
-def as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:
-    """Named by their places in the list. Beyond its training items a curve can leave the scale."""
+def _as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:
+    """Beyond its training items a curve can leave the scale."""
     predicted = np.vstack([run.predicted for run in runs]).T
     twins = first_twins(np.column_stack([run.scores.ravel() for run in runs]))
     names, possible = list(map(str, range(len(runs)))), np.clip(predicted, scale.low, scale.high)

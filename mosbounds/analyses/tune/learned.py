@@ -1,5 +1,7 @@
 """Rules learned from MOS: a CNAN kernel and a blend of rules, both held toward the mean."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -11,7 +13,8 @@ from mosbounds.base import Floats, Mask
 from mosbounds.statistics.candidates import first_twins
 from pooling.batch import pool_frames
 from pooling.frames import Frames
-from pooling.rules.aggregation import pad_for_kernel
+from pooling.rules.aggregation import cnan, pad_for_kernel
+from pooling.rules.blend import blend
 from pooling.rules.specification import specify_all
 
 N_TAPS = 21
@@ -74,6 +77,9 @@ class KernelLearner:
         kernel = [float(f"{tap:.3g}") for tap in fit.x / unit]  # scored exactly as it is printed
         return Choice({"kernel": kernel}, self._averaging @ self._all.pool(np.array(kernel))[0])
 
+    def rule(self, choice: Choice) -> Callable[..., float]:
+        return partial(cnan, **choice.options)
+
 
 class BlendLearner:
     """Weights of 0 or more that sum to 1, by ridge regression that spares the first column."""
@@ -95,3 +101,6 @@ class BlendLearner:
         weights = (weights / weights.sum()).round(3)
         used = {self._names[i]: weights[i] for i in np.argsort(-weights) if weights[i]}
         return Choice(used, self._scores @ weights)
+
+    def rule(self, choice: Choice) -> Callable[..., float]:
+        return partial(blend, weights={name: float(x) for name, x in choice.options.items()})

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from mosbounds.analyses.tune.learned import BlendLearner, KernelLearner
 from mosbounds.analyses.tune.search import GridSearch, Learner, default_grid
-from mosbounds.base import DomainError, InputError, as_list, listing, track
+from mosbounds.base import DomainError, InputError, Ints, as_list, listing, track
 from pooling.frames import Frames
 from pooling.rules.registry import RULES
 from pooling.rules.specification import RulesLike, Specification, specify_all
@@ -33,6 +33,7 @@ def choose_rules(rules: RulesLike | None) -> tuple[dict[str, Specification], lis
 def make_learners(
     frames: Frames,
     averaging: sparse.csr_array,
+    tests: Ints,
     searched: Mapping[str, Specification],
     learned: list[str],
     grids: Mapping[str, Mapping[str, Any]],
@@ -51,7 +52,7 @@ def make_learners(
                 f"{name} has nothing to tune. Give its parameters' values in `grids=`."
             )
         try:
-            learners[name] = GridSearch.pooled(spec, grid, frames, averaging)
+            learners[name] = GridSearch.pooled(spec, grid, frames, averaging, tests)
         except DomainError as error:
             problems[name] = str(error)
     learners |= {name: LEARNED[name](frames, averaging) for name in learned}  # type: ignore[misc]

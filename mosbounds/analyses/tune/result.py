@@ -1,5 +1,6 @@
 """The result of ``tune``."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,18 +9,19 @@ import pandas as pd
 import xarray as xr
 
 from mosbounds.analyses.noise_bounds import NoiseBounds
-from mosbounds.analyses.tune.held_out import CrossValidation, Run
+from mosbounds.analyses.tune.held_out import Run, Validation
 from mosbounds.analyses.tune.search import GridSearch
-from mosbounds.base import Note, require_choice
+from mosbounds.base import InputError, Note, require_choice
 from mosbounds.base.presentable import Presentable
 from mosbounds.inference.settings import Settings
-from mosbounds.statistics.statistic import agreement_of
 from pooling.rules.specification import format_options
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuning(Presentable):
     """``table`` has a row per rule; ``dataset`` the grids' curves; ``folds`` each fold's choice.
+
+    ``rules`` has each tuned rule as a function, ready for ``pool``, ``evaluate`` or another test.
 
     Examples
     --------
@@ -31,21 +33,29 @@ class Tuning(Presentable):
     """
 
     table: pd.DataFrame
-    bounds: NoiseBounds
+    rules: dict[str, Callable[..., float]]
     settings: Settings
     notes: list[Note]
     grids: dict[str, GridSearch]
     runs: dict[str, Run]
-    validation: CrossValidation
-    groups: pd.Series
+    validation: Validation
+
+    @property
+    def bounds_by_test(self) -> dict[str, NoiseBounds]:
+        """The bounds of the held-out items. A single test's name is empty."""
+        return self.validation.bounds
+
+    @property
+    def bounds(self) -> NoiseBounds:
+        """Those of a single test."""
+        if len(self.bounds_by_test) > 1:
+            raise InputError("Each test has its own bounds, in bounds_by_test.")
+        return self.bounds_by_test[""]
 
     @cached_property
     def folds(self) -> pd.DataFrame:
         """The parameters chosen for each set of held-out groups, by rule."""
-        held_out = ~self.validation.training
-        index = pd.Index(
-            [", ".join(self.groups[fold].unique()) for fold in held_out], name="held_out"
-        )
+        index = pd.Index(self.validation.fold_names, name="held_out")
         options = {name: [x.options for x in run.choices] for name, run in self.runs.items()}
         return pd.DataFrame(options, index).map(format_options)
 
@@ -63,13 +73,11 @@ class Tuning(Presentable):
         """One rule's part of ``dataset``."""
         require_choice("searched rule", rule, self.grids)
         grid, validation = self.grids[rule], self.validation
-        mos, points = validation.mos, range(len(grid.points))
-        train = np.array([agreement_of(grid.scores[f], mos[f]) for f in validation.training])
-        fits = (validation.mapped([grid.choice(point)] * len(train)) for point in points)
-        held_out = [validation.held_out(fitted) for fitted in fits]
+        points = range(len(grid.points))
+        train = [grid.merits(rows, validation.mos_for(rows))[0] for rows in validation.training]
         keys = [choice.key or 0 for choice in self.runs[rule].choices]
         return pd.DataFrame({"parameters": grid.labels}).assign(
-            train_srcc=(np.where(train[:, :1] < 0, -1, 1) * train).mean(axis=0),
-            held_out_srcc=[agreement_of(x.T, mos[validation.tested]).mean() for x in held_out],
+            train_srcc=np.mean(train, axis=0),
+            held_out_srcc=[validation.held_out_srcc(grid.choice(point)) for point in points],
             times_chosen=np.bincount(keys, minlength=len(points)),
         )

@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 
-from mosbounds.base import DomainError, Floats, InputError, Mask
+from mosbounds.base import DomainError, Floats, InputError, Ints, Mask
 from mosbounds.statistics.statistic import agreement_of
 from pooling.batch import pool_frames
 from pooling.frames import Frames
@@ -34,6 +35,9 @@ class Learner(Protocol):
     def fit(self, train: Mask, mos: Floats) -> Choice:
         """``mos`` holds the training items' values only, so no fit can see the others."""
 
+    def rule(self, choice: Choice) -> Callable[..., float]:
+        """The choice as a function of one clip."""
+
 
 @dataclass(frozen=True, eq=False)
 class GridSearch:
@@ -43,6 +47,8 @@ class GridSearch:
     scores: Floats
     distances: Floats
     n_undefined: int
+    spec: Specification
+    tests: Ints  # each row's test, within which it is ranked
 
     @classmethod
     def pooled(
@@ -51,6 +57,7 @@ class GridSearch:
         grid: Mapping[str, Any],
         frames: Frames,
         averaging: sparse.csr_array,
+        tests: Ints,
     ) -> "GridSearch":
         axes = {name: _values(spec.name, name, values) for name, values in grid.items()}
         if math.prod(map(len, axes.values())) > MAX_GRID_POINTS:
@@ -72,7 +79,14 @@ class GridSearch:
             raise DomainError(pooled.problems.get(mixtures[0][0][1].label, infinite))
         points = list(itertools.compress(points, usable))
         distances = [sum(_steps(axes[k], point[k], default[k]) for k in axes) for point in points]
-        return cls(points, averaging @ scores[:, usable], np.array(distances), int((~usable).sum()))
+        return cls(
+            points,
+            averaging @ scores[:, usable],
+            np.array(distances),
+            int((~usable).sum()),
+            spec,
+            tests,
+        )
 
     @property
     def default(self) -> Choice:
@@ -85,11 +99,27 @@ class GridSearch:
     def choice(self, point: int) -> Choice:
         return Choice(self.points[point], self.scores[:, point], point)
 
+    def rule(self, choice: Choice) -> Callable[..., float]:
+        return partial(self.spec.function, **{**self.spec.options, **choice.options})
+
+    def merits(self, train: Mask, mos: Floats) -> Floats:
+        """SRCC and PLCC by point, in the default's direction. Tests count by their items."""
+        scores, tests, total = (
+            self.scores[train],
+            self.tests[train],
+            np.zeros((2, len(self.points))),
+        )
+        for rows in (tests == test for test in np.unique(tests)):
+            found = np.array(
+                [agreement_of(scores[rows], mos[rows], x) for x in ("srcc", "plcc")]
+            ).round(12)
+            total += found * rows.mean() * (-1 if (found[0, 0] or found[0].sum()) < 0 else 1)
+        return total
+
     def fit(self, train: Mask, mos: Floats) -> Choice:
-        """By SRCC, then PLCC, then nearness to the default, in the default's direction."""
-        srcc, plcc = (agreement_of(self.scores[train], mos, x).round(12) for x in ("srcc", "plcc"))
-        sign = -1 if (srcc[0] or srcc.sum()) < 0 else 1
-        return self.choice(int(np.lexsort([self.distances, -sign * plcc, -sign * srcc])[0]))
+        """By SRCC, then PLCC, then nearness to the default."""
+        srcc, plcc = self.merits(train, mos).round(12)
+        return self.choice(int(np.lexsort([self.distances, -plcc, -srcc])[0]))
 
 
 def default_grid(spec: Specification, frames: Frames) -> dict[str, Any]:

@@ -8,26 +8,27 @@ import pandas as pd
 
 from mosbounds.analyses.tune.held_out import Run
 from mosbounds.analyses.tune.search import Choice, GridSearch
-from mosbounds.inference.draws import Draws
+from mosbounds.inference.averaging import estimates
 from mosbounds.inference.joint import Joint
 from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED, judge
 from pooling.rules.specification import format_options
 
 
 def tuning_table(
-    draws: Draws,
+    joint: Joint,
     runs: list[Run],
     chosen: dict[str, Choice],
     searches: dict[str, GridSearch],
     problems: dict[str, str],
-) -> pd.DataFrame:
-    """The runs are the tuned rules, then their defaults, then the mean."""
+) -> tuple[pd.DataFrame, float]:
+    """And the mean's held-out score. The runs are the tuned rules, their defaults and the mean."""
+    draws = joint.tests[0]
     n, names, picks = len(chosen), draws.candidates.names, list(chosen.values())
     # Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
-    useful = list(compress(names, draws.interval("srcc")[1] > 0))
-    over_default = judge(Joint.of(draws), names[:n], names[n:-1], useful)
-    over_mean = judge(Joint.of(draws), names[:n], names[-1:] * n, useful)
-    held_out = draws[draws.statistic.name][0]
+    useful = list(compress(names, estimates(joint.judged_by("srcc"), names)[1] > 0))
+    over_default = judge(joint, names[:n], names[n:-1], useful)
+    over_mean = judge(joint, names[:n], names[-1:] * n, useful)
+    held_out = estimates(joint, names)[0]
     table = pd.DataFrame(
         {
             "default": [format_options(run.choices[0].options) for run in runs[n:-1]],
@@ -48,7 +49,7 @@ def tuning_table(
     notes = {name: undefined.format(n) for name, x in searches.items() if (n := x.n_undefined)}
     table["note"] = [{**notes, **problems}.get(name, "") for name in table.index]
     verdicts = dict.fromkeys(table.filter(like="verdict"), NOT_SCORED)
-    return table.fillna(verdicts | {"default": "", "chosen": ""})
+    return table.fillna(verdicts | {"default": "", "chosen": ""}), float(held_out[-1])
 
 
 def _stability(run: Run, chosen: Choice) -> float:

@@ -2,36 +2,34 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from mosbounds.analyses.direction import settle_frames
-from mosbounds.analyses.evaluate import rated_frames
-from mosbounds.analyses.noise_bounds import bounds_under
-from mosbounds.analyses.tune.folds import make_folds
-from mosbounds.analyses.tune.held_out import CrossValidation, as_candidates
+from mosbounds.analyses.evaluate import rated_frames, with_attributes
+from mosbounds.analyses.joined.result import joint_settings, notes_by_test
+from mosbounds.analyses.joined.sources import SameSources
+from mosbounds.analyses.tune.across_tests import LeaveOneTestOut
+from mosbounds.analyses.tune.held_out import CrossValidation, Run, Validation
 from mosbounds.analyses.tune.learners import choose_rules, make_learners
 from mosbounds.analyses.tune.result import Tuning
-from mosbounds.analyses.tune.search import Choice, GridSearch
+from mosbounds.analyses.tune.search import Choice, GridSearch, Learner
 from mosbounds.analyses.tune.table import tuning_table
-from mosbounds.base import InputError, Note, Seed, track
-from mosbounds.inference.draws import draw
-from mosbounds.inference.groups import group_notes, resolve_factors
+from mosbounds.base import Floats, InputError, Note, Seed, listing, track
 from mosbounds.inference.options import Options
-from mosbounds.statistics.mappings.curve import require_spread
-from mosbounds.votes.bare import TestLike
+from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.subjective_test import ByItem
 from mosbounds.votes.target import Borrowed
 from pooling.containers import FramesLike
-from pooling.frames import Rates
+from pooling.extras import Series
+from pooling.frames import Frames, Rates
 from pooling.rules.specification import RulesLike
-
-MIN_TRAINING_ITEMS = 5
 
 
 def tune(
-    frames: FramesLike,
-    test: TestLike,
+    frames: FramesLike | Mapping[str, FramesLike],
+    test: TestLike | Mapping[str, TestLike],
     rules: RulesLike | None = None,
     *,
     grids: Mapping[str, Mapping[str, Iterable[object]]] | None = None,
@@ -40,6 +38,8 @@ def tune(
     n_repeats: int = 1,
     fps: Rates | str | None = None,
     higher_is_better: bool | None = None,
+    series: Series | Mapping[str, Series] | None = None,
+    same_sources: SameSources | None = None,
     groups: ByItem | None = None,
     statistic: str = "srcc",
     mapping: str = "logistic4",
@@ -62,7 +62,8 @@ def tune(
         Per-frame scores by item: the result of ``read_logs``, a path of logs, a mapping of arrays,
         a long DataFrame or a DataArray.
     test
-        The result of :func:`~mosbounds.read_votes`.
+        The result of :func:`~mosbounds.read_votes`. For several tests, give the frames and the
+        tests as mappings by the test's name; each test is then left out in turn.
     rules
         By default every rule that has a grid, plus ``"cnan"`` and ``"blend"``, which are learned.
     grids
@@ -71,8 +72,10 @@ def tune(
         The groups to tune on; the rest are held out. By default each is left out in turn.
     n_folds, n_repeats
         Ask for k folds of whole groups instead, so many times over.
-    fps, higher_is_better, drop_unmatched
-        As in :func:`evaluate`.
+    fps, higher_is_better, series, drop_unmatched
+        As in :func:`evaluate`. For several tests, ``series`` is by test, and ``fps`` may be.
+    same_sources
+        As in :func:`benchmark`. No fold trains on a source of the test that it leaves out.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
         As in :func:`compare`.
     adjust, margin
@@ -81,7 +84,8 @@ def tune(
     Returns
     -------
     Tuning
-        Its ``table`` has a row per rule, best first on the held-out groups.
+        Its ``table`` has a row per rule, best first on the held-out groups, and ``rules`` has
+        each one ready for use.
 
     Examples
     --------
@@ -93,37 +97,67 @@ def tune(
     ['p=5', 'p=50', 'better']
     """
     options = Options.among(locals())
-    clips, test = rated_frames(frames, test, fps, higher_is_better, drop_unmatched)
     searched, learned = choose_rules(rules)
-    if "blend" in learned or any(spec.needs_direction for spec in searched.values()):
-        clips = settle_frames(clips, test)
-    labels, generator = resolve_factors(test, groups, system)[0], np.random.default_rng(options.rng)
-    protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, generator)
-    if min((~fold).sum() for folds in repeats for fold in folds) < MIN_TRAINING_ITEMS:
-        raise InputError(f"Every fold needs at least {MIN_TRAINING_ITEMS} training items.")
-    target = options.target(test)
-    validation = CrossValidation(target.mos, repeats, mapping, statistic)
-    tested = validation.tested
-    require_spread(target.mos[tested], "linear")
-    bounds = bounds_under(options, test.subset(tested @ target.averaging > 0))
-    learners, problems = make_learners(clips, target.averaging, searched, learned, grids or {})
+    seeks_worst = "blend" in learned or any(spec.needs_direction for spec in searched.values())
+    parts, tests = {}, {}
+    for name, (own, rated, rate, more) in _by_test(frames, test, fps, series).items():
+        own, tests[name] = rated_frames(own, as_test(rated), rate, higher_is_better, drop_unmatched)
+        own = settle_frames(own, tests[name]) if seeks_worst else own
+        parts[name] = with_attributes(own, tests[name], more)
+    clips = Frames(
+        {f"{k}: " * bool(k) + item: x for k, own in parts.items() for item, x in own.items()}
+    )
+    means = np.array([clip.values.mean() for clip in clips.values()])
+    validation: Validation
+    if len(tests) == 1:
+        validation = CrossValidation(tests[""], options, train_groups, n_folds, n_repeats)
+    elif train_groups is None and n_folds is None and n_repeats == 1:
+        validation = LeaveOneTestOut(tests, means, options, same_sources)
+    else:
+        raise InputError(
+            "Several tests are left out in turn: set no `train_groups=` or `n_folds=`."
+        )
+    notes = {name: list(map(Note, [*x.notes, *parts[name].notes])) for name, x in tests.items()}
+    layout = validation.averaging, validation.tests
+    learners, problems = make_learners(clips, *layout, searched, learned, grids or {})
+    return _tuned(
+        validation, learners, problems, validation.averaging @ means, notes_by_test(notes)
+    )
+
+
+def _by_test(frames: Any, test: Any, fps: Any, series: Any) -> dict[str, tuple[Any, ...]]:
+    """Each test's frames, votes, rate and series. A single test's name is empty."""
+    if not isinstance(test, Mapping):
+        return {"": (frames, test, fps, series)}
+    if len(test) < 2 or not isinstance(frames, Mapping) or set(frames) != set(test):
+        raise InputError(
+            f"Give two or more tests, and frames under the same names: {listing(test)}."
+        )
+    if series is not None and set(series) != set(test):
+        raise InputError(f"`series=` must have the series of each test: {listing(test)}.")
+    rates = fps if isinstance(fps, Mapping) and set(fps) == set(test) else dict.fromkeys(test, fps)
+    return {str(k): (frames[k], x, rates[k], series and series[k]) for k, x in test.items()}
+
+
+def _tuned(
+    validation: Validation,
+    learners: dict[str, Learner],
+    problems: dict[str, str],
+    means: Floats,
+    notes: list[Note],
+) -> Tuning:
+    def fixed(choice: Choice) -> Run:
+        return validation.run(lambda train, mos: choice)
 
     tuned = {name: validation.run(each.fit) for name, each in track(learners.items(), "Tuning")}
-    means = Choice({}, target.averaging @ [clip.values.mean() for clip in clips.values()])
-    untuned = [*(learner.default for learner in learners.values()), means]
-    runs = [*tuned.values(), *map(validation.run_fixed, untuned)]
-    sources = [labels[tested] for labels in options.factors(test)]
-    candidates = as_candidates(runs, test.scale, mapping)
-    draws = draw(candidates, bounds.target, sources, options, generator, ["srcc"])
-    # What to use from now on: fitted on everything, unless the user set training groups aside.
-    final = tested if tested.all() else ~tested
-    chosen = {name: each.fit(final, target.mos[final]) for name, each in learners.items()}
+    untuned = [*(learner.default for learner in learners.values()), Choice({}, means)]
+    runs = [*tuned.values(), *map(fixed, untuned)]
+    joint, final = validation.joint(runs), validation.final
+    chosen = {name: each.fit(final, validation.mos_for(final)) for name, each in learners.items()}
     searches = {name: each for name, each in learners.items() if isinstance(each, GridSearch)}
-    table = tuning_table(draws, runs, chosen, searches, problems)
+    table, held_out_mean = tuning_table(joint, runs, chosen, searches, problems)
     settings = replace(
-        draws.settings, protocol=protocol, held_out_mean=float(draws[statistic][0, -1])
+        joint_settings(joint), protocol=validation.protocol, held_out_mean=held_out_mean
     )
-    notes = [*test.notes, *clips.notes, *bounds.notes, *group_notes(sources, options.over_clips)]
-    return Tuning(
-        table, bounds, settings, list(map(Note, notes)), searches, tuned, validation, labels
-    )
+    rules = {name: learners[name].rule(chosen[name]) for name in table.index if name in chosen}
+    return Tuning(table, rules, settings, [*notes, *validation.notes], searches, tuned, validation)

@@ -139,7 +139,7 @@ def _zoom(ax: Axes, table: Any) -> None:
     low, high = min(near["gain_low"].min(), -reach / _ZOOM), max(near["gain_high"].max(), 0)
     low, high = low - 0.05 * (high - low), high + 0.05 * (high - low)
     ax.set_xlim(low, high)
-    for row in np.flatnonzero(table["gain"] < low):
+    for row in np.flatnonzero(table["gain"] < low).tolist():
         box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
         ax.text(
             low, row, f" ← {table['gain'].iloc[row]:.2g}", fontsize=FONT - 1, va="center", bbox=box

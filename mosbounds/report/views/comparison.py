@@ -26,7 +26,7 @@ MOST_IN_MATRIX = 30
 
 def _methods(result: Comparison) -> str:
     settings = result.settings
-    rules = f"Per-frame scores were pooled by {'; '.join(result.rules.values())}. "
+    rules = f"Per-frame scores were pooled by {'; '.join(dict.fromkeys(result.rules.values()))}. "
     refitted = "The mapping was refitted in each, and its fit to the scored items allowed for. "
     return (
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "
@@ -53,7 +53,7 @@ def comparison_view(result: Comparison) -> View:
         f"{settings.baseline}."
     )
     title = f"{len(table)} {kind}s against the MOS of"
-    view = judged_view(result, title, cells | gain_cells(table), key)
+    view = judged_view(result, {"": result.bounds}, title, cells | gain_cells(table), key)
     view.finding, view.methods, shared = finding(result), _methods(result), view.details
     view.remarks += parameter_remarks(result.rules)
     view.details = lambda: {**shared(), "effects": records(result.effects)}

@@ -8,7 +8,14 @@ from mosbounds.analyses.tune.result import Tuning
 from mosbounds.report.view import View, in_words, number, with_interval
 from mosbounds.report.views.bounds import ceiling_methods
 from mosbounds.report.views.figures import figure
-from mosbounds.report.views.verdicts import gain_cells, interval_methods, judged_view
+from mosbounds.report.views.verdicts import (
+    SEVERAL_METHOD,
+    gain_cells,
+    interval_methods,
+    judged_view,
+    mapping_methods,
+)
+from mosbounds.statistics.mappings.curve import NO_MAPPING
 
 MOST_CURVES = 4
 
@@ -25,7 +32,7 @@ def _finding(table: pd.DataFrame) -> str:
 
 
 def tuning_view(result: Tuning) -> View:
-    table, settings = result.table, result.settings
+    table, settings, by_test = result.table, result.settings, result.bounds_by_test
     statistic, level = settings.statistic.upper(), settings.confidence_level * 100
 
     def pair(prefix: str) -> list[str]:
@@ -52,13 +59,19 @@ def tuning_view(result: Tuning) -> View:
         f"over default, held out, with its {level:g}% {settings.interval} interval."
     )
     title = f"{len(table)} rule(s) tuned ({settings.protocol}) and tested on"
-    view = judged_view(result, title, cells, key)
+    view = judged_view(result, by_test, title, cells, key)
     view.finding, view.not_in_terminal = _finding(table), tuple({"floor", "p adj."} & set(cells))
+    joined = (
+        SEVERAL_METHOD
+        if len(by_test) > 1
+        else "A mapping was fitted to each fold's training part, and the folds were then joined."
+    )
+    ceilings = " ".join(dict.fromkeys(map(ceiling_methods, by_test.values())))
     view.methods = (
         f"Parameters were chosen on training groups alone ({settings.protocol}), by SRCC, then "
-        f"PLCC, then nearness to the default. Fold scores were mapped to MOS by a "
-        f"{settings.mapping} fit to its training part, then joined and scored by {statistic}. "
-        f"{interval_methods(settings)} {ceiling_methods(result.bounds)}"
+        f"PLCC, then nearness to the default, and scored by {statistic} on the others. "
+        f"{mapping_methods(settings)} {joined * (settings.mapping != NO_MAPPING)} "
+        f"{interval_methods(settings)} {ceilings}"
     )
     searched = [name for name in table.index if name in result.grids][:MOST_CURVES]
     curves = [figure("tuning_curve", result, x, caption=f"The grid of {x}.") for x in searched]

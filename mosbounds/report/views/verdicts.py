@@ -1,9 +1,12 @@
 """What the views of comparisons and of tunings share."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.judge import NOT_SCORED
@@ -58,28 +61,40 @@ def gain_key(table: pd.DataFrame) -> str:
 
 
 def judged_view(
-    result: Comparison | Tuning, title: str, cells: dict[str, list[str]], key: str
+    result: Comparison | Tuning,
+    by_test: Mapping[str, NoiseBounds],
+    title: str,
+    cells: dict[str, list[str]],
+    key: str,
 ) -> View:
     """``key`` explains the cells. The first figure is that of the gains."""
-    bounds, settings = result.bounds, result.settings
+    settings = result.settings
     bound = STATISTICS[settings.statistic].correlation.bound
     over = f"Gains over {settings.baseline or 'the defaults, held out'}"
     gains = figure("gains", result, caption=f"{over}. {GAINS_KEY}")
+    rows = {name: records(x.table)[0] for name, x in by_test.items()}
     return View(
         f"{title} {settings.n_items} items in {settings.n_groups} groups ({settings.groups}).",
         result.table,
         pd.DataFrame(cells),
         context=[
             *notices(result.notes),
-            ceiling_sentence(bounds, bound),
+            *(f"{k}: " * bool(k) + ceiling_sentence(x, bound) for k, x in by_test.items()),
             f"{key} {gain_key(result.table)}",
         ],
         remarks=row_remarks(result.table["note"]),
         notes=result.notes,
         settings=settings,
-        details=lambda: {"bounds": records(bounds.table)[0]},
-        figures=[gains, *[figure("ceiling_by_votes", bounds)] * bounds.target.has_noise],
-        inputs=bounds.test.inputs,
+        details=lambda: {"bounds": rows.get("", rows)},
+        figures=[
+            gains,
+            *(
+                figure("ceiling_by_votes", x)
+                for k, x in by_test.items()
+                if not k and x.target.has_noise
+            ),
+        ],
+        inputs=tuple(path for x in by_test.values() for path in x.test.inputs),
     )
 
 

@@ -1,0 +1,82 @@
+"""The command that judges the tests of a study file together."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mosbounds
+from mosbounds.base import InputError, listing, track
+from mosbounds.cli.inputs import log_files
+from mosbounds.cli.judging import ComparisonOptions, JudgingOptions, compared, evaluated
+from mosbounds.cli.outputs import OutputWithReport
+
+_COLUMN_LISTS = "predictor", "lower_is_better", "higher_is_better"
+
+
+def benchmark(
+    study: Annotated[
+        Path, typer.Argument(metavar="STUDY.toml", help="Lists the tests and their options.")
+    ],
+    judging: ComparisonOptions,
+    out: OutputWithReport,
+) -> None:
+    """Judge predictors over several tests, and print the table that papers do."""
+    from mosbounds.cli.study_file import in_study, read_study
+
+    if judging.by:
+        raise InputError("`by=` splits one test. Use it with evaluate or compare.")
+    overall, entries = read_study(study)
+    baseline, results = judging.baseline or overall.baseline, {}
+    flags = {
+        x.name: y for x in fields(JudgingOptions) if (y := getattr(judging, x.name)) is not None
+    }
+    for name, entry in entries.items():
+        with in_study(study, name):
+            files = entry.files
+            logs = log_files(files.logs) if files.logs else []
+            out.protect(study, files.scores, files.votes, entry.voting.items, *logs)
+    for name, entry in track(entries.items(), "Judging the tests"):
+        with in_study(study, name):
+            results[name] = _judged(
+                entry, ComparisonOptions(**vars(entry.judging) | flags), baseline
+            )
+    with in_study(study):
+        named = {
+            x
+            for entry in entries.values()
+            if entry.files.scores
+            for key in _COLUMN_LISTS
+            for x in getattr(entry.reading, key) or []
+        }
+        if unknown := named - {x for result in results.values() for x in result.table.index}:
+            raise InputError(f"No test has the predictor {listing(sorted(unknown))}.")
+        result = mosbounds.benchmark(results, **vars(replace(overall, baseline=baseline)))
+    judging.present(result, out)
+
+
+def _judged(entry: Any, judging: ComparisonOptions, baseline: str | None) -> Any:
+    """What is said of columns for all the tests holds where they have those columns."""
+    files, how = entry.files, entry.reading
+    if files.logs:
+        return evaluated(
+            files.logs,
+            files.votes,
+            files.rules,
+            how,
+            entry.voting,
+            replace(judging, baseline=baseline),
+        )
+    rated = how.read(files.scores, files.votes, entry.voting, judging.groups)
+    columns = rated[0].items if rated[1] is None else rated[0]
+    shared = (key for key in _COLUMN_LISTS if key not in entry.own and getattr(how, key))
+    how = replace(how, **{key: [x for x in getattr(how, key) if x in columns] for key in shared})
+    if entry.reading.predictor and not how.predictor:
+        raise InputError(f"It has none of the predictors {listing(entry.reading.predictor)}.")
+    return compared(
+        rated,
+        how,
+        entry.voting,
+        replace(judging, baseline=baseline if baseline in columns else None),
+    )

@@ -1,0 +1,164 @@
+"""A study's TOML file, as the options that ``compare`` or ``evaluate`` would get for each test."""
+
+import ast
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import msgspec
+
+from mosbounds.base import InputError, as_list, listing
+from mosbounds.cli.inputs import LogOptions, ScoreOptions, VoteOptions
+from mosbounds.cli.judging import JudgingOptions
+from mosbounds.cli.wiring import Text, Texts
+from mosbounds.tables.files import as_utf8, read_bytes
+
+_MOST_BYTES = 1 << 20
+# Python's names and the flags' are both taken.
+_OTHER_NAMES = {
+    "group": "groups",
+    "seed": "rng",
+    "rule": "rules",
+    "predictors": "predictor",
+    "metrics": "metric",
+}
+
+
+@dataclass
+class Files:
+    logs: list[Path] | None = None
+    scores: Path | None = None
+    votes: Path | None = None
+    rules: Texts = None
+
+
+@dataclass
+class Overall:
+    baseline: Text = None
+    same_sources: list[list[str]] | dict[str, str] | str | None = None
+    statistics: Texts = None
+
+
+@dataclass
+class Entry:
+    """``own`` names the options that the test set for itself."""
+
+    files: Files
+    reading: Any
+    voting: VoteOptions
+    judging: JudgingOptions
+    own: set[str]
+
+
+def read_study(path: Path) -> tuple[Overall, dict[str, Entry]]:
+    """Options above the first test hold for every test that can use them."""
+    try:
+        document = tomllib.loads(as_utf8(read_bytes(path, _MOST_BYTES), path).decode())
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    tests = document.pop("tests", None)
+    if not isinstance(tests, dict) or not all(isinstance(each, dict) for each in tests.values()):
+        raise InputError(f"{path}: expected a section such as [tests.lab] for each test.")
+    with in_study(path):
+        shared = _checked(
+            document, Overall, Files, LogOptions, ScoreOptions, VoteOptions, JudgingOptions
+        )
+        overall = _made(Overall, shared, path.parent)
+    entries = {}
+    for name, options in tests.items():
+        with in_study(path, name):
+            entries[name] = _entry(shared, options, path.parent)
+    return overall, entries
+
+
+def _entry(shared: dict[str, Any], options: dict[str, Any], folder: Path) -> Entry:
+    if ("logs" in options | shared) == ("scores" in options | shared):
+        raise InputError("Give either logs and votes, or scores.")
+    has_logs = "logs" in options | shared
+    reading = LogOptions if has_logs else ScoreOptions
+    own = _checked(options, Files, reading, VoteOptions, JudgingOptions, also=["lower_is_better"])
+    given = shared | own
+    if has_logs and "votes" not in given:
+        raise InputError("Logs need votes.")
+    if "rules" in own and not has_logs:
+        raise InputError("Rules need logs.")
+    for key, sense in (("lower_is_better", False), ("higher_is_better", True)):
+        if key in given and isinstance(given[key], bool) != has_logs and key not in own:
+            del given[key]  # for logs it is true or false, and for scores it names columns
+        elif has_logs and key in given and not sense:
+            flag = given.pop(key)
+            given["higher_is_better"] = not flag if isinstance(flag, bool) else flag
+    parts = (_made(kind, given, folder) for kind in (Files, reading, VoteOptions, JudgingOptions))
+    files, how, voting, judging = parts
+    return Entry(files, how, voting, judging, set(own))
+
+
+def _checked(
+    options: Mapping[str, Any], *kinds: type, also: list[str] | None = None
+) -> dict[str, Any]:
+    known, found = [*(x.name for kind in kinds for x in fields(kind)), *(also or [])], {}
+    for key, value in options.items():
+        name = key.replace("-", "_")
+        if (name := _OTHER_NAMES.get(name, name)) in found:
+            raise InputError(f"{name} is set twice.")
+        if name not in known:
+            near = difflib.get_close_matches(name, known)
+            hint = (
+                " It belongs above the first test."
+                if hasattr(Overall, name)
+                else f" Nearest: {listing(near)}." * bool(near)
+            )
+            raise InputError(f"No option {key!r} here.{hint}")
+        found[name] = value
+    return found
+
+
+def _made(kind: type, given: Mapping[str, Any], folder: Path) -> Any:
+    values = {}
+    for name, hint in get_type_hints(kind).items():
+        if name in given:
+            try:
+                values[name] = _converted(given[name], hint, folder)
+            except msgspec.ValidationError as error:
+                raise InputError(f"{name}: {str(error).replace('`', '')}.") from None
+    return kind(**values)
+
+
+def _converted(value: Any, hint: Any, folder: Path) -> Any:
+    """To what the shell would have passed."""
+    if Path in get_args(hint):
+        return folder / msgspec.convert(value, str)
+    if list[Path] in get_args(hint):
+        return [folder / each for each in msgspec.convert(as_list(value), list[str])]
+    if hint == Texts and isinstance(value, dict):
+        return [f"{column}={cell}" for column, cells in value.items() for cell in as_list(cells)]
+    if hint in (Text, Texts):
+        texts = [str(each) for each in msgspec.convert(as_list(value), list[str | int | float])]
+        return texts if hint == Texts else ",".join(texts)
+    return msgspec.convert(value, hint)
+
+
+@contextmanager
+def in_study(path: Path, test: str | None = None) -> Iterator[None]:
+    """A message names the place, and writes an option as the file would."""
+    try:
+        yield
+    except InputError as error:
+        message = re.sub(r"`(\w+)=([^`]*)`", lambda found: _as_toml(*found.groups()), str(error))
+        raise InputError(f"{path}{f', test {test}' if test else ''}: {message}") from None
+
+
+def _as_toml(name: str, literal: str) -> str:
+    try:
+        value = ast.literal_eval(literal)
+    except (ValueError, SyntaxError):
+        return name
+    if (name, value) == ("scale", None):
+        return "unbounded = true"
+    return f"{name} = {json.dumps(value, ensure_ascii=False, separators=(', ', ' = '))}"

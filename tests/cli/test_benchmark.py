@@ -1,0 +1,135 @@
+"""The commands for several tests, subsets, pairs and plain scores."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+import mosbounds
+import pooling
+from tests import real_data
+from tests.cli.test_commands import STUDY, csv, run
+
+SCORES = "s/scores.csv s/votes.csv --items s/items.csv"
+MIXED = """
+baseline = "perc5"
+mapping = "linear"
+predictors = ["mean", "perc5", "extra"]
+lower-is-better = ["extra"]
+fps = 4
+
+[tests.logs]
+logs = "s/logs"
+votes = "s/votes.csv"
+items = "s/items.csv"
+rule = "mean"
+
+[tests."one table"]
+scores = "table.csv"
+where = { lab = "x" }
+group = "scene"
+scale = [0, 100]
+n_votes = 8
+
+[tests.two]
+scores = "s/scores.csv"
+votes = "s/crowd_votes.csv"
+source_pattern = 'source\\d+'
+"""
+
+
+@pytest.fixture(autouse=True)
+def study():
+    study = mosbounds.simulate_study(n_sources=6, n_encodes=5, fps=4)
+    study.write("s")
+    scores, items = pooling.pool(study.frames, ["mean", "perc5"]), study.test.items
+    table = scores.assign(
+        extra=-(scores["perc5"] ** 2), mos=20 * items["mos"], scene="new " + items["src"]
+    )
+    pd.concat([table.assign(lab="x"), table.assign(lab="y")]).to_csv("table.csv")
+    return study
+
+
+def test_the_saved_example_equals_python(study):
+    rules, results = ["perc5", "hysteresis", "worst_window"], {}
+    for name, file in (("lab", "votes"), ("crowd", "crowd_votes")):
+        test = mosbounds.read_votes(f"s/{file}.csv", items="s/items.csv")
+        results[name] = mosbounds.evaluate(study.frames, test, rules, statistic="srcc")
+    expected, table = (
+        mosbounds.benchmark(results).table,
+        csv("benchmark s/study.toml --statistic srcc"),
+    )
+    assert table["gain_low"][expected.index].tolist() == approx(expected["gain_low"].tolist())
+    assert "from 6 sources" in run("benchmark s/study.toml --report r.html").stdout
+    assert "inputs" in run("benchmark s/study.toml --output s/study.toml", 2).stderr
+
+
+def test_logs_and_scores_in_one_study():
+    Path("study.toml").write_text(MIXED, "utf-8-sig")
+    table = csv("benchmark study.toml")
+    assert table["n_tests"].dropna().to_dict() == {"perc5": 3, "mean": 3, "extra": 1}
+    assert table.loc["perc5", "verdict"] == "baseline" and table.loc["extra", "plcc"] > 0.8
+    assert len(csv("benchmark study.toml --show pairwise")) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("n_votes = 8", "nvotes = 8", "test one table: No option 'nvotes' here. Nearest: n_votes"),
+        ("scale = [0, 100]", "", "which fits scale = [0, 100]"),
+        ("scale = [0, 100]", "scale = 100", "scale: Expected array"),
+        ('where = { lab = "x" }', "", "duplicate item"),
+        ('rule = "mean"', 'baseline = "mean"', "belongs above the first test"),
+        ('rule = "mean"', 'scores = "table.csv"', "either logs and votes, or scores"),
+        ('["extra"]', '["extar"]', "No test has the predictor extar"),
+        ("fps = 4", "fps = ", "not valid TOML"),
+        ("[tests.", "[test.", "[tests.lab]"),
+        ("s/crowd_votes", "s/none", "test two: "),
+    ],
+)
+def test_a_fault_in_the_study_is_named(old, new, message):
+    Path("study.toml").write_text(MIXED.replace(old, new))
+    assert message in run("benchmark study.toml", 2).stderr
+
+
+def test_subsets_pairs_and_crossed_factors():
+    pattern = "--source-pattern '(?P<src>.*)_(?P<encode>.*)'"
+    line = f"compare s/scores.csv s/votes.csv {pattern} --mapping linear"
+    assert "plcc (encode05)" in csv(f"{line} --by encode")
+    assert "src x encode" in run(f"{line} --group src --group encode").stdout
+    assert "independent" in run(f"{line} --show classical").stdout
+    for column in ("verdict_here", "verdict_f_test"):
+        matrix = csv(f"{line} --matrix {column}")
+        assert matrix.loc["worst_window", "mean"] == 1 == -matrix.loc["mean", "worst_window"]
+    assert "equivalent" in run(f"{line} --margin 0.9 --adjust none --baseline perc5").stdout
+
+
+def test_the_direction_flag_leaves_a_known_metric_alone(study):
+    clips = study.frames.items()
+    rows = [
+        pd.DataFrame({"item": k, "vmaf": x.values, "odd": 200 - x.values}).reset_index(
+            names="frame"
+        )
+        for k, x in clips
+    ]
+    pd.concat(rows).to_csv("frames.csv", index=False)
+    metrics = "--metric vmaf --metric odd --lower-is-better --rule perc5"
+    table = csv(f"evaluate {STUDY.replace('s/logs', 'frames.csv')} {metrics}")
+    assert table["srcc"]["odd:perc5"] == approx(table["srcc"]["vmaf:perc5"])
+
+
+def test_score_equals_python(study):
+    table, items = csv(f"score {SCORES} --system src --mapping linear"), study.test.items
+    expected = mosbounds.score(
+        pooling.pool(study.frames, "mean"), items["mos"], items["src"], "linear"
+    )
+    assert table.loc["mean"].to_dict() == approx(expected.to_dict()) and len(table) == 3
+
+
+@real_data.needs_data
+def test_score_on_a_challenges_file():
+    row = csv(f"score {real_data.DATA}/speech/bvcc_predictions.csv --system system_id").loc[
+        "answer"
+    ]
+    assert row[["mse", "system_srcc"]].tolist() == approx([0.27098, 0.93023], abs=5e-6)
