@@ -23,3 +23,6 @@ FARTHEST_MIDDLE = 0.25
 N_PANELS = 1000
 # A draw that several tests share gives only the correlation of their errors, good to 0.04.
 N_SHARED_DRAWS = 500
+# A rater's taste for a source moves all its clips alike, and only the raters' own votes can show
+# that. It is this share of a vote's variance, or a little less, in public lab tests.
+TASTE_FOR_SOURCE = 0.1

@@ -1,6 +1,6 @@
 """The candidates' statistics over resampled sources, and over fresh panels of raters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from mosbounds.base import Floats, Ints, chunks, track
-from mosbounds.inference.constants import N_PANELS
+from mosbounds.inference.constants import N_PANELS, TASTE_FOR_SOURCE
 from mosbounds.inference.design import Design
 from mosbounds.inference.intervals import INTERVALS, Calibrated
 from mosbounds.inference.options import Options
@@ -20,7 +20,6 @@ from mosbounds.statistics.statistic import STATISTICS, Statistic
 from mosbounds.statistics.weights import Weights
 from mosbounds.votes.target import Target
 
-_BY_PANEL = ("panel", "candidate")
 _PANELS_AT_ONCE = 32  # at least, so that what they share is seldom repeated
 
 
@@ -29,11 +28,13 @@ class Draws:
     """``values`` is resample by candidate by statistic, and ``panels`` is panel by candidate.
 
     ``panels`` holds the chosen ``statistic``, up to a constant for each candidate. ``optimism`` is
-    how much higher the log of each one's squared error would be on new items.
+    how much higher the log of each one's squared error would be on new items. Where raters are not
+    known, ``panels_with_taste`` also has their usual taste for each source.
     """
 
     values: xr.DataArray
     panels: xr.DataArray
+    panels_with_taste: xr.DataArray
     optimism: Floats
     candidates: Candidates
     target: Target
@@ -49,7 +50,10 @@ class Draws:
         """By another of its statistics, which has no noise floor."""
         if statistic == self.statistic.name:
             return self
-        return replace(self, statistic=STATISTICS[statistic], panels=self.panels * np.nan)
+        unknown = self.panels * np.nan
+        return replace(
+            self, statistic=STATISTICS[statistic], panels=unknown, panels_with_taste=unknown
+        )
 
     def positions(self, names: Sequence[str]) -> Ints:
         """-1 for a name that it lacks. Twins are one, so that rounding never passes for a gain."""
@@ -77,7 +81,7 @@ def draw(
     measured = np.concatenate([candidates.measure(statistics, target.mos, x) for x in design.parts])
     labels = {"candidate": candidates.names, "statistic": names}
     values = xr.DataArray(measured, labels, ("resample", *labels))
-    panels = xr.DataArray(fresh_panels(candidates, chosen, target, rng), dims=_BY_PANEL)
+    panels, with_taste = _panels(candidates, chosen, target, design, rng)
     optimism = np.zeros(len(candidates.names))
     worst_rmse = np.inf if candidates.is_unmapped else target.test.scale.span
     if candidates.curves:
@@ -94,35 +98,52 @@ def draw(
     known |= {"n_groups": design.n_groups, "n_items": len(target.mos)}
     known["groups"] = " x ".join(str(labels.name) for labels in factors)
     settings = Settings(**known, n_resamples=len(design.counts[design.drawn]), method=target.method)
-    return Draws(values, panels, optimism, candidates, target, chosen, method, settings)
+    return Draws(values, panels, with_taste, optimism, candidates, target, chosen, method, settings)
 
 
 def fresh_panels(
     candidates: Candidates,
     statistic: Statistic,
     target: Target,
-    rng: np.random.Generator,
-    n_panels: int = N_PANELS,
-    shared_noises: pd.Index | None = None,
+    normals: Callable[[int], Floats],
+    n_panels: int,
+    width: int,
 ) -> Floats:
     """Panel by candidate. The clips stay, and the panel is drawn again.
 
-    Tests that are given the same ``shared_noises`` and equal generators get the same panels.
+    ``normals`` draws the target's noises for so many panels, which takes ``width`` numbers each.
     """
     if not target.has_noise:
         return np.full((2, len(candidates.names)), np.nan)
-    n_noises, width, own = target.n_noises, target.averaging.shape[1], np.arange(target.n_noises)
-    if shared_noises is not None:
-        n_noises = width = len(shared_noises)
-        own = shared_noises.get_indexer(target.noise_labels)
     sizes = [x.stop - x.start for x in chunks(n_panels, width, 1 << 18)]
     whole, values = Weights.whole(len(target.mos)), []
     for batch in track(chunks(len(sizes), sizes[0], _PANELS_AT_ONCE), "Redrawing votes"):
-        normals = np.hstack([rng.standard_normal((n_noises, size))[own] for size in sizes[batch]])
-        for panels in chunks(normals.shape[1], target.averaging.shape[1], 1 << 22):
-            mos = target.mos + statistic.dose * target.panel_shifts(normals[:, panels])
-            values.append(candidates.measure([statistic], mos, whole))
+        shifts = np.vstack([target.panel_shifts(normals(size)) for size in sizes[batch]])
+        values.append(candidates.measure([statistic], target.mos + statistic.dose * shifts, whole))
     return np.vstack(values)[..., 0] / statistic.dose
+
+
+def _panels(
+    candidates: Candidates,
+    statistic: Statistic,
+    target: Target,
+    design: Design,
+    rng: np.random.Generator,
+) -> list[xr.DataArray]:
+    """As the test tells its noise; and with the raters' tastes for sources, where it cannot."""
+    source = design.group[target.averaging.tocsc().indices]
+
+    def own(size: int) -> Floats:
+        return rng.standard_normal((target.n_noises, size))
+
+    def with_taste(size: int) -> Floats:
+        shared = rng.standard_normal((design.n_groups, size))[source[target.independent_noise > 0]]
+        return np.sqrt(1 - TASTE_FOR_SOURCE) * own(size) + np.sqrt(TASTE_FOR_SOURCE) * shared
+
+    hides_taste = target.panel is None and design.n_groups < len(source)
+    kinds = [own, with_taste] if hides_taste else [own]
+    drawn = [fresh_panels(candidates, statistic, target, x, N_PANELS, len(source)) for x in kinds]
+    return [xr.DataArray(drawn[i], dims=("panel", "candidate")) for i in (0, -1)]
 
 
 def _optimism(

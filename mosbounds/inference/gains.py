@@ -21,23 +21,20 @@ def _gains(joint: Joint, firsts: Ints, seconds: Ints) -> pd.DataFrame:
     sides, lead = list(zip(joint.tests, firsts, seconds, strict=True)), joint.tests[0]
     link, level = lead.statistic.link, lead.method.level
     by_test = [_contrast(*each) for each in sides]
-    noise = np.array([_vote_noise(*each) for each in sides])
+    noise, taste = np.stack([_vote_noise(*each) for each in sides], axis=1)
     freedom = np.array([[min(x.target.degrees_of_freedom, 1e6)] for x in joint.tests])
     if len(sides) == 1:
-        (pair,), (noise,), (freedom,), values = by_test, noise, freedom, lead[lead.statistic.name]
+        pair, noise, taste, freedom = by_test[0], noise[0], taste[0], freedom[0]
+        values = lead[lead.statistic.name]
         gain = lead.method.gain(lead.statistic, pair, values[:, firsts[0]], values[:, seconds[0]])
     else:
         pair = mean_contrast(joint, by_test, firsts, seconds)
         gain = gain_of(link, pair, level)
-        if np.isnan(noise).all():
-            noise, freedom = noise[0], freedom[0]
-        else:
-            mean = Mean((firsts >= 0) & (seconds >= 0), joint.by_panel.overlap)
-            correlation = joint.by_panel.correlation(firsts, seconds)
-            noise /= link.slope(np.array([x.middle for x in by_test]))  # tests share the unit z
-            freedom = mean.freedom(noise, correlation, freedom)
-            noise = mean.stderr(noise, correlation) * link.slope(pair.middle)
-    p_here = two_sided_p(np.abs(pair.first_value - pair.second_value), noise, freedom)
+        in_z = np.array([noise, taste]) / link.slope(np.array([x.middle for x in by_test]))
+        noise, taste, freedom = _mean_noise(joint, firsts, seconds, in_z, freedom)
+        noise, taste = noise * link.slope(pair.middle), taste * link.slope(pair.middle)
+    size = np.abs(pair.first_value - pair.second_value)
+    p_here = two_sided_p(size, np.hypot(noise, taste), freedom)
     here = {"noise_floor": multiplier(freedom, level) * noise, "p_here": p_here}
     return pd.DataFrame({**pair._asdict(), **gain._asdict(), **here})
 
@@ -50,5 +47,20 @@ def _contrast(draws: Draws, first: Ints, second: Ints) -> Contrast:
 
 
 def _vote_noise(draws: Draws, first: Ints, second: Ints) -> Floats:
-    panels = draws.panels.to_numpy()
-    return (panels[:, first] - panels[:, second]).std(axis=0, ddof=1)
+    """The gain's standard deviation over fresh panels, and what unseen tastes would add."""
+    both = draws.panels.to_numpy(), draws.panels_with_taste.to_numpy()
+    plain, with_taste = ((x[:, first] - x[:, second]).var(axis=0, ddof=1) for x in both)
+    return np.sqrt([plain, np.maximum(with_taste - plain, 0)])
+
+
+def _mean_noise(
+    joint: Joint, firsts: Ints, seconds: Ints, in_z: Floats, freedom: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Tests that share a source may share their raters' tastes for it too."""
+    noise, taste = in_z
+    if np.isnan(noise).all():
+        return noise[0], taste[0], freedom[0]
+    mean = Mean((firsts >= 0) & (seconds >= 0), joint.by_panel.overlap)
+    correlation = joint.by_panel.correlation(firsts, seconds)
+    errors = mean.stderr(noise, correlation), mean.stderr(taste, joint.overlap[..., None])
+    return *errors, mean.freedom(noise, correlation, freedom)

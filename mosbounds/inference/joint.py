@@ -91,9 +91,7 @@ class Joint:
         if linked := _linked(overlap):
             shared = labels[0].append(labels[1:]).unique()
             for k in linked:
-                test = self.tests[k]
-                drawn = test.candidates, test.statistic, test.target, self._rng()
-                draws[k] = fresh_panels(*drawn, N_SHARED_DRAWS, shared)
+                draws[k] = self._panels(self.tests[k], shared.get_indexer(labels[k]), len(shared))
         return Coupling(draws, overlap, (overlap > 0) - np.eye(len(overlap)))
 
     @cached_property
@@ -104,6 +102,17 @@ class Joint:
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.tests[0].settings.rng, 1])
+
+    def _panels(self, test: Draws, own: Ints, n_noises: int) -> Floats:
+        rng = self._rng()  # the same for each test
+
+        def normals(size: int) -> Floats:
+            return rng.standard_normal((n_noises, size))[own]
+
+        width = max(n_noises, *(x.target.averaging.shape[1] for x in self.tests))
+        return fresh_panels(
+            test.candidates, test.statistic, test.target, normals, N_SHARED_DRAWS, width
+        )
 
     def _counts(self, sources: Sequence[Ints]) -> list[np.ndarray]:
         return shared_counts(sources, N_SHARED_DRAWS, self._rng())

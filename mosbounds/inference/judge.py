@@ -13,7 +13,7 @@ from mosbounds.inference.multiplicity import adjusted
 NOT_SCORED = "not scored"
 NO_FLOOR = "unknown"
 GAIN_COLUMNS = ["gain", "gain_low", "gain_high", "noise_floor", "p_value", "p_adjusted", "verdict"]
-GAIN_COLUMNS += ["verdict_here"]
+GAIN_COLUMNS += ["p_here", "verdict_here"]
 EFFECT_COLUMNS = ["effect", "effect_bias", "effect_stderr", "degrees_of_freedom"]
 
 
@@ -76,6 +76,7 @@ def judge(
         n_tests=has.sum(axis=0),
         gain=gain,
         p_adjusted=p_adjusted,
+        p_here=p_here,
         verdict=verdict,
         verdict_here=verdict_here,
     )

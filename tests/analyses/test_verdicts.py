@@ -159,3 +159,22 @@ def test_crossed_factors_count_the_variance_of_both():
     assert stderr["['src', 'pattern']"] == approx(both, rel=0.05)
     with pytest.raises(InputError, match="two that are crossed"):
         mosbounds.compare(scores, test, groups=["src", "pattern", "quality"])
+
+
+def test_without_raters_the_verdict_here_allows_for_their_taste_for_a_source():
+    scores, test = Design(4, clips=30).draw((1, 1), np.random.default_rng(0))
+    summary, source = (
+        test.items.assign(vote_var=0.6)[["mos", "vote_var", "n_votes", "src"]],
+        test.items["src"],
+    )
+    row = mosbounds.compare(
+        scores, mosbounds.read_votes(summary, (0, 6), variance="vote_var"), mapping="linear"
+    ).table.loc["1"]
+    rng, gains = np.random.default_rng(1), []
+    for _ in range(2000):
+        noise = np.sqrt(0.9) * rng.normal(size=120) + np.sqrt(0.1) * rng.normal(size=4)[source]
+        gains.append(
+            np.diff(np.corrcoef(summary["mos"] + noise * np.sqrt(0.6 / 15), scores.T)[0, 1:])
+        )
+    assert abs(row["gain"]) / stats.norm.isf(row["p_here"] / 2) == approx(np.std(gains), rel=0.1)
+    assert 1.96 * np.std(gains) > 1.2 * row["noise_floor"]

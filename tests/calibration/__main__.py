@@ -49,6 +49,7 @@ ON_REAL_DATA = {
     "real_scenes": real_sources.video,
     "real_images": real_sources.images,
     "real_signs": real_sources.signs,
+    "real_floors": these_sources.split_panels,
     "split_panel": split_panel.errors,
     "system_split_panel": systems.split_panels,
     "real_ceilings": split_panel.all_methods,

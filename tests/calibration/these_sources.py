@@ -7,6 +7,8 @@ import pandas as pd
 from scipy import optimize, stats
 
 import mosbounds
+import pooling
+from tests import real_data
 from tests.calibration.designs import Design, reference
 
 CASES = (
@@ -73,3 +75,55 @@ def _row(n_studies, case):
 
 def false_verdicts(cases=CASES, n_studies=800, run=map):
     return pd.DataFrame(list(run(partial(_row, n_studies), cases)))
+
+
+def _rated(name):
+    """Scores, a test with raters, and its options."""
+    if name == "P.Sup23":
+        test, system = real_data.listening_test(name)
+        table = pd.read_csv(real_data.DATA / "speech" / "pesq_visqol.csv").query("db == 'P23_EXP1'")
+        scores = mosbounds.compare(table.drop(columns="db"), groups="none").dataset["score"]
+        return scores.T.to_pandas(), test, {"system": system}
+    folder = f"avt_uhd1/test_{name[-1]}"
+    test, scores = (
+        real_data.votes(f"{folder}/votes.csv"),
+        pooling.pool(real_data.avt_frames(int(name[-1]))),
+    )
+    sources = real_data.votes(f"{folder}/mos_ci.csv").items["src"]
+    return scores.drop(columns=["cumulative_quality", "kth_percentile"]), test, {"groups": sources}
+
+
+def _halves(n_splits, case):
+    (name, method), rng, passed = case, np.random.default_rng(0), []
+    scores, test, options = _rated(name)
+    options |= {
+        "method": method,
+        "mapping": "linear",
+        "n_resamples": 20,
+        "baseline": scores.columns[0],
+    }
+    for _ in range(n_splits):
+        halves = np.array_split(rng.permutation(test.votes["rater"].unique()), 2)
+        results = [mosbounds.compare(scores, test.without_raters(x), **options) for x in halves]
+        a, b = (_limits(result) for result in results)
+        passed.append(np.mean(np.abs(a[0] - b[0]) > np.hypot(a[1:], b[1:]), axis=1))
+    shares = zip(
+        ("past the floor %", "past the limit of `verdict_here` %"),
+        np.mean(passed, axis=0),
+        strict=True,
+    )
+    return {"test": name, "method": method, **dict(shares)}
+
+
+def _limits(result):
+    """The gains, their floors, and the least gains that ``verdict_here`` would call alone."""
+    table, panels = result.table.loc[result.names[1:]], result.draws.panels_with_taste.to_numpy()
+    spreads = [(x[:, 1:] - x[:, :1]).std(axis=0) for x in (result.draws.panels.to_numpy(), panels)]
+    wider = np.maximum(spreads[1] / spreads[0], 1)
+    return np.array([table["gain"], table["noise_floor"], table["noise_floor"] * wider])
+
+
+def split_panels(names=("AVT test 1", "AVT test 2", "P.Sup23"), n_splits=100, run=map):
+    """On real votes: how often a gain differs between two half-panels by more than they allow."""
+    cases = [(name, method) for name in names for method in ("raters", "data")]
+    return pd.DataFrame(list(run(partial(_halves, n_splits), cases)))

@@ -8,6 +8,7 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.tune.result import Tuning
+from mosbounds.inference.constants import TASTE_FOR_SOURCE
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.inference.multiplicity import ADJUSTMENTS
@@ -28,7 +29,10 @@ SEVERAL_METHOD = (
     "Each test had its own mapping, and the tests were averaged with equal weights in Fisher z "
     "(log for errors). One draw over all distinct sources gave the correlation of their errors."
 )
-GAINS_KEY = "Lines are intervals for new sources, and grey bars the noise floor on these."
+GAINS_KEY = (
+    "Lines are intervals for new sources, and may run off the plot. Grey bars are the noise floor "
+    "on these sources."
+)
 FLOOR_METHOD = (
     "A gain counts only if it also passes the noise floor: the half-width of the range over which "
     "fresh panels of raters move it. The verdict on these very sources tests the gain against that "
@@ -107,6 +111,11 @@ def interval_methods(settings: Settings, refitted: str = "") -> str:
         f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
     )
     floor = f"{FLOOR_METHOD} " * (settings.method != UNKNOWN)
+    if settings.method not in (UNKNOWN, "raters"):
+        floor += (
+            f"Where raters were not known, it took {TASTE_FOR_SOURCE:.0%} of the vote variance as "
+            "common to a group. "
+        )
     return (
         f"The {settings.confidence_level * 100:g}% intervals {how} {floor}P-values were "
         f"{ADJUSTMENTS[settings.adjust]}."
