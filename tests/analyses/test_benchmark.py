@@ -15,7 +15,7 @@ import mosbounds
 from mosbounds import InputError
 from mosbounds.analyses.joined.sources import find_sources
 from mosbounds.inference.design import shared_counts
-from tests import pinned
+from tests import pinned, real_data
 from tests.analyses.test_combine import results_of, separate_tests
 from tests.calibration.designs import Design
 from tests.report.test_reports import HOSTILE
@@ -239,3 +239,12 @@ def test_the_latex_compiles(tests):
     )
     assert done.returncode == 0, done.stdout
     assert "<script" not in bench._repr_html_() and "\x1b" not in repr(bench)
+
+
+@real_data.needs_data
+def test_the_bound_of_the_case_study():
+    votes = {n: real_data.votes(f"avt_uhd1/test_{n}/mos_ci.csv") for n in (1, 2, 4)}
+    results = {n: mosbounds.evaluate(real_data.avt_frames(n), x) for n, x in votes.items()}
+    bench = mosbounds.benchmark(results)
+    assert bench.settings["n_groups"] == 17 and "better" not in set(bench.table["verdict"])
+    assert 0.023 < bench.table["gain_high"].max() <= 0.024

@@ -15,6 +15,7 @@ BENCHMARKS = {
     for function in (
         *(rivals.clip_bootstrap, rivals.logistic_refits, rivals.log_reading, rivals.hysteresis),
         *(rivals.main_job, scaling.items, scaling.frames, scaling.start_up, scaling.long_log),
+        *(rivals.score, scaling.benchmark),
         *(scaling.many_items, scaling.tuning, scaling.sparse_raters, limits.largest_files),
     )
 }

@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+import pandas as pd
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -124,3 +125,13 @@ def main_job():
     # Where curve_fit gives up, the script falls back to a line, and our PLCC is higher.
     assert differences["plcc"].min() > -1e-6 and differences["plcc"].median() < 1e-3
     return _row("The main job on test 1, against a json + SciPy script", theirs, ours, 20)
+
+
+def score():
+    table = pd.read_csv(real_data.DATA / "speech" / "bvcc_predictions.csv")
+    x, y = table["answer"], table["avg_score"]
+    tests = stats.pearsonr, stats.spearmanr, stats.kendalltau
+    ours, found = timed(lambda: mosbounds.score(x, y), 200)
+    theirs, expected = timed(lambda: [test(x, y).statistic for test in tests], 200)
+    assert_allclose(found[["plcc", "srcc", "krcc"]], expected)
+    return _row("`score` on 1,066 items, against SciPy's three correlations", theirs, ours, 1)

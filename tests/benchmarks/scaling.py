@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import mosbounds
+import pooling
 from tests import real_data
 from tests.benchmarks.rivals import timed
 
@@ -76,6 +77,31 @@ def tuning():
         work = f"`tune` against `evaluate` on test 1, {place}"
         target = ("2x", tune / evaluate <= 2) if run is in_the_shell else ("none", True)
         rows.append((work, measured, *target))
+    return rows
+
+
+def benchmark():
+    """From pooled scores, so that neither reading nor pooling pads the comparisons' time."""
+    avt = [
+        (pooling.pool(real_data.avt_frames(n)), real_data.votes(f"avt_uhd1/test_{n}/mos_ci.csv"))
+        for n in (1, 2, 4)
+    ]
+    images = [real_data.image_metrics(name) for name in ("tid2013", "csiq", "ivc", "jpegxr")]
+    images = [(x.drop(columns="mos"), x["mos"]) for x in images]
+
+    def compared(tests):
+        results = {str(i): mosbounds.compare(*test) for i, test in enumerate(tests)}
+        assert all(len(result.table) for result in results.values())
+        return results
+
+    rows = []
+    for name, tests in (("AVT tests 1, 2 and 4", avt), ("four image databases", images)):
+        separate, results = timed(partial(compared, tests), 2)
+        added = timed(lambda results=results: mosbounds.benchmark(results).table, 2)[0]
+        measured = f"{added / separate:.0%} more ({added:.2g} s on {separate:.2g} s)"
+        rows.append(
+            (f"`benchmark` after `compare`, {name}", measured, "50%", added <= separate / 2)
+        )
     return rows
 
 

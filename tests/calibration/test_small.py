@@ -4,7 +4,18 @@ import numpy as np
 import pytest
 
 from tests import real_data
-from tests.calibration import ceilings, real_sources, split_panel, systems, tuning, verdicts, weak
+from tests.calibration import (
+    ceilings,
+    crossed,
+    real_sources,
+    several_tests,
+    split_panel,
+    systems,
+    these_sources,
+    tuning,
+    verdicts,
+    weak,
+)
 from tests.calibration.designs import Design
 
 
@@ -50,6 +61,26 @@ def test_coverage():
     row = verdicts.coverage([Design(6)], 120).iloc[0]
     assert min(row["value %"], row["gain %"], row["of_ceiling %"]) >= 0.92 - slack(0.92, 360)
     assert row["gain, clips %"] < 0.85
+
+
+def test_predictors_that_are_equal_here_tie():
+    row = these_sources.false_verdicts([(Design(6, votes=24), "complete")], 100).iloc[0]
+    assert row.filter(like="%").max() <= 0.05 + slack(0.05, 100)
+
+
+def test_tests_that_share_their_sources():
+    row = several_tests.coverage([several_tests.Tests(Design(6), 3, 6)], 40).iloc[0]
+    assert row["false verdicts %"] <= 0.05 + slack(0.05, 40)
+    assert min(row["value %"], row["gain %"]) >= 0.93 - slack(0.93, 120)
+
+
+def test_four_small_tests_find_half_the_error():
+    assert several_tests.power([several_tests.Tests(Design(6), 4, 0)], 30).iloc[0, -1] >= 0.8
+
+
+def test_crossed_factors():
+    row = crossed.coverage(crossed.DESIGNS[1:2], 30).iloc[0]
+    assert row["false verdicts %"] <= 0.05 + slack(0.05, 30) < row["false, by sources alone %"]
 
 
 def test_noise_floor():
