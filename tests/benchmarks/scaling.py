@@ -94,8 +94,12 @@ def benchmark():
         assert all(len(result.table) for result in results.values())
         return results
 
-    rows = []
-    for name, tests in (("AVT tests 1, 2 and 4", avt), ("four image databases", images)):
+    studies = [mosbounds.simulate_study(rng=seed) for seed in range(3)]
+    rows, cases = [], {"AVT tests 1, 2 and 4": avt, "four image databases": images}
+    cases["three simulated tests of the same 12 sources"] = [
+        (pooling.pool(x.frames), x.test) for x in studies
+    ]
+    for name, tests in cases.items():
         separate, results = timed(partial(compared, tests), 2)
         added = timed(lambda results=results: mosbounds.benchmark(results).table, 2)[0]
         measured = f"{added / separate:.0%} more ({added:.2g} s on {separate:.2g} s)"
