@@ -144,6 +144,10 @@ def _joined(arguments: Mapping[str, Any]) -> Benchmark:
     for key in (*_MUST_AGREE, *["baseline"] * (not baseline)):
         if len(values := {str(x.settings.get(key)) for x in results.values()}) > 1:
             raise InputError(f"The results differ in `{key}=`: {listing(sorted(values))}. Set it.")
+    if len({x.draws.target.is_by_system for x in results.values()}) > 1:
+        raise InputError(
+            "Some results are of systems and some of single items. Set `system=` for all."
+        )
     baseline = baseline or next(iter(results.values())).settings.baseline
     require_choice(
         "baseline", baseline, dict.fromkeys(n for x in results.values() for n in x.names)

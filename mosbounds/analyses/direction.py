@@ -1,11 +1,12 @@
 """Which way scores and votes run: as declared, as their names say, or as the data clearly show."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from mosbounds.base import Floats, InputError, Mask, caution, require_choice
+from mosbounds.base import Floats, InputError, Mask, Note, caution, listing, require_choice
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.frames import Frames, checked_frames
@@ -82,11 +83,20 @@ def expect(
     return Expectation(-signs if low_is_best else signs, True, [note])
 
 
-def as_they_stand(declared: list[int]) -> Expectation:
+def as_they_stand(
+    names: list[str], declared: list[int], scores: Floats, mos: Floats
+) -> Expectation:
     """Scores that are not mapped predict the MOS itself, so they should rise with it."""
     if -1 in declared:
         raise InputError("With no mapping nothing is reversed. Leave out `lower_is_better=`.")
-    return Expectation(np.ones(len(declared)), False, [])
+    return Expectation(np.ones(len(declared)), False, list(off_scale_notes(names, scores, mos)))
+
+
+def off_scale_notes(names: list[str], scores: Floats, mos: Floats) -> list[Note]:
+    is_off = np.abs(np.median(scores, axis=0) - np.median(mos)) > np.ptp(mos)
+    off = listing(compress(names, is_off))
+    why = "so their errors say little without a mapping"
+    return [caution(f"the scores of {off} lie far from the MOS values, {why}.")] if off else []
 
 
 def settle_frames(frames: Frames, test: SubjectiveTest) -> Frames:

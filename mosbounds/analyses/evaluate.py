@@ -19,6 +19,7 @@ from pooling.batch import pool_frames
 from pooling.containers import FramesLike, as_frames
 from pooling.extras import Series, with_extras
 from pooling.frames import Frames, Rates
+from pooling.logs.direction import higher_is_better as direction_by_name
 from pooling.rules.specification import RulesLike, specify_all
 from pooling.scores import Scores
 
@@ -95,27 +96,33 @@ def evaluate(
     options, chosen = Options.among(locals()), specify_all(rules)
     by_metric, test = _by_metric(frames), as_test(test)
     directions = _directions(higher_is_better, list(by_metric))
-    metric = next(
-        (x for x in by_metric if x and baseline.startswith(f"{x}:")), next(iter(by_metric))
-    )
+    named = [x for x in by_metric if x and baseline.startswith(f"{x}:")]
+    metric = [*named, *by_metric][0]
     if (rule := baseline.removeprefix(f"{metric}:")) not in chosen:
         chosen = specify_all(rule) | chosen
     clips = {}
     for name, own in by_metric.items():
         clips[name], test = rated_frames(own, test, fps, directions.get(name), drop_unmatched)
     options.factors(test)  # any question comes before the long work
-    others, parts = {name: own for name, own in clips.items() if name}, {}
+    series, parts = {**{name: x for name, x in clips.items() if name}, **(series or {})}, {}
     for name, own in clips.items():
         own = Frames({item: own[item] for item in test.items.index}, own.notes)
         if any(spec.needs_direction for spec in chosen.values()):
-            own = settle_frames(own, test)
-        parts[name] = pool_frames(
-            with_attributes(own, test, {**others, **(series or {})}), chosen, "mark"
-        )
-    scores, baseline = (
-        (Scores.of_metrics(parts), f"{metric}:{rule}") if metric else (parts[""], rule)
-    )
+            own = _settled(name, own, test) if name else settle_frames(own, test)
+        parts[name] = pool_frames(with_attributes(own, test, series), chosen, "mark")
+    scores = Scores.of_metrics(parts) if metric else parts[""]
+    baseline = f"{metric}:{rule}" if metric else rule
     return compare_columns(scores, test, baseline, predictors, lower_is_better, False, options)
+
+
+def _settled(metric: str, clips: Frames, test: SubjectiveTest) -> Frames:
+    """One of several metrics, which its key names."""
+    if not any(clip.direction_is_given for clip in clips.values()):
+        clips = as_frames(clips, None, direction_by_name(metric))
+    try:
+        return settle_frames(clips, test)
+    except InputError as error:
+        raise InputError(f"For {metric}: {error} In Python, that is a mapping by metric.") from None
 
 
 def _by_metric(frames: Any) -> dict[str, FramesLike]:

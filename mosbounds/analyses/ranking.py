@@ -11,7 +11,7 @@ from mosbounds.base import InputError, Note, require_choice
 from mosbounds.base.presentable import Presentable
 from mosbounds.inference.dominance import Dominance, dominance
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, beaten, judge
+from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, NO_FLOOR, beaten, judge
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.settings import Settings
 
@@ -96,10 +96,22 @@ class Ranking(Presentable, ABC):
         return [self.names[i] for i in self._ranking if self.names[i] not in out]
 
     @cached_property
+    def rivals(self) -> list[str]:
+        """Those that differ from the baseline by more than rounding, the highest gain first."""
+        table = self._ranked(self._gains)
+        return list(table.index[table[["gain_low", "gain_high"]].abs().max(axis=1) > 1e-9])
+
+    @property
     def challenger(self) -> str | None:
-        """The predictor with the highest gain, apart from the baseline and its twins."""
-        table = self._ranked(self._gains).dropna(subset="gain")
-        return next(iter(table.index[~table["verdict"].isin(["baseline", "identical"])]), None)
+        return next(iter(self.rivals), None)
+
+    @property
+    def group_word(self) -> str:
+        """What is resampled: sources, or single systems or items."""
+        tests = self.joint.tests
+        if any(x.settings.n_groups < x.settings.n_items for x in tests):
+            return "sources"
+        return "systems" if tests[0].target.is_by_system else "items"
 
     def dominant_source(self) -> Dominance | None:
         """Any source that carries most of the variance of the challenger's value or gain."""
@@ -131,8 +143,10 @@ def verdict_matrix(pairs: pd.DataFrame, column: str = "verdict") -> pd.DataFrame
     [[0, 1], [-1, 0]]
     """
     if not isinstance(pairs, pd.DataFrame) or pairs.index.nlevels != 2:
-        raise InputError("Expected a table of pairs, such as the result of pairwise().")
+        raise InputError("Expected a table of pairs, such as those of pairwise or classical.")
     require_choice("column", column, pairs.filter(like="verdict"))
+    if (pairs[column] == NO_FLOOR).any():
+        raise InputError(f"The vote noise is not known, so there is no {column} to show.")
     names = pd.Index(dict.fromkeys(name for pair in pairs.index for name in pair))
     first, second = (names.get_indexer(pairs.index.get_level_values(side)) for side in (0, 1))
     matrix = np.zeros((len(names), len(names)), dtype=int)

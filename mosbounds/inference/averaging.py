@@ -28,7 +28,8 @@ class Mean:
         return weighted * (correlation * weighted).sum(axis=1)
 
     def stderr(self, errors: Floats, correlation: Floats) -> Floats:
-        return np.sqrt(np.maximum(self._parts(errors, correlation).sum(axis=0), 0))
+        variance = self._parts(errors, correlation).sum(axis=0)
+        return np.sqrt(np.where(variance < 1e-190, 0, variance))
 
     def freedom(self, errors: Floats, correlation: Floats, freedoms: Floats) -> Floats:
         """Welch's, but what tests share adds none."""

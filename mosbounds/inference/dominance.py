@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from mosbounds.inference.intervals import deviations
 from mosbounds.inference.joint import Joint
+from mosbounds.inference.spread import deviations
 
 # Among few sources one often carries half, so it must also stand out by Grubbs' test at this level.
 _BY_CHANCE = 0.01

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, option
+from mosbounds.base import InputError, caution, option
 from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 
@@ -23,7 +23,7 @@ def resolve_factors(
 ) -> list[pd.Series]:
     """The sources, and any factor that is crossed with them."""
     is_list = isinstance(groups, list | tuple) and len(groups) > 2
-    if is_list and all(isinstance(x, str) and x in test.items for x in groups):  # type: ignore[union-attr]
+    if is_list and len(groups) < min(len(test.items), 6):  # type: ignore[arg-type]
         raise InputError("`groups=` takes one factor, or two that are crossed.")
     return [_resolve(test, factor, system) for factor in named_factors(groups)]
 
@@ -65,9 +65,7 @@ def group_notes(factors: list[pd.Series], over_clips: bool) -> list[str]:
     if len(factors) > 1:
         notes.append("The intervals allow for new values of both factors at once.")
     if over_clips:
-        notes.append(
-            "A percentile bootstrap over clips ignores shared sources: it is overconfident."
-        )
+        notes.append(caution("a bootstrap over clips ignores shared sources: it is overconfident."))
     return list(dict.fromkeys(notes))
 
 

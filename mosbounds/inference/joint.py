@@ -13,7 +13,7 @@ from mosbounds.base import Floats, Ints, track
 from mosbounds.inference.constants import N_SHARED_DRAWS
 from mosbounds.inference.design import shared_counts
 from mosbounds.inference.draws import Draws, fresh_panels
-from mosbounds.inference.intervals import deviations
+from mosbounds.inference.spread import deviations
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.statistics.weights import Weights
 

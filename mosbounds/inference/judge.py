@@ -30,10 +30,8 @@ def judge(
     A pair is judged on the tests that have both sides, if any does.
     ``verdict`` is for new sources, and ``verdict_here`` for these with a fresh panel.
     """
-    sides, settings = (
-        np.array([joint.positions(firsts), joint.positions(seconds)]),
-        joint.tests[0].settings,
-    )
+    settings = joint.tests[0].settings
+    sides = np.array([joint.positions(firsts), joint.positions(seconds)])
     has = (sides >= 0).all(axis=0)
     sides, is_scored = np.where(has, sides, -1), has.any(axis=0)
     table = gains(joint, *sides[..., is_scored]).set_axis(np.flatnonzero(is_scored))
@@ -46,10 +44,9 @@ def judge(
     )
     can_win = True if useful is None else np.isin(np.where(gain > 0, firsts, seconds), list(useful))
     alpha, is_noise = 1 - settings.confidence_level, gain.abs() <= table["noise_floor"] + 1e-12
-    is_shown, is_baseline = (
-        can_win & (p_adjusted < alpha) & ~is_noise,
-        np.array(firsts) == np.array(seconds),
-    )
+    is_shown = can_win & (p_adjusted < alpha) & ~is_noise
+    is_baseline = np.array(firsts) == np.array(seconds)
+    reach = np.maximum(-table["gain_low"], table["gain_high"])
     verdict = _first_that_holds(
         {
             NOT_SCORED: ~is_scored,
@@ -57,8 +54,7 @@ def judge(
             "identical": ~differs,
             "better": is_shown & (gain > 0),
             "worse": is_shown,
-            "equivalent": np.maximum(-table["gain_low"], table["gain_high"])
-            < (settings.margin or 0),
+            "equivalent": reach < (settings.margin or 0),
             "within noise": is_noise,
         },
         "unresolved",
@@ -69,8 +65,8 @@ def judge(
         "baseline": is_baseline,
         "better": is_shown & (gain > 0),
         "worse": is_shown,
+        NO_FLOOR: differs & np.isnan(p_here),
     }
-    here[NO_FLOOR] = differs & np.isnan(p_here)
     verdict_here = _first_that_holds(here, "tie")
     return table.assign(
         n_tests=has.sum(axis=0),

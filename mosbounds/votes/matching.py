@@ -37,7 +37,10 @@ def match_items(
         test = test.subset(list(pairs))
         notes.append(f"Dropped {len(missing)} rated item(s) with no {what}: {listing(missing, 3)}.")
     if unused:
-        notes.append(f"Not used, for lack of votes: {len(unused)} {what}(s): {listing(unused, 3)}.")
+        notes.append(
+            f"Not used, for lack of votes: the {what} of {len(unused)} item(s): "
+            f"{listing(unused, 3)}."
+        )
     return replace(test, notes=notes), list(pairs.values())
 
 

@@ -48,6 +48,10 @@ class Target:
     shift_factor: float  # on the variance of redrawn panels
 
     @property
+    def is_by_system(self) -> bool:
+        return len(self.names) < len(self.test.items)
+
+    @property
     def has_noise(self) -> bool:
         """Whether the noise is known."""
         return self.method != UNKNOWN

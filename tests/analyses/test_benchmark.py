@@ -136,7 +136,15 @@ def test_a_predictor_is_compared_where_both_are(tests):
     assert bench.by_test.loc["c", "gain"].isna().all() and bench.to_html()
     assert np.isnan(bench.dataset["draws"].sel(test="b", predictor="1")).all()
     marks = pd.read_csv(io.StringIO(bench.to_text("csv")), index_col=0)["mark"]
-    assert marks.index[marks == "best"].tolist() == ["3"]  # the only one with a mean over all
+    assert marks.index[marks == "best"].tolist() == ["1"] == bench.best_set()[:1]
+
+
+def test_systems_and_items_are_not_averaged(tests):
+    _, scores, test = tests[0]
+    by_system = mosbounds.compare(scores, test, system=np.arange(60) % 12, mapping="linear")
+    assert "12 systems" in repr(mosbounds.benchmark(dict.fromkeys("xy", by_system)))
+    with pytest.raises(InputError, match="system="):
+        mosbounds.benchmark(results_of(tests) | {"a": by_system})
 
 
 def test_predictors_that_never_meet_are_not_scored(tests):

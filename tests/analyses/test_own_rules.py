@@ -31,6 +31,14 @@ def test_metrics_by_rules_equal_each_metric_alone():
         mosbounds.evaluate(both, STUDY.test, higher_is_better=False, **options)
 
 
+def test_a_metrics_key_gives_its_direction_or_is_named_in_the_question():
+    options = {"rules": "perc5", "n_resamples": 20}
+    table = mosbounds.evaluate({"vmaf": STUDY.frames, "lpips": ERRORS}, STUDY.test, **options).table
+    assert table["srcc"]["lpips:perc5"] == approx(table["srcc"]["vmaf:perc5"], abs=0.002)
+    with pytest.raises(InputError, match="For mine: "):
+        mosbounds.evaluate({"vmaf": STUDY.frames, "mine": ERRORS}, STUDY.test, **options)
+
+
 def test_an_item_that_one_metric_lacks_is_dropped_for_all():
     both = {"vmaf": STUDY.frames, "error": dict(list(ERRORS.items())[1:])}
     result = mosbounds.evaluate(both, STUDY.test, "mean", drop_unmatched=True, n_resamples=50)

@@ -94,6 +94,7 @@ def test_no_mapping_fits_nothing_and_reverses_nothing():
         )
         assert row["mse_low"] < row["mse"] < row["mse_high"]
     assert result.table["verdict"].tolist() == ["baseline", "worse", "worse", "worse"]
+    assert "scores of far lie far from" in repr(result)
     assert not result.reversed and "no mapping" in result.to_html()
     with pytest.raises(InputError, match="nothing is reversed"):
         mosbounds.compare(scores, test, mapping="none", lower_is_better="far")

@@ -88,3 +88,10 @@ def test_tuned_rules_are_ready_for_use():
         == approx(expected.iloc[0])
     )
     assert mosbounds.evaluate(FRAMES["b"], TESTS["b"], tuning.rules).table.loc["blend", "gain"] > 0
+
+
+def test_a_tuned_rule_keeps_the_direction_of_a_distortion():
+    errors = {name: 100 - clip.values for name, clip in FRAMES["a"].items()}
+    options = {"grids": {"percentile": {"p": [5]}}, "higher_is_better": False, "n_resamples": 20}
+    rule = mosbounds.tune(errors, TESTS["a"], "percentile", **options).rules["percentile"]
+    assert rule(np.arange(20.0)) == 19

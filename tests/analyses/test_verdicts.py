@@ -117,6 +117,16 @@ def test_when_nothing_wins_the_finding_bounds_every_gain(drawn):
     assert 0 <= most - result.table["gain_high"].max() < 0.001
 
 
+def test_a_rescaled_baseline_is_no_rival_and_unknown_is_no_tie(drawn):
+    scores = drawn[0][["0"]].assign(twice=2 * drawn[0]["0"], poor=drawn[0]["7"])
+    result = mosbounds.compare(
+        scores, drawn[1].items["mos"], groups=drawn[1].items["src"], mapping="linear"
+    )
+    assert result.rivals == ["poor"] and "twice" not in finding(result)
+    with pytest.raises(InputError, match="noise is not known"):
+        mosbounds.verdict_matrix(result.pairwise(), "verdict_here")
+
+
 def test_the_finding_names_a_source_that_dominates():
     even = [Design(12).draw((1, 1), np.random.default_rng(seed)) for seed in range(20)]
     assert sum(compared(each).dominant_source() is None for each in even) >= 13

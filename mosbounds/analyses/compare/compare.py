@@ -181,7 +181,7 @@ def _judged(
     metrics = [None if name in scores.rules else name for name in names]
     signs = [declared.get(name, 0) for name in names]
     if options.mapping == NO_MAPPING:
-        expected = as_they_stand(signs)
+        expected = as_they_stand(names, signs, values, mos)
     else:
         expected = expect(metrics, signs, values, mos, test)
     expected = expected.as_settled(names, settled) if settled else expected

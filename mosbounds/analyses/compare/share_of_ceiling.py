@@ -6,7 +6,8 @@ from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.base import Floats
 from mosbounds.inference.design import Design
 from mosbounds.inference.draws import Draws
-from mosbounds.inference.intervals import Percentile, deviations, multiplier, spread
+from mosbounds.inference.intervals import Percentile, multiplier
+from mosbounds.inference.spread import deviations, spread
 from mosbounds.noise.ceilings import follow_pcc
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.statistics.moments import moments

@@ -37,6 +37,8 @@ class OneTest(Protocol):
     @property
     def rules(self) -> dict[str, str]: ...
     @property
+    def problems(self) -> dict[str, str]: ...
+    @property
     def reversed(self) -> list[str]: ...
     @property
     def table(self) -> pd.DataFrame: ...
@@ -170,7 +172,8 @@ class Benchmark(Ranking):
         results = self.results.items()
         lacking = listing(test for test, x in results if name not in x.draws.candidates.names)
         turned = listing(test for test, x in results if name in x.reversed)
-        notes = [f"Not scored in {lacking}."] * bool(lacking)
+        reasons = dict.fromkeys(x.problems[name] for _, x in results if name in x.problems)
+        notes = [*[f"Not scored in {lacking}."] * bool(lacking), *reasons]
         return " ".join(
             notes + [f"Its sign was reversed from the data in {turned}."] * bool(turned)
         )
@@ -197,7 +200,8 @@ class Benchmark(Ranking):
     def without(self, source: str) -> "Benchmark":
         """Judged again without one source's items. The predictors keep their directions."""
         if not any(source in own for own in self.sources.by_test):
-            raise InputError(f"No test has the source {source!r}.")
+            known = listing(dict.fromkeys(x for own in self.sources.by_test for x in own))
+            raise InputError(f"No test has the source {source!r}. They are called: {known}.")
         results, kept = dict(self.results), []
         for (name, result), own in zip(self.results.items(), self.sources.by_test, strict=True):
             kept.append(own.drop(source, errors="ignore"))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mosbounds.analyses.direction import settle_frames
+from mosbounds.analyses.direction import off_scale_notes, settle_frames
 from mosbounds.analyses.evaluate import rated_frames, with_attributes
 from mosbounds.analyses.joined.result import joint_settings, notes_by_test
 from mosbounds.analyses.joined.sources import SameSources
@@ -18,13 +19,14 @@ from mosbounds.analyses.tune.search import Choice, GridSearch, Learner
 from mosbounds.analyses.tune.table import tuning_table
 from mosbounds.base import Floats, InputError, Note, Seed, listing, track
 from mosbounds.inference.options import Options
+from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.subjective_test import ByItem
 from mosbounds.votes.target import Borrowed
 from pooling.containers import FramesLike
 from pooling.extras import Series
 from pooling.frames import Frames, Rates
-from pooling.rules.specification import RulesLike
+from pooling.rules.specification import RulesLike, specify
 
 
 def tune(
@@ -118,11 +120,22 @@ def tune(
             "Several tests are left out in turn: set no `train_groups=` or `n_folds=`."
         )
     notes = {name: list(map(Note, [*x.notes, *parts[name].notes])) for name, x in tests.items()}
+    if mapping == NO_MAPPING:
+        for name, own in parts.items():
+            pooled = np.array([[clip.values.mean()] for clip in own.values()])
+            notes[name] += off_scale_notes(["mean"], pooled, tests[name].values("mos"))
     layout = validation.averaging, validation.tests
+    is_lower = all(clip.higher_is_better is False for clip in clips.values())
     learners, problems = make_learners(clips, *layout, searched, learned, grids or {})
-    return _tuned(
+    result = _tuned(
         validation, learners, problems, validation.averaging @ means, notes_by_test(notes)
     )
+    for name, rule in result.rules.items():
+        if (
+            is_lower and specify(rule).needs_direction
+        ):  # a bare array would count as higher-is-better
+            result.rules[name] = partial(rule, higher_is_better=False)
+    return result
 
 
 def _by_test(frames: Any, test: Any, fps: Any, series: Any) -> dict[str, tuple[Any, ...]]:

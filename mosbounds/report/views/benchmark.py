@@ -33,19 +33,18 @@ CEILING, OVERALL = "(ceiling)", "overall"
 
 
 class _Column(NamedTuple):
-    """Only those ``in_the_running`` can be the best."""
+    """The best has the highest ``merit``."""
 
     test: str
     statistic: str
     ceiling: float
     values: pd.Series
-    in_the_running: pd.Series
+    merit: pd.Series
     best_set: list[str]
 
     @property
     def marks(self) -> list[Mark | None]:
-        merit = (STATISTICS[self.statistic].link.sign * self.values).where(self.in_the_running)
-        is_best = merit >= merit.max() - 1e-12
+        is_best = self.merit >= self.merit.max() - 1e-12
         return [
             "best" if best else "near" if name in self.best_set else None
             for name, best in is_best.items()
@@ -61,16 +60,23 @@ def _columns(bench: Benchmark) -> list[_Column]:
                 result.bounds.estimate(STATISTICS[name].bound),
             )
             columns.append(
-                _Column(test, name, ceiling.value, values, values.notna(), result.best_set(name))
+                _Column(
+                    test,
+                    name,
+                    ceiling.value,
+                    values,
+                    STATISTICS[name].link.sign * values,
+                    result.best_set(name),
+                )
             )
     each = np.array(
         [x.bounds.estimate(STATISTICS[chosen].bound).value for x in bench.results.values()]
     )
     overall = np.nan if np.isnan(each).any() else float(bench.mean_of(chosen, each))
-    is_complete = table["n_tests"] == len(bench.results)  # other means are of other tests
+    # By the gain, since the means of predictors that some tests lack are not comparable.
     return [
         *columns,
-        _Column(OVERALL, chosen, overall, table[chosen], is_complete, bench.best_set()),
+        _Column(OVERALL, chosen, overall, table[chosen], table["gain"], bench.best_set()),
     ]
 
 
@@ -94,11 +100,20 @@ def benchmark_view(bench: Benchmark) -> View:
     cells[-1][2][1:] = with_interval(table, settings.statistic, 3, 2)
     gains = {name: x for name, x in gain_cells(table).items() if name not in ("floor", "p adj.")}
     cells += [(OVERALL, name, ["", *column]) for name, column in gains.items()]
+    word = bench.group_word
+    is_error = STATISTICS[settings.statistic].link.sign < 0
+    mean = "geometric mean" if is_error else "mean in Fisher z"
     key = (
-        f"Mapping: {settings.mapping}. Overall: the mean in z over the {bench.unit}s, with "
-        f"{settings.confidence_level * 100:g}% intervals. gain: over {settings.baseline}. "
-        f"{'here: the verdict on these sources. ' * ('here' in gains)}verdict: on new sources."
+        f"Mapping: {settings.mapping}. Overall: the {mean} over the {bench.unit}s, with "
+        f"{settings.confidence_level * 100:g}% {settings.interval} intervals. gain: over "
+        f"{settings.baseline}. "
+        f"{f'here: the verdict on these {word}. ' * ('here' in gains)}verdict: on new {word}."
     )
+    scales = {x.bounds.test.scale[:2] for x in bench.results.values()}
+    if is_error and (
+        len(scales) > 1 or not all(x.bounds.test.scale.is_bounded for x in bench.results.values())
+    ):
+        key += " If the tests' scales differ, read an overall gain as a share of the error."
     bare = [name for name, x in bench.results.items() if not x.bounds.target.has_noise]
     no_noise = (
         f"The vote noise of {', '.join(bare)} is not known, so there is no ceiling and no floor."
@@ -109,7 +124,7 @@ def benchmark_view(bench: Benchmark) -> View:
     ]
     return View(
         f"{len(table)} {kind}s in {len(bench.results)} {bench.unit}s: {settings.n_items} items "
-        f"from {settings.n_groups} sources.",
+        f"from {settings.n_groups} {word}.",
         _data(bench, columns),
         pd.DataFrame(
             zip(*(x[2] for x in cells), strict=True),

@@ -52,7 +52,7 @@ def comparison_view(result: Comparison) -> View:
         f"{settings.interval} intervals. {'ceil: share of the ceiling. ' * has_ceiling}gain: over "
         f"{settings.baseline}."
     )
-    title = f"{len(table)} {kind}s against the MOS of"
+    title = f"{len(table)} {kind}{'s' * (len(table) > 1)} against the MOS of"
     view = judged_view(result, {"": result.bounds}, title, cells | gain_cells(table), key)
     view.finding, view.methods, shared = finding(result), _methods(result), view.details
     view.remarks += parameter_remarks(result.rules)

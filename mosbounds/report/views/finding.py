@@ -28,17 +28,9 @@ def finding(result: Ranking) -> str:
     )
 
 
-def _rivals(result: Ranking) -> pd.DataFrame:
-    table = result.table.dropna(subset="gain")
-    return table[~table["verdict"].isin(["baseline", "identical"])]
-
-
 def _others(names: pd.Index) -> str:
-    return (
-        f"; so {'is' if len(names) == 2 else 'are'} {in_words(list(names[1:]))}"
-        if len(names) > 1
-        else ""
-    )
+    verb = "is" if len(names) == 2 else "are"
+    return f"; so {verb} {in_words(list(names[1:]))}" if len(names) > 1 else ""
 
 
 def _at_most(table: pd.DataFrame) -> str:
@@ -51,29 +43,29 @@ def _at_most(table: pd.DataFrame) -> str:
 
 
 def _on_new_sources(result: Ranking) -> str:
-    table, kind = _rivals(result), kind_of(result)
+    table, kind = result.table.loc[result.rivals], kind_of(result)
     baseline, statistic = result.settings.baseline, result.settings.statistic.upper()
     if len(better := table[table["verdict"] == "better"]):
         gain = with_interval(better.iloc[:1], "gain", 3)[0].replace(" [", f" in {statistic} [")
         return f"{better.index[0]} is better than {baseline}, by {gain}{_others(better.index)}."
     if not (most := _at_most(table)):
-        return f"No {kind} is better than {baseline}, which has the best {statistic}."
+        return f"No {kind} is better than {baseline}: every gain's interval lies below 0."
     own = _at_most(table.iloc[:1])
     leader = f" ({table.index[0]}, the leader, {own})" * bool(
         own != most and table["gain"].iloc[0] > 0
     )
     return (
-        f"No {kind} is shown to be better than {baseline} on new sources, where any could gain at "
-        f"most {most} in {statistic}{leader}."
+        f"No {kind} is shown to be better than {baseline} on new {result.group_word}, where any "
+        f"could gain at most {most} in {statistic}{leader}."
     )
 
 
 def _on_these(result: Ranking) -> str:
-    table = _rivals(result)
+    table = result.table.loc[result.rivals]
     if (table["verdict"] == "better").any():
         return ""
     top, better = table.iloc[0], table[table["verdict_here"] == "better"]
-    these = f"On these {result.settings.n_groups} sources"
+    these = f"On these {result.settings.n_groups} {result.group_word}"
     if len(better):
         lead = f"{better.index[0]} is better, by {better['gain'].iloc[0]:.2g}"
         return f"{these}, {lead}{_others(better.index)}."

@@ -105,7 +105,7 @@ def judged_view(
 def interval_methods(settings: Settings, refitted: str = "") -> str:
     drawn = f"{settings.n_resamples} bootstrap resamples of"
     how = (
-        f"are percentiles of {drawn} single items, which ignores shared sources."
+        f"of each test are percentiles of {drawn} single items, which ignores shared sources."
         if INTERVALS[settings.interval] is Percentile
         else f"come from {drawn} the {settings.n_groups} groups ({settings.groups}), with a "
         f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
