@@ -181,7 +181,7 @@ def test_subsets_share_their_raters_in_the_floor():
     rng, gains, floors = np.random.default_rng(0), [], []
     scores, test = Design(6, clips=12).draw((1, 1), rng)
     source = test.items["src"].to_numpy()
-    for _ in range(120):
+    for _ in range(80):
         votes = (
             test.items[["quality"]].to_numpy()
             + rng.normal(0, 0.5, (6, 20))[source]

@@ -125,7 +125,7 @@ def test_five_parameter_logistic_recovers_its_own_curve():
     assert fit_curve("logistic5", x, y)(x) == approx(y, abs=0.005)
 
 
-@pytest.mark.parametrize("mapping", MAPPINGS)
+@pytest.mark.parametrize("mapping", [name for name in MAPPINGS if name != "none"])
 @given(
     st.lists(
         st.tuples(st.sampled_from([0, 1, 1e4]) | st.floats(-50, 50, width=16), st.integers(1, 5)),

@@ -47,11 +47,11 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     table, statistic = result.table.dropna(subset="gain"), result.draws.statistic
     ax = (canvas := Canvas.of_rows(ax, marked(table.index, result.reversed))).ax
     value, low, high = result.bounds.estimate(statistic.bound)
-    draw_intervals(canvas, table, statistic.name)
     if result.bounds.target.has_noise:
         band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
         line = ax.axvline(value, color=GREEN, linewidth=0.8)
         canvas.name("ceiling" if statistic.link.sign > 0 else "floor", (band, line))
+    draw_intervals(canvas, table, statistic.name)
     return canvas.finish(statistic.name.upper(), n_columns=3)
 
 
