@@ -118,6 +118,15 @@ class Ranking(Presentable, ABC):
         name = self.challenger
         return None if name is None else dominance(self.joint, name, self.settings.baseline)
 
+    @cached_property
+    def without_dominant_source(self) -> Self | None:
+        """None if no source dominates, or if too little would be left to judge."""
+        dominant = self.dominant_source()
+        try:
+            return self.without(dominant.source) if dominant else None
+        except InputError:
+            return None
+
 
 def verdict_matrix(pairs: pd.DataFrame, column: str = "verdict") -> pd.DataFrame:
     """A table of pairs as papers print it: 1 where the row beats the column, -1 where it loses.

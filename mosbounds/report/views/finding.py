@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.ranking import Ranking
-from mosbounds.base import InputError
 from mosbounds.inference.judge import NO_FLOOR
 from mosbounds.report.view import in_words, with_interval
 
@@ -84,9 +83,7 @@ def _without_dominant(result: Ranking) -> str:
         f"{dominant.source} carries {dominant.share:.0%} of the variance of {result.challenger}'s "
         f"{what}"
     )
-    try:
-        rest = result.without(dominant.source)
-    except InputError:
+    if (rest := result.without_dominant_source) is None:
         return f"{carries}, and too little is left to judge without it."
     without = f"{carries}. Without it, {baseline} has {rest.table.loc[baseline, statistic]:.3f}"
     if rest.challenger is None:
