@@ -9,7 +9,8 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark, sources_of
 from mosbounds.analyses.joined.sources import SameSources
-from mosbounds.base import InputError, Seed, as_list, listing, require_choice, require_result
+from mosbounds.base import InputError, as_list, listing, require_choice, require_result
+from mosbounds.base.seeds import Seed
 from mosbounds.inference.judge import GAIN_COLUMNS
 from mosbounds.inference.options import Options
 from mosbounds.votes.subjective_test import ByItem

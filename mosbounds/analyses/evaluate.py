@@ -9,7 +9,8 @@ import pandas as pd
 from mosbounds.analyses.compare.compare import compare_columns
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import Directions, settle_frames
-from mosbounds.base import InputError, Note, Seed, listing, require_choice
+from mosbounds.base import InputError, Note, listing, require_choice
+from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items

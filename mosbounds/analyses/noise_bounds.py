@@ -6,8 +6,9 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Note, Seed, require_choice, track
+from mosbounds.base import Note, require_choice, track
 from mosbounds.base.presentable import Presentable
+from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.noise import ceilings
 from mosbounds.noise.ceilings import Estimate

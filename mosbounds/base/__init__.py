@@ -5,7 +5,6 @@ from mosbounds.base.arrays import (
     Ints,
     Labelled,
     Mask,
-    Seed,
     as_floats,
     as_list,
     as_vector,

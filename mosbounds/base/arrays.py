@@ -11,7 +11,6 @@ from mosbounds.base.errors import InputError
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Seed = int | np.integer | np.random.Generator | None
 
 
 class Labelled(Protocol):

@@ -25,7 +25,7 @@ class Binomial:
             raise InputError("One two-level vote per item says nothing about the noise.")
         return self.variance(mos, (mos - mos.mean()) ** 2 / (len(mos) - 1)) / spare_votes
 
-    def draw(self, share: Floats, rng: np.random.Generator) -> Floats:
+    def draw(self, share: Floats, rng: "np.random.Generator") -> Floats:
         """One vote for each quality, given as its share of the way up the scale."""
         points = self.scale.points
         return points[rng.binomial(len(points) - 1, share)]

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import roots_legendre
 
-from mosbounds.base import Floats, InputError, Seed, as_floats
+from mosbounds.base import Floats, InputError, as_floats
+from mosbounds.base.seeds import Seed
 from mosbounds.noise.expected_bounds import Distribution, check_quality_distribution
 from mosbounds.noise.scale import as_scale, vote_counts
 

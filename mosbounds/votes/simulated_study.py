@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, InputError, Note, Seed
+from mosbounds.base import Floats, InputError, Note
+from mosbounds.base.seeds import Seed
 from mosbounds.tables.files import PathLike
 from mosbounds.votes.simulation import simulate_test
 from mosbounds.votes.subjective_test import SubjectiveTest

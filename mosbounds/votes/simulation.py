@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.base import InputError, Note, Seed
+from mosbounds.base import InputError, Note
+from mosbounds.base.seeds import Seed
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.expected_bounds import Distribution, check_quality_distribution
 from mosbounds.noise.scale import as_scale, vote_counts

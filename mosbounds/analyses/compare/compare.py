@@ -18,7 +18,8 @@ from mosbounds.analyses.direction import (
     expect,
 )
 from mosbounds.analyses.noise_bounds import bounds_under
-from mosbounds.base import InputError, Note, Seed, all_or_error, as_list, require_choice
+from mosbounds.base import InputError, Note, all_or_error, as_list, require_choice
+from mosbounds.base.seeds import Seed
 from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes, named_factors
 from mosbounds.inference.options import Options

@@ -17,7 +17,8 @@ from mosbounds.analyses.tune.learners import choose_rules, make_learners
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.analyses.tune.search import Choice, GridSearch, Learner
 from mosbounds.analyses.tune.table import tuning_table
-from mosbounds.base import Floats, InputError, Note, Seed, listing, track
+from mosbounds.base import Floats, InputError, Note, listing, track
+from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.bare import TestLike, as_test
