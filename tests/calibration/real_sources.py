@@ -79,10 +79,13 @@ def _signs(n_studies, name):
     for column, label in (("verdict", ""), ("verdict_here", ", here")):
         row[f"settled{label} %"] = pairs[column].mean()
         row[f"wrong{label} %"] = pairs["wrong"][pairs[column]].mean()
+        if column == "verdict":  # the false discovery rate, to which a test without any adds 0
+            shares = [(x["wrong"] & x[column]).sum() / max(x[column].sum(), 1) for x in outcomes]
+            row["wrong, per test %"] = np.mean(shares)
     return row
 
 
-def signs(populations=("avt", "avt_nvc", *IMAGES), n_studies=150, run=map):
+def signs(populations=("avt", "avt_nvc", *IMAGES), n_studies=300, run=map):
     """The share of all pairs that get a verdict, and of those the share against the population."""
     return pd.DataFrame(list(run(partial(_signs, n_studies), populations)))
 
