@@ -81,7 +81,7 @@ class NoiseBounds(Presentable):
         if not self.target.has_noise:
             return [Note(NO_NOISE)]
         notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
-        if self.n_items < len(self.test.items):
+        if self.target.is_by_system:
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
             averaged = f"The items are averaged into {self.n_items} systems."
             notes.append(averaged + unseen * (self.method != "raters"))

@@ -1,6 +1,6 @@
 """The command that judges the tests of a study file together."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ import typer
 import mosbounds
 from mosbounds.base import InputError, listing, track
 from mosbounds.cli.inputs import log_files
-from mosbounds.cli.judging import ComparisonOptions, JudgingOptions, compared, evaluated
+from mosbounds.cli.judging import ComparisonOptions, compared, evaluated
 from mosbounds.cli.outputs import OutputWithReport
 
 _COLUMN_LISTS = "predictor", "lower_is_better", "higher_is_better"
@@ -29,9 +29,6 @@ def benchmark(
         raise InputError("`by=` splits one test. Use it with evaluate or compare.")
     overall, entries = read_study(study)
     baseline, results = judging.baseline or overall.baseline, {}
-    flags = {
-        x.name: y for x in fields(JudgingOptions) if (y := getattr(judging, x.name)) is not None
-    }
     for name, entry in entries.items():
         with in_study(study, name):
             files = entry.files
@@ -39,9 +36,8 @@ def benchmark(
             out.protect(study, files.scores, files.votes, entry.voting.items, *logs)
     for name, entry in track(entries.items(), "Judging the tests"):
         with in_study(study, name):
-            results[name] = _judged(
-                entry, ComparisonOptions(**vars(entry.judging) | flags), baseline
-            )
+            options = ComparisonOptions(**vars(entry.judging) | judging.given())
+            results[name] = _judged(entry, options, baseline)
     with in_study(study):
         named = {
             x

@@ -3,7 +3,6 @@
 import ast
 import difflib
 import json
-import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ import msgspec
 from mosbounds.base import InputError, as_list, listing
 from mosbounds.cli.inputs import LogOptions, ScoreOptions, VoteOptions
 from mosbounds.cli.judging import JudgingOptions
-from mosbounds.cli.wiring import Text, Texts
+from mosbounds.cli.wiring import Text, Texts, respelled
 from mosbounds.tables.files import as_utf8, read_bytes
 
 _MOST_BYTES = 1 << 20
@@ -150,7 +149,7 @@ def in_study(path: Path, test: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = re.sub(r"`(\w+)=([^`]*)`", lambda found: _as_toml(*found.groups()), str(error))
+        message = respelled(str(error), _as_toml)
         raise InputError(f"{path}{f', test {test}' if test else ''}: {message}") from None
 
 

@@ -73,7 +73,12 @@ def silence(stream: TextIO) -> None:
 
 def with_flags(message: str) -> str:
     """Python's `` `name=` `` and `` `name=value` `` as they are typed in the shell."""
-    return re.sub(r"`(\w+)=([^`]*)`", lambda found: _as_flags(*found.groups()), message)
+    return respelled(message, _as_flags)
+
+
+def respelled(message: str, spell: Callable[[str, str], str]) -> str:
+    """``spell`` gets the name of each option in the message, and its value as Python writes it."""
+    return re.sub(r"`(\w+)=([^`]*)`", lambda found: spell(*found.groups()), message)
 
 
 def _as_flags(name: str, literal: str) -> str:

@@ -48,8 +48,6 @@ class Draws:
 
     def judged_by(self, statistic: str) -> "Draws":
         """By another of its statistics, which has no noise floor."""
-        if statistic == self.statistic.name:
-            return self
         unknown = self.panels * np.nan
         return replace(
             self, statistic=STATISTICS[statistic], panels=unknown, panels_with_taste=unknown

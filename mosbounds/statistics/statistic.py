@@ -58,6 +58,10 @@ class Statistic:
         """What is set against a ceiling: itself, or PLCC for an error."""
         return self if self.link.sign > 0 else STATISTICS["plcc"]
 
+    def mean(self, by_test: Floats) -> Floats:
+        """Over tests, on the scale where it is tested, leaving out NaN."""
+        return self.link.from_z(np.nanmean(self.link.to_z(by_test), axis=0))
+
     def step(self, n_items: Floats | int) -> Floats:
         return (self.finest_step or np.zeros_like)(np.maximum(n_items, 3.0))
 

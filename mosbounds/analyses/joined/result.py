@@ -12,7 +12,7 @@ import xarray as xr
 from mosbounds.analyses.joined.sources import SameSources, Sources, find_sources
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.ranking import ENDS, Ranking
-from mosbounds.base import Floats, InputError, Note, listing, require_choice
+from mosbounds.base import InputError, Note, listing, require_choice
 from mosbounds.inference.averaging import estimates
 from mosbounds.inference.draws import Draws
 from mosbounds.inference.joint import Joint
@@ -154,19 +154,13 @@ class Benchmark(Ranking):
             values = np.array(
                 [x[name][0, own] for x, own in zip(self.joint.tests, columns, strict=True)]
             )
-            table[name] = self.mean_of(name, np.where(columns < 0, np.nan, values))
+            table[name] = STATISTICS[name].mean(np.where(columns < 0, np.nan, values))
         table = table.join(self._gains[GAIN_COLUMNS]).assign(n_tests=(columns >= 0).sum(axis=0))
-        everyone = self.by_test.index.unique("predictor")
-        table = self._ranked(table).reindex(self._ranked(table).index.union(everyone, sort=False))
+        table = self._ranked(table)
+        table = table.reindex(table.index.union(self.by_test.index.unique("predictor"), sort=False))
         table = table.fillna({"verdict": NOT_SCORED, "verdict_here": NOT_SCORED, "n_tests": 0})
         table = table.astype({"n_tests": int}).assign(note=list(map(self._note, table.index)))
         return table.assign(rule=table.index.map(self.rules)) if self.rules else table
-
-    @staticmethod
-    def mean_of(statistic: str, by_test: Floats) -> Floats:
-        """On the scale where the statistic is tested, leaving out NaN."""
-        link = STATISTICS[statistic].link
-        return link.from_z(np.nanmean(link.to_z(by_test), axis=0))
 
     def _note(self, name: str) -> str:
         results = self.results.items()

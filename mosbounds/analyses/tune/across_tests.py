@@ -96,7 +96,7 @@ class LeaveOneTestOut:
             x, mos, sign = scores[rows], self._mos[rows], self._sign(rows)
             x = fit_curve(self._options.mapping, x, mos, sign)(x) if entry.is_mapped else sign * x
             values.append(agreement_of(x[:, None], mos, statistic)[0])
-        return float(entry.link.from_z(entry.link.to_z(np.array(values)).mean()))
+        return float(entry.mean(np.array(values)))
 
     def run(self, fit: Callable[[Mask, Floats], Choice]) -> Run:
         choices = [fit(train, self.mos_for(train)) for train in self.training]

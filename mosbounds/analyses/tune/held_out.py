@@ -36,8 +36,8 @@ class Run:
 class Validation(Protocol):
     """Rows are the items, or systems, of every test in turn, and ``tests`` numbers their tests.
 
-    ``training`` is fold by row, and ``final`` has the rows that the rules
-    for later use are fitted on.
+    ``training`` is fold by row, and ``final`` has the rows that the rules for later use are
+    fitted on.
     """
 
     protocol: str

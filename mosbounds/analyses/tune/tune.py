@@ -128,15 +128,8 @@ def tune(
     layout = validation.averaging, validation.tests
     is_lower = all(clip.higher_is_better is False for clip in clips.values())
     learners, problems = make_learners(clips, *layout, searched, learned, grids or {})
-    result = _tuned(
-        validation, learners, problems, validation.averaging @ means, notes_by_test(notes)
-    )
-    for name, rule in result.rules.items():
-        if (
-            is_lower and specify(rule).needs_direction
-        ):  # a bare array would count as higher-is-better
-            result.rules[name] = partial(rule, higher_is_better=False)
-    return result
+    mean = validation.averaging @ means
+    return _tuned(validation, learners, problems, mean, notes_by_test(notes), is_lower)
 
 
 def _by_test(frames: Any, test: Any, fps: Any, series: Any) -> dict[str, tuple[Any, ...]]:
@@ -159,6 +152,7 @@ def _tuned(
     problems: dict[str, str],
     means: Floats,
     notes: list[Note],
+    is_lower: bool,
 ) -> Tuning:
     def fixed(choice: Choice) -> Run:
         return validation.run(lambda train, mos: choice)
@@ -174,4 +168,7 @@ def _tuned(
         joint_settings(joint), protocol=validation.protocol, held_out_mean=held_out_mean
     )
     rules = {name: learners[name].rule(chosen[name]) for name in table.index if name in chosen}
+    if is_lower:  # a bare array would count as higher-is-better
+        directed = (name for name, rule in rules.items() if specify(rule).needs_direction)
+        rules |= {name: partial(rules[name], higher_is_better=False) for name in directed}
     return Tuning(table, rules, settings, [*notes, *validation.notes], searches, tuned, validation)

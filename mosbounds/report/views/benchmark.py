@@ -72,7 +72,7 @@ def _columns(bench: Benchmark) -> list[_Column]:
     each = np.array(
         [x.bounds.estimate(STATISTICS[chosen].bound).value for x in bench.results.values()]
     )
-    overall = np.nan if np.isnan(each).any() else float(bench.mean_of(chosen, each))
+    overall = np.nan if np.isnan(each).any() else float(STATISTICS[chosen].mean(each))
     # By the gain, since the means of predictors that some tests lack are not comparable.
     return [
         *columns,
