@@ -82,20 +82,28 @@ def _entry(shared: dict[str, Any], options: dict[str, Any], folder: Path) -> Ent
     has_logs = "logs" in options | shared
     reading = LogOptions if has_logs else ScoreOptions
     own = _checked(options, Files, reading, VoteOptions, JudgingOptions, also=["lower_is_better"])
-    given = shared | own
+    given = _for_reading(shared, has_logs, is_shared=True) | _for_reading(own, has_logs)
     if has_logs and "votes" not in given:
         raise InputError("Logs need votes.")
     if "rules" in own and not has_logs:
         raise InputError("Rules need logs.")
-    for key, sense in (("lower_is_better", False), ("higher_is_better", True)):
-        if key in given and isinstance(given[key], bool) != has_logs and key not in own:
-            del given[key]  # for logs it is true or false, and for scores it names columns
-        elif has_logs and key in given and not sense:
-            flag = given.pop(key)
-            given["higher_is_better"] = not flag if isinstance(flag, bool) else flag
     parts = (_made(kind, given, folder) for kind in (Files, reading, VoteOptions, JudgingOptions))
     files, how, voting, judging = parts
     return Entry(files, how, voting, judging, set(own))
+
+
+def _for_reading(
+    options: dict[str, Any], has_logs: bool, is_shared: bool = False
+) -> dict[str, Any]:
+    """A direction is true or false for logs, under one name; for scores it names columns."""
+    found = dict(options)
+    for key in ("lower_is_better", "higher_is_better"):
+        if is_shared and key in found and isinstance(found[key], bool) != has_logs:
+            del found[key]
+    if has_logs and "lower_is_better" in found:
+        flag = found.pop("lower_is_better")
+        found["higher_is_better"] = not flag if isinstance(flag, bool) else flag
+    return found
 
 
 def _checked(

@@ -8,6 +8,7 @@ from pytest import approx
 
 import mosbounds
 import pooling
+from mosbounds.cli.study_file import read_study
 from tests import real_data
 from tests.cli.test_commands import STUDY, csv, run
 
@@ -91,6 +92,16 @@ def test_logs_and_scores_in_one_study():
 def test_a_fault_in_the_study_is_named(old, new, message):
     Path("study.toml").write_text(MIXED.replace(old, new))
     assert message in run("benchmark study.toml", 2).stderr
+
+
+@pytest.mark.parametrize(("shared", "own"), [("lower", "higher"), ("higher", "lower")])
+def test_a_tests_own_direction_replaces_the_studys(shared, own):
+    test = 'logs = "s/logs"\nvotes = "s/votes.csv"\n'
+    text = f"{shared}_is_better = true\n[tests.a]\n{test}{own}_is_better = true\n[tests.b]\n{test}"
+    Path("study.toml").write_text(text)
+    entries = read_study(Path("study.toml"))[1]
+    found = [entries[name].reading.higher_is_better for name in "ab"]
+    assert found == [own == "higher", shared == "higher"]
 
 
 def test_subsets_pairs_and_crossed_factors():
