@@ -176,6 +176,16 @@ def test_subsets_keep_the_direction_of_the_whole_test(tests):
         mosbounds.compare(scores, test).by("src")
 
 
+def test_subsets_keep_the_cautions_on_direction(tests):
+    _, scores, test = tests[0]
+    dmos = (6 - test.items["mos"]).rename("dmos")
+    result = mosbounds.compare(
+        scores.rename(columns={"0": "vmaf"}), dmos, groups=test.items["src"], mapping="linear"
+    )
+    for part in (result.by(np.arange(60) % 2), result.without("a0").without("a1")):
+        assert repr(part).count("low votes were taken as best") == 1
+
+
 def test_subsets_share_their_raters_in_the_floor():
     """Each rater's taste for a source moves every subset's gain alike."""
     rng, gains, floors = np.random.default_rng(0), [], []

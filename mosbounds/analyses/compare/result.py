@@ -168,7 +168,10 @@ class Comparison(Ranking):
     def _part(self, items: Mask) -> "Comparison":
         signs, from_data = self.draws.candidates.signs, self.expected.is_from_data
         settled = dict(zip(self.names, zip(signs, from_data, strict=True), strict=True))
-        return self.again(self.settings.baseline, self.options, (items, settled))
+        part = self.again(self.settings.baseline, self.options, (items, settled))
+        # What was said of the directions still holds, since they are those of the whole.
+        expected = part.expected._replace(notes=self.expected.notes)
+        return replace(part, expected=expected, notes=[*part.notes, *map(Note, expected.notes)])
 
     def by_group(self, statistic: str | None = None) -> pd.DataFrame:
         """Correlations of the unmapped scores within each group, and their Fisher-z mean.
