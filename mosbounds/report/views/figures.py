@@ -5,9 +5,9 @@ from typing import Any
 from mosbounds.report.view import Figure
 
 _CAPTIONS = {
-    "ranking": "Each predictor with its interval, under the ceiling's band.",
+    "ranking": "Each predictor with its interval, and the ceiling's band where it is known.",
     "forest": "Gains over the baseline in each test, and overall with the verdict on new sources.",
-    "scatter": "MOS against the top predictor, with the fitted mapping.",
+    "scatter": "MOS against the top predictor, with the mapping.",
     "pairwise": "Every pair: the row against the column, on new sources (filled) or only on these.",
     "overfitting": "Training beside held-out scores.",
     "ceiling_by_votes": "The PCC ceiling against the number of votes per item.",

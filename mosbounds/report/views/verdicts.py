@@ -30,8 +30,8 @@ SEVERAL_METHOD = (
     "(log for errors). One draw over all distinct sources gave the correlation of their errors."
 )
 GAINS_KEY = (
-    "Lines are intervals for new sources, and may run off the plot. Grey bars are the noise floor "
-    "on these sources."
+    "Lines are intervals for new sources, and may run off the plot. Any grey bars are the noise "
+    "floor on these sources."
 )
 FLOOR_METHOD = (
     "A gain counts only if it also passes the noise floor: the half-width of the range over which "
