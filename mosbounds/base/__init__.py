@@ -17,6 +17,7 @@ from mosbounds.base.errors import (
     listing,
     option,
     require_choice,
+    require_positive,
     require_result,
 )
 from mosbounds.base.notes import Note, caution

@@ -4,7 +4,9 @@ Messages write an option as `` `name=` `` or `` `name=value` ``; the command lin
 ``--name`` or ``--name value``.
 """
 
+import math
 from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Any
 
 
@@ -70,3 +72,9 @@ def require_choice(kind: str, name: object, choices: Iterable[str]) -> None:
     choices = list(choices)
     if name not in choices:
         raise InputError(f"Unknown {kind} {name!r}. Choose from: {listing(choices, 60)}.")
+
+
+def require_positive(name: str, value: float | None) -> None:
+    """Of an option that may be left out."""
+    if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise InputError(f"`{name}=` must be a number above 0, not {value!r}.")

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.base import Floats
 from mosbounds.inference.gains import gains
 from mosbounds.inference.joint import Joint
 from mosbounds.inference.multiplicity import adjusted
+from mosbounds.inference.systems.student import Errors
 
 NOT_SCORED = "not scored"
 NO_FLOOR = "unknown"
@@ -76,6 +78,25 @@ def judge(
         verdict=verdict,
         verdict_here=verdict_here,
     )
+
+
+def judge_differences(
+    lead: Floats, new: Errors, here: Errors, level: float, adjust: str, margin: float | None
+) -> pd.DataFrame:
+    """Differences between systems, positive where the first is better, as one family."""
+    p_value, each = new.p_value(lead), np.arange(len(lead))
+    p_adjusted, p_here = (
+        adjusted(p, each, each >= 0, adjust) for p in (p_value, here.p_value(lead))
+    )
+
+    def shown(p: Floats) -> dict[str, Any]:
+        return {"better": (p < 1 - level) & (lead > 0), "worse": p < 1 - level}
+
+    is_close = np.abs(lead) + new.reach(level) < (margin or 0)
+    verdict = _first_that_holds(shown(p_adjusted) | {"equivalent": is_close}, "unresolved")
+    verdict_here = _first_that_holds(shown(p_here) | {NO_FLOOR: np.isnan(p_here)}, "tie")
+    found = p_value, p_adjusted, verdict, p_here, verdict_here
+    return pd.DataFrame(dict(zip(GAIN_COLUMNS[-len(found) :], found, strict=True)))
 
 
 def _first_that_holds(conditions: dict[str, Any], otherwise: str) -> np.ndarray:

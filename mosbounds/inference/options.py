@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, Mask, require_choice
+from mosbounds.base import InputError, Mask, require_choice, require_positive
+from mosbounds.base.seeds import recorded_seed
 from mosbounds.inference.groups import named_factors, resolve_factors
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.multiplicity import ADJUSTMENTS
@@ -42,21 +42,14 @@ class Options:
         require_choice("mapping", self.mapping, MAPPINGS)
         require_choice("interval", self.interval, INTERVALS)
         require_choice("adjustment", self.adjust, ADJUSTMENTS)
-        if self.margin is not None and not (
-            isinstance(self.margin, Real) and 0 < self.margin < np.inf
-        ):
-            raise InputError(f"`margin=` must be a gain above 0, not {self.margin!r}.")
-        n, seed = self.n_resamples, self.rng
+        require_positive("margin", self.margin)
+        n = self.n_resamples
         if not isinstance(n, int | np.integer) or not MIN_RESAMPLES <= n <= MAX_RESAMPLES:
             raise InputError(
                 f"`n_resamples=` must be a whole number from {MIN_RESAMPLES} to the limit of "
                 f"{MAX_RESAMPLES:,}, not {n!r}."
             )
-        if not isinstance(seed, int | np.integer):
-            seed = np.random.default_rng(seed).integers(2**53)
-        if seed < 0:
-            raise InputError("`rng=` must be a seed of 0 or more.")
-        object.__setattr__(self, "rng", int(seed))
+        object.__setattr__(self, "rng", recorded_seed(self.rng))
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":

@@ -1,0 +1,98 @@
+"""Who judged which system on which content."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from mosbounds.base import Floats, Ints
+
+_BACKFITS = 20
+
+
+def crossing(first: Ints, second: Ints) -> Ints:
+    """A number for each combination that occurs."""
+    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
+
+
+def tabulated(rows: Ints, columns: Ints, values: Floats) -> sparse.csr_array:
+    return sparse.csr_array((values, (rows, columns)), (rows.max() + 1, columns.max() + 1))
+
+
+def group_total(group: Ints, values: Floats | None = None) -> Floats:
+    """For each entry, the sum over its group; by default, the group's size."""
+    return np.bincount(group, values)[group].astype(float)
+
+
+def backfit(values: Floats, weights: Floats, *factors: tuple[Ints, Floats]) -> Floats:
+    """Factor by entry: additive effects, each its gain times the weighted total left to it."""
+    effects, rest = np.zeros((len(factors), len(values))), values.copy()
+    for _ in range(_BACKFITS):
+        for effect, (group, gain) in zip(effects, factors, strict=True):
+            rest += effect
+            effect[:] = gain * group_total(group, weights * rest)
+            rest -= effect
+    return effects
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """An entry for each system, content and rater that occur together, with their mean vote.
+
+    Where raters are not known, an entry is a system on a content, ``rater`` numbers the entries,
+    and ``noise`` is each one's variance from its votes: NaN if that is not known either.
+    ``step`` is the least by which two votes differ.
+    """
+
+    system: Ints
+    content: Ints
+    rater: Ints
+    value: Floats
+    step: float = 0.0
+    noise: Floats | None = None
+
+    @classmethod
+    def of_votes(cls, system: Ints, content: Ints, rater: Ints, vote: Floats) -> "Layout":
+        entry, gaps = crossing(crossing(system, content), rater), np.diff(np.unique(vote))
+        first, mean = np.unique(entry, True)[1], np.bincount(entry, vote) / np.bincount(entry)
+        step = float(gaps.min()) if len(gaps) else 0.0
+        return cls(system[first], content[first], rater[first], mean, step)
+
+    @classmethod
+    def of_items(cls, system: Ints, content: Ints, mos: Floats, noise: Floats) -> "Layout":
+        entry = crossing(system, content)
+        first, n = np.unique(entry, True)[1], np.bincount(entry)
+        mean, noise = np.bincount(entry, mos) / n, np.bincount(entry, noise) / n**2
+        return cls(system[first], content[first], np.arange(len(n)), mean, noise=noise)
+
+    @property
+    def has_raters(self) -> bool:
+        return self.noise is None
+
+    @property
+    def n_systems(self) -> int:
+        return int(self.system.max()) + 1
+
+    @cached_property
+    def rater_by_system(self) -> Ints:
+        return crossing(self.rater, self.system)
+
+    @cached_property
+    def content_by_system(self) -> Ints:
+        return crossing(self.content, self.system)
+
+    @cached_property
+    def rater_by_content(self) -> Ints:
+        return crossing(self.rater, self.content)
+
+    def counts(self, factor: Ints) -> Ints:
+        """How many of the raters, or of the contents, each system has."""
+        return np.diff(tabulated(self.system, factor, np.ones(len(factor))).indptr)
+
+    def parts(self, factor: Ints) -> Ints:
+        """A number for each system, equal for those that shared raters, or contents, link."""
+        has = tabulated(self.system, factor, np.ones(len(factor)))
+        return connected_components(has @ has.T, directed=False)[1]
