@@ -24,6 +24,7 @@ SOURCE_NAMES = (
     *("src", "source", "scene", "content", "srcid", "sourceid", "sceneid", "contentid", "srcname"),
     *("sourcename", "refimg", "refimage", "referenceimage"),
 )
+CONTENT_NAMES = (*SOURCE_NAMES, "signal", "sentence", "sentenceid", "text", "prompt")
 # One clip under two of these is two items.
 CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
 

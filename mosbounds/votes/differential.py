@@ -2,22 +2,23 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, listing
+from mosbounds.base import InputError, Mask, listing
 from mosbounds.noise.scale import Scale
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 from mosbounds.votes.target import target_of
 
+Reference: TypeAlias = str | pd.Series | Collection[str]  # a true/false column, or items' names
 _TRUE, _FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 
 def dmos(
     test: SubjectiveTest,
-    reference: str | pd.Series | Collection[str],
+    reference: Reference,
     *,
     source: ByItem | None = None,
 ) -> SubjectiveTest:
@@ -78,18 +79,20 @@ def dmos(
     )
 
 
-def _references(test: SubjectiveTest, reference: Any, source: Any) -> pd.Series:
-    """The reference's name for each processed item."""
-    names = test.items.index
+def reference_flags(test: SubjectiveTest, reference: Reference) -> Mask:
     if isinstance(reference, str | pd.Series):
         flags = test.attribute(reference, "reference flag").astype(str).str.casefold()
         if strange := set(flags) - _TRUE - _FALSE:
             raise InputError(f"The reference flag must be true or false, not {listing(strange)}.")
-        is_reference = flags.isin(_TRUE).to_numpy()
-    elif unknown := set(reference) - set(names):
+        return flags.isin(_TRUE).to_numpy()
+    if unknown := set(reference) - set(test.items.index):
         raise InputError(f"These references are not rated items: {listing(sorted(unknown))}.")
-    else:
-        is_reference = names.isin(reference)
+    return test.items.index.isin(reference)
+
+
+def _references(test: SubjectiveTest, reference: Reference, source: Any) -> pd.Series:
+    """The reference's name for each processed item."""
+    names, is_reference = test.items.index, reference_flags(test, reference)
     sources = test.attribute(test.source_column or "src" if source is None else source, "source")
     counts = pd.Series(is_reference, names).groupby(sources).sum()
     if (counts != 1).any():

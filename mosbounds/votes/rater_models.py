@@ -47,16 +47,22 @@ def _outlying_raters(item: Ints, rater: Ints, vote: Floats, ddof: int) -> Mask:
 
 
 def _screened(item: Ints, rater: Ints, vote: Floats, ddof: int, remove_bias: bool) -> Fit:
+    corrected = vote - _mean(rater, vote - _mean(item, vote)[item])[rater] if remove_bias else vote
+    return without_outlying(
+        item, rater, vote, _outlying_raters(item, rater, corrected, ddof), corrected
+    )
+
+
+def without_outlying(item: Ints, rater: Ints, vote: Floats, outlying: Mask, scored: Floats) -> Fit:
+    """The items' scores are the means of ``scored``: the votes, or their corrected values."""
     difference = vote - _mean(item, vote)[item]
     bias = _mean(rater, difference)
     inconsistency = np.sqrt(_mean(rater, (difference - bias[rater]) ** 2))
     inconsistency[inconsistency < _NEGLIGIBLE * np.ptp(vote)] = 0
-    vote = vote - bias[rater] if remove_bias else vote
-    outlying = _outlying_raters(item, rater, vote, ddof)
     rejected = outlying & ~outlying.all()
     kept = ~rejected[rater]
-    score, counts = _mean(item, vote, kept), np.bincount(item, kept)
-    variance = _mean(item, (vote - score[item]) ** 2, kept)
+    score, counts = _mean(item, scored, kept), np.bincount(item, kept)
+    variance = _mean(item, (scored - score[item]) ** 2, kept)
     stderr = np.sqrt(variance / np.where(counts > 1, counts - 1, np.nan))
     return Fit(score, stderr, bias, inconsistency, rejected, would_reject_all=bool(outlying.all()))
 

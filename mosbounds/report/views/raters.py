@@ -3,6 +3,7 @@
 from mosbounds.report.view import View, plain_view
 from mosbounds.report.views.figures import figure
 from mosbounds.tables.saved_result import records
+from mosbounds.votes.rater_models import MODELS
 from mosbounds.votes.recovery import Recovery
 
 _METHODS = {
@@ -10,6 +11,8 @@ _METHODS = {
     "p913": "Each rater's bias was removed as in ITU-T P.913, then raters were screened by BT.500.",
     "p910": "Scores, rater biases and inconsistencies were estimated jointly as in ITU-T P.910, "
     "with shrinkage for raters who gave few votes.",
+    "correlation": "Raters were screened by their correlation with the other raters' MOS.",
+    "bs1534": "Raters were screened by their votes on the hidden reference, as in ITU-R BS.1534.",
 }
 
 
@@ -23,7 +26,8 @@ def recovery_view(result: Recovery, part: str = "raters") -> View:
             f"Nobody is rejected{f'; {worst} is the least consistent' if worst else ''}."
         )
     else:
-        methods += f" Standard deviations were divided by N{' - 1' * result.ddof}."
+        if result.model in MODELS:
+            methods += f" Standard deviations were divided by N{' - 1' * result.ddof}."
         finding = f"Rejected: {rejected}." if rejected else "No rater is rejected."
     tables = {"raters": raters, "items": result.items}
     return plain_view(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, caution, listing, option
-from mosbounds.tables.items import SOURCE_NAMES, keyed_rows, saved_index
+from mosbounds.tables.items import CONDITION_NAMES, SOURCE_NAMES, keyed_rows, saved_index
 from mosbounds.tables.names import first_spellings
 from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import USUAL_NAMES
@@ -77,7 +77,8 @@ def finish(
 ) -> Reading:
     """``names`` gives each row's item, where an item has several rows."""
     names = test.items.index.to_series() if names is None else names
-    skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
+    is_name = len(key) == 1 and key[0] not in table.find(CONDITION_NAMES)
+    skip = {*used, *saved_index(table), *(key if is_name else ())}
     extra = pd.DataFrame(
         {name: table.attribute(name) for name in table.columns if name not in skip}
     )

@@ -1,5 +1,7 @@
 """One row per vote."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
@@ -8,6 +10,7 @@ from mosbounds.base import Floats, Ints, listing, option
 from mosbounds.tables.files import MAX_CELLS
 from mosbounds.tables.items import (
     CONDITION_NAMES,
+    CONTENT_NAMES,
     ITEM_NAMES,
     VAGUE_NAMES,
     item_candidates,
@@ -133,6 +136,7 @@ def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[
     for condition in (x for x in table.find(CONDITION_NAMES) if x not in (*taken, *key)):
         if _n_distinct(split := _join(item, _codes(table, condition))) > _n_distinct(item):
             item, key = split, [*key, condition]
+    item, key = _by_design(table, item, key)
     is_vague = key[0] in table.find(VAGUE_NAMES) or key[0] not in table.find(ITEM_NAMES)
     if not raters and is_vague and key[1:] and _n_distinct(item) == len(item):
         raise table.error(
@@ -158,6 +162,16 @@ def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[
                 f"neither, set {option('item', key)}."
             )
     return key
+
+
+def _by_design(table: Table, item: Ints, key: list[str]) -> tuple[Ints, list[str]]:
+    """Without a name of its own, an item is a condition together with a content."""
+    conditions, contents = table.find(CONDITION_NAMES), table.find(CONTENT_NAMES)
+    if not (conditions and contents) or key[0] in table.find(ITEM_NAMES):
+        return item, key
+    cells = reduce(_join, (_codes(table, name) for name in (*conditions, *contents)))
+    is_finer = _n_distinct(item) < _n_distinct(cells) == _n_distinct(_join(item, cells))
+    return (cells, [*conditions, *contents]) if is_finer else (item, key)
 
 
 def _explains(votes: Floats, item: Ints, split: Ints, codes: Ints, least: float) -> bool:
