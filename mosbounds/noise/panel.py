@@ -97,11 +97,14 @@ class Panel:
     def residual_var(self) -> float:
         return (self.residuals**2).sum() / self.degrees_of_freedom
 
+    @property
+    def within_items_var(self) -> float:
+        return (self._centred(self.mean) ** 2).sum() / self.spare_votes
+
     @cached_property
     def bias_var(self) -> float:
         """A variance component: the fitted effects themselves are too noisy on sparse tests."""
-        within_items = (self._centred(self.mean) ** 2).sum() / self.spare_votes
-        return max(0.0, within_items - self.residual_var)
+        return max(0.0, self.within_items_var - self.residual_var)
 
     @cached_property
     def residual_noise(self) -> Floats:
