@@ -11,7 +11,12 @@ from .analyses.noise_bounds import bounds_table as bounds_table
 from .analyses.noise_bounds import noise_bounds as noise_bounds
 from .analyses.plan import plan as plan
 from .analyses.ranking import verdict_matrix as verdict_matrix
+from .analyses.reliability.reliability import Reliability as Reliability
+from .analyses.reliability.reliability import reliability as reliability
 from .analyses.score import score as score
+from .analyses.systems.compare_systems import compare_systems as compare_systems
+from .analyses.systems.result import Systems as Systems
+from .analyses.systems.result import SystemsByScale as SystemsByScale
 from .analyses.tune.result import Tuning as Tuning
 from .analyses.tune.tune import tune as tune
 from .base import DomainError as DomainError
@@ -34,7 +39,9 @@ from .votes.rating_distributions import score_distributions as score_distributio
 from .votes.reading import read_votes as read_votes
 from .votes.recovery import Recovery as Recovery
 from .votes.recovery import recover as recover
+from .votes.several_scales import read_scales as read_scales
 from .votes.simulated_study import SimulatedStudy as SimulatedStudy
 from .votes.simulated_study import simulate_study as simulate_study
+from .votes.simulated_systems import simulate_systems as simulate_systems
 from .votes.simulation import simulate_test as simulate_test
 from .votes.subjective_test import SubjectiveTest as SubjectiveTest

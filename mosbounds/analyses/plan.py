@@ -1,4 +1,4 @@
-"""What a pilot could detect, and how many more sources would settle its open gains."""
+"""From a pilot: the test that would settle open gains, or tell systems apart."""
 
 import os
 from bisect import bisect_left
@@ -10,29 +10,45 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.ranking import Ranking
-from mosbounds.base import InputError, require_result
+from mosbounds.analyses.systems.planning import pilot_summaries, plan_systems
+from mosbounds.analyses.systems.result import Systems, SystemsByScale
+from mosbounds.base import InputError, option, require_positive, require_result
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.files import PathLike
-from mosbounds.tables.saved_result import saved_comparison
+from mosbounds.tables.saved_result import saved_gains, saved_pilot
 
 MOST_GROUPS = 1_000_000
 
 
-def plan(pilot: Ranking | PathLike, *, power: float = 0.8) -> pd.DataFrame:
-    """From a comparison, or its saved JSON: what the test could detect, and what would settle it.
+def plan(
+    pilot: Ranking | Systems | SystemsByScale | PathLike,
+    *,
+    power: float = 0.8,
+    difference: float | None = None,
+    n_systems: int | None = None,
+    votes_per_item: int | None = None,
+) -> pd.DataFrame:
+    """From a pilot's result, or its saved JSON: the test that would settle a gain or a difference.
 
     Parameters
     ----------
     pilot
-        A comparison or a benchmark, or the file of its JSON output.
+        The result of a comparison of predictors or of systems, or the file of its JSON output.
     power
-        The chance of settling a real gain.
+        The chance of settling a real gain or difference.
+    difference
+        For systems: the difference in MOS to detect.
+    n_systems
+        For systems: how many the new test has. By default it has those of the pilot.
+    votes_per_item
+        For systems: how many of the raters judge each content, under every system. By default all.
 
     Returns
     -------
     pandas.DataFrame
-        ``detectable_gain`` is the smallest true gain that a test like this would call ``better``
-        with probability ``power``; NaN if not even a perfect predictor's would do.
+        For systems, combinations of ``raters`` and ``contents`` with their ``votes`` and ``power``.
+        For predictors, ``detectable_gain`` is the smallest true gain that a test like this would
+        call ``better`` with probability ``power``; NaN if not even a perfect predictor's would do.
         ``groups_needed`` is the number of sources at which an ``unresolved`` gain would be settled
         that often, were it really as large as observed. Both allow for the number of predictors
         tried.
@@ -45,14 +61,44 @@ def plan(pilot: Ranking | PathLike, *, power: float = 0.8) -> pd.DataFrame:
     >>> unresolved = plan(result).query("verdict == 'unresolved'")
     >>> bool(unresolved["groups_needed"].min() > 4)
     True
+    >>> systems = mosbounds.compare_systems(mosbounds.simulate_systems())
+    >>> bool(plan(systems, difference=0.2)["power"].min() >= 0.8)
+    True
     """
     if not 0.5 <= power < 1:
         raise InputError(f"`power=` must be from 0.5 to below 1, not {power!r}.")
-    require_result(pilot, (Ranking, str, os.PathLike), "compare or evaluate, or its JSON file")
+    kinds = Ranking, Systems, SystemsByScale, str, os.PathLike
+    require_result(pilot, kinds, "compare, evaluate or compare_systems, or its JSON file")
+    design = {"difference": difference, "n_systems": n_systems, "votes_per_item": votes_per_item}
+    if isinstance(pilot, Systems | SystemsByScale):
+        return _for_systems(pilot_summaries(pilot), power, design)
     if isinstance(pilot, Ranking):
+        _require_unset(design)
         return _plan(pilot.table.join(pilot.effects), pilot.settings, power)
-    with saved_comparison(pilot) as (table, settings):
-        return _plan(table, settings, power)
+    with saved_pilot(pilot) as saved:
+        if "pilots" in saved:
+            return _for_systems(saved["pilots"], power, design)
+        gains = saved_gains(saved)
+        _require_unset(design)
+        return _plan(gains, saved["settings"], power)
+
+
+def _require_unset(design: Mapping[str, Any]) -> None:
+    for name in (name for name, value in design.items() if value is not None):
+        raise InputError(f"`{name}=` is for a pilot that compares systems, not predictors.")
+
+
+def _for_systems(pilots: Mapping[str, Any], power: float, design: dict[str, Any]) -> pd.DataFrame:
+    if design["difference"] is None:
+        raise InputError(
+            f"Set the difference in MOS to detect, such as {option('difference', 0.1)}."
+        )
+    for name, value in design.items():
+        require_positive(name, value)
+        if name != "difference" and value and (value % 1 or value < 2):
+            raise InputError(f"`{name}=` must be a whole number of 2 or more, not {value!r}.")
+    plans = {name: plan_systems(pilot, power=power, **design) for name, pilot in pilots.items()}
+    return plans[""] if "" in plans else pd.concat(plans, names=["scale"]).droplevel(1)
 
 
 def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.DataFrame:

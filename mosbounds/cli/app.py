@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mosbounds.cli import benchmark, clips, judging, panels
+from mosbounds.cli import benchmark, clips, judging, panels, systems
 from mosbounds.cli.wiring import command, say, silence
 from mosbounds.version import __version__
 
@@ -19,8 +19,8 @@ app = typer.Typer(
 )
 for function in (
     *(judging.demo, judging.evaluate, judging.compare, benchmark.benchmark),
-    *(judging.score, judging.tune),
-    *(panels.bounds, panels.raters, panels.plan, clips.pool, clips.rules),
+    *(judging.score, judging.tune, systems.systems),
+    *(panels.bounds, panels.raters, panels.reliability, panels.plan, clips.pool, clips.rules),
 ):
     app.command()(command(function))
 

@@ -12,6 +12,7 @@ from mosbounds.base import InputError, listing, option, require_choice
 from mosbounds.cli.wiring import Text, Texts, filters, flag, number_or_text, options_of
 from mosbounds.noise.scale import Scale, as_scale
 
+_AFTER_READING = ("screen", "threshold", "reference", "ddof", "dmos")
 _logs = partial(flag, panel="Reading the logs")
 
 
@@ -40,7 +41,7 @@ class VoteOptions:
     layout: Annotated[Text, _votes("wide, long, lists, histogram or summary.", "NAME")] = None
     item: Annotated[Texts, _votes("Names the item; repeat for several.")] = None
     rater: Annotated[Texts, _votes("Names the rater; repeat for several.")] = None
-    vote: Annotated[Text, _votes("Holds a vote, or a list of votes.")] = None
+    vote: Annotated[Texts, _votes("Holds a vote, or a list of votes.")] = None
     columns: Annotated[Text, _votes("One per rater, or per level.", "A,B,...")] = None
     mos: Annotated[Text, _votes("Holds the MOS.", "COLUMN", "--mos")] = None
     n_votes: Annotated[Text, _votes("Votes per item.", "N|COLUMN")] = None
@@ -57,7 +58,11 @@ class VoteOptions:
     where: Annotated[Texts, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
     sheet: Annotated[Text, _votes("The sheet of a workbook.", "NAME")] = None
     encoding: Encoding = None
-    screen: Annotated[Text, _votes("Drop the raters it rejects.", "bt500|p913")] = None
+    screen: Annotated[
+        Text, _votes("Drop raters by bt500, p913, correlation or bs1534.", "NAME")
+    ] = None
+    threshold: Annotated[float | None, _votes("A fixed limit for correlation.", "R")] = None
+    reference: Annotated[Text, _votes("The hidden reference's name, for bs1534.", "NAME")] = None
     ddof: Annotated[int, _votes("1 divides screening's sd by N - 1.", "0|1")] = 0
     dmos: Annotated[Text, _votes("Use DMOS; the column flags hidden references.")] = None
     drop_unmatched: Annotated[
@@ -69,18 +74,43 @@ class VoteOptions:
         return as_scale(self.scale or (1, 5), self.levels)
 
     def read(self, path: Path, groups: Texts = None) -> "mosbounds.SubjectiveTest":
-        plain = {key: x for key, x in vars(self).items() if key not in ("screen", "ddof", "dmos")}
+        vote: Any = self.vote[0] if self.vote and len(self.vote) == 1 else self.vote or None
+        return self._prepared(mosbounds.read_votes(path, vote=vote, **self._reading()), groups)
+
+    def read_scales(self, path: Path, groups: Texts = None) -> Any:
+        """One test or, with several columns of votes, a test for each."""
+        if not self.vote or len(self.vote) == 1:
+            return self.read(path, groups)
+        tests = mosbounds.read_scales(path, self.vote, **self._reading())
+        return {name: self._prepared(test, groups) for name, test in tests.items()}
+
+    def _reading(self) -> dict[str, Any]:
+        plain = {key: x for key, x in vars(self).items() if key not in _AFTER_READING}
         plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
+        del plain["vote"]
         if plain.pop("unbounded"):
             if self.scale:
                 raise InputError(f"Set either `scale=` or {option('scale', None)}.")
         elif not self.scale:
             del plain["scale"]
-        test = mosbounds.read_votes(path, **plain)
+        return plain
+
+    def recovery(self, test: "mosbounds.SubjectiveTest", model: str) -> "mosbounds.Recovery":
+        return mosbounds.recover(
+            test, model, ddof=self.ddof, threshold=self.threshold, reference=self.reference
+        )
+
+    def _prepared(
+        self, test: "mosbounds.SubjectiveTest", groups: Texts
+    ) -> "mosbounds.SubjectiveTest":
+        from mosbounds.votes.recovery import SCREENINGS
+
         if self.screen:
-            require_choice("screening", self.screen, ["bt500", "p913"])
-            test = mosbounds.recover(test, self.screen, ddof=self.ddof).screened_test()
+            require_choice("screening", self.screen, SCREENINGS)
+            test = self.recovery(test, self.screen).screened_test()
+        elif self.threshold is not None or self.reference:
+            raise InputError("`threshold=` and `reference=` are for a screening. Set `screen=`.")
         source = groups[0] if groups and groups[0].casefold() != "none" else None
         return mosbounds.dmos(test, self.dmos, source=source) if self.dmos else test
 

@@ -1,5 +1,6 @@
-"""The commands about the votes alone: bounds, raters and plan."""
+"""The commands about the votes alone: bounds, raters, reliability and plan."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -63,15 +64,36 @@ def raters(
     votes: Votes,
     vote_options: VoteOptions,
     out: OutputWithReport,
-    model: Annotated[str, flag("bt500, p913 or p910.", "NAME")] = "p910",
+    model: Annotated[str, flag("p910, bt500, p913, correlation or bs1534.", "NAME")] = "p910",
     show: Annotated[Literal["raters", "items"], flag("Which table.")] = "raters",
 ) -> None:
     """Estimate each rater's bias and inconsistency, and the items' scores."""
     from mosbounds.report.views.raters import recovery_view
 
     out.protect(votes, vote_options.items)
-    recovery = mosbounds.recover(vote_options.read(votes), model, ddof=vote_options.ddof)
-    out.show(recovery_view(recovery, show))
+    # The limit and the reference are the screening's, if there is one, and else the model's.
+    plain = replace(vote_options, threshold=None, reference=None)
+    reading, modelling = (vote_options, plain) if vote_options.screen else (plain, vote_options)
+    out.show(recovery_view(modelling.recovery(reading.read(votes), model), show))
+
+
+def reliability(
+    votes: Votes,
+    vote_options: VoteOptions,
+    out: OutputWithReport,
+    groups: Annotated[
+        Text, flag("Names the source; none if items are independent.", "COLUMN", "--group")
+    ] = None,
+    confidence_level: Annotated[float, flag("Of the intervals.", "LEVEL")] = 0.95,
+    rng: Annotated[int, flag("Of the random halves.", "N", "--seed")] = 0,
+) -> None:
+    """How far the raters agree: ICCs, Krippendorff's alpha, split halves and the SOS parameter."""
+    from mosbounds.report.views.reliability import reliability_view
+
+    out.protect(votes, vote_options.items)
+    test = vote_options.read(votes, [groups] if groups else None)
+    result = mosbounds.reliability(test, groups=groups, confidence_level=confidence_level, rng=rng)
+    out.show(reliability_view(result))
 
 
 def plan(
@@ -83,22 +105,35 @@ def plan(
     rmse: Annotated[float | None, flag("The RMSE floor to reach.")] = None,
     vote_var: Annotated[float | None, flag("A vote's variance, if known.")] = None,
     pilot: Annotated[
-        Path | None, flag("The JSON output of evaluate or compare.", "RESULT.json")
+        Path | None, flag("The JSON output of evaluate, compare or systems.", "RESULT.json")
     ] = None,
     power: Annotated[float, flag("The chance of settling a real gain.")] = 0.8,
+    difference: Annotated[float | None, flag("Between systems, to detect.", "MOS")] = None,
+    n_systems: Annotated[int | None, flag("In the new test; default: the pilot's.", "N")] = None,
+    votes_per_item: Annotated[int | None, flag("For systems; default: every rater's.", "N")] = None,
 ) -> None:
-    """Votes per item for a target; or, from a pilot's result, the source clips needed."""
-    from mosbounds.report.views.plans import sources_view, votes_view
+    """Votes per item for a target; or, from a pilot's result, the sources or raters needed."""
+    from mosbounds.report.views.plans import sources_view, systems_plan_view, votes_view
 
     out.protect(votes, vote_options.items, pilot)
     targets = {key: x for key, x in (("pcc", pcc), ("mse", mse), ("rmse", rmse)) if x is not None}
+    if not pilot and (difference, n_systems, votes_per_item) != (None,) * 3:
+        raise InputError("To plan a test of systems, set `pilot=` to the JSON output of systems.")
     if bool(pilot) == bool(targets) or (pilot and votes) or (votes and vote_var is not None):
         raise InputError(
             "Set a target (`pcc=`, `mse=` or `rmse=`), with a pilot's votes or `vote_var=` if you "
             "have them; or set only `pilot=`."
         )
+    design: dict[str, Any] = {
+        "difference": difference,
+        "n_systems": n_systems,
+        "votes_per_item": votes_per_item,
+    }
     if pilot:
-        out.show(sources_view(mosbounds.plan(pilot, power=power), power))
+        table = mosbounds.plan(pilot, power=power, **design)
+        out.show(
+            systems_plan_view(table, power, design) if difference else sources_view(table, power)
+        )
         return
     measured = mosbounds.noise_bounds(vote_options.read(votes)) if votes else None
     out.show(votes_view(targets, vote_options.rating_scale, vote_var, measured))

@@ -11,7 +11,7 @@ from mosbounds.analyses.ranking import verdict_matrix
 from mosbounds.base import InputError
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.report.dispatch import view_of
-from mosbounds.report.view import View, marked, p_value, plain_cells, row_remarks
+from mosbounds.report.view import View, marked, numbered_matrix, p_value, plain_cells, row_remarks
 from mosbounds.report.views.verdicts import gain_cells
 
 
@@ -38,10 +38,8 @@ def detail_view(
     else:
         raise InputError(f"The {part} table is for one test. Several have ranking and pairwise.")
     if matrix:
-        table = verdict_matrix(table, matrix)
-        cells = plain_cells(table.set_axis(range(1, len(table) + 1), axis=1))
-        cells.insert(1, "no.", list(map(str, cells.columns[1:])))
-        view.context.append(f"{matrix}: 1 if the row is better than the column, -1 if it is worse.")
+        table, cells, key = numbered_matrix(verdict_matrix(table, matrix), matrix)
+        view.context.append(key)
     for position in range(table.index.nlevels):
         cells.isetitem(position, marked(cells.iloc[:, position], result.reversed))
     if result.reversed:

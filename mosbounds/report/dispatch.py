@@ -6,6 +6,8 @@ from typing import Any
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.noise_bounds import NoiseBounds
+from mosbounds.analyses.reliability.reliability import Reliability
+from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import InputError
 from mosbounds.report.output import write_whole
@@ -15,6 +17,8 @@ from mosbounds.report.views.benchmark import benchmark_view
 from mosbounds.report.views.bounds import bounds_view, model_check_view
 from mosbounds.report.views.comparison import comparison_view
 from mosbounds.report.views.raters import recovery_view
+from mosbounds.report.views.reliability import reliability_view
+from mosbounds.report.views.systems import systems_view
 from mosbounds.report.views.tuning import tuning_view
 from mosbounds.tables.files import PathLike
 from mosbounds.votes.model_check import VoteModelCheck
@@ -27,6 +31,9 @@ _VIEWS: dict[type, Callable[[Any], View]] = {
     NoiseBounds: bounds_view,
     VoteModelCheck: model_check_view,
     Recovery: recovery_view,
+    Reliability: reliability_view,
+    Systems: systems_view,
+    SystemsByScale: systems_view,
 }
 
 

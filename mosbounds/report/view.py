@@ -93,6 +93,13 @@ def plain_cells(table: pd.DataFrame, pattern: str = ".4f") -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True).astype(object).map(cell)
 
 
+def numbered_matrix(matrix: pd.DataFrame, column: str) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    """A matrix of verdicts, its cells with the columns numbered like the rows, and its key."""
+    cells = plain_cells(matrix.set_axis(range(1, len(matrix) + 1), axis=1))
+    cells.insert(1, "no.", list(map(str, cells.columns[1:])))
+    return matrix, cells, f"{column}: 1 if the row is better than the column, -1 if it is worse."
+
+
 def plain_view(title: str, table: pd.DataFrame, **more: Any) -> View:
     return View(title, table, plain_cells(table), **more)
 

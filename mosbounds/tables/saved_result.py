@@ -31,13 +31,20 @@ def encode_result(**parts: object) -> str:
 
 
 @contextmanager
-def saved_comparison(path: PathLike) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """The table with its effects, and the settings. A part that the reader misses is an error."""
+def saved_pilot(path: PathLike) -> Iterator[dict[str, Any]]:
+    """A part that the reader misses is an error."""
     saved = decode_json(as_utf8(read_bytes(path, MAX_TABLE_BYTES), path), path)
     try:
-        table, effects = (
-            pd.DataFrame(saved[x]).set_index("predictor") for x in ("table", "effects")
-        )
-        yield table.join(effects), saved["settings"]
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: expected the JSON output of evaluate or compare.") from None
+        yield saved
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise InputError(
+            f"{path}: expected the JSON output of evaluate, compare or systems."
+        ) from None
+
+
+def saved_gains(saved: dict[str, Any]) -> pd.DataFrame:
+    """A comparison's table with its effects."""
+    table, effects = (pd.DataFrame(saved[x]).set_index("predictor") for x in ("table", "effects"))
+    return table.join(effects)

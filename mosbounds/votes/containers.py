@@ -18,6 +18,8 @@ def votes_table(
     source: Any, sheet: str | None, encoding: str | None, histogram_of: Scale | None
 ) -> Table:
     """With ``histogram_of``, an array's columns are counts at that scale's levels."""
+    if isinstance(source, Table):
+        return source
     if hasattr(source, "data_vars"):
         return table_from_frame(source.to_dataframe(), "the Dataset")
     if hasattr(source, "dims"):

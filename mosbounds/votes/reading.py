@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mosbounds.base import require_choice
+from mosbounds.base import InputError, require_choice
 from mosbounds.noise.scale import SLIDER_LEVELS, UNBOUNDED, Scale, as_scale
 from mosbounds.tables.names import compile_pattern
 from mosbounds.tables.sources import TableSource
@@ -112,6 +112,11 @@ def read_votes(
     0    a  4.50     0.500        2   x
     1    b  1.75     1.125        2   y
     """
+    if isinstance(vote, list | tuple):
+        raise InputError(
+            "A test has one column of votes. Several scales are for `mosbounds systems`, or in "
+            "Python for read_scales and compare_systems."
+        )
     require_choice("layout", layout or "wide", READERS)
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     require_choice("best end", best or "high", ["high", "low"])

@@ -10,6 +10,7 @@ import pandas as pd
 from mosbounds.base import Floats, InputError, Note
 from mosbounds.base.seeds import Seed
 from mosbounds.tables.files import PathLike
+from mosbounds.votes.simulated_systems import simulate_systems
 from mosbounds.votes.simulation import simulate_test
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.batch import pool
@@ -41,8 +42,8 @@ class SimulatedStudy:
     --------
     >>> import os
     >>> simulate_study(n_sources=2, n_encodes=3).write("study")
-    >>> sorted(os.listdir("study"))
-    ['crowd_votes.csv', 'items.csv', 'logs', 'scores.csv', 'study.toml', 'votes.csv']
+    >>> print(*sorted(os.listdir("study")))
+    crowd_votes.csv items.csv logs scores.csv study.toml systems.csv votes.csv
     """
 
     frames: Frames
@@ -53,6 +54,7 @@ class SimulatedStudy:
         """Save libvmaf-style logs, wide votes, item attributes and scores into a new folder.
 
         ``study.toml`` lists this test and a second, by a smaller panel on half of the sources.
+        ``systems.csv`` is a listening test of its own, on two scales.
         """
         folder = Path(folder)
         try:
@@ -83,6 +85,15 @@ class SimulatedStudy:
         )
         self.test.items[["src"]].to_csv(folder / "items.csv")
         pool(self.frames, ["mean", "perc5", "worst_window"]).to_csv(folder / "scores.csv")
+        _listening_test().to_csv(folder / "systems.csv", index=False, float_format="%g")
+
+
+def _listening_test() -> pd.DataFrame:
+    quality, naturalness = (simulate_systems(rng=seed) for seed in (0, 1))
+    assert quality.votes is not None and naturalness.votes is not None
+    votes = quality.votes.join(quality.items[["system", "content"]], on="item")
+    scales = {"quality": votes["vote"], "naturalness": naturalness.votes["vote"]}
+    return votes[["rater", "system", "content"]].assign(**scales)
 
 
 def simulate_study(

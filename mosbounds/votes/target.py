@@ -165,6 +165,12 @@ def _averaging(test: SubjectiveTest, system: ByItem | None) -> tuple[pd.Index, s
     return pd.Index(names), sparse.csr_array((weights, (codes, np.arange(len(codes)))))
 
 
+def known_noise(test: SubjectiveTest) -> Floats:
+    """Each MOS's variance by the best method that needs no raters; NaN if there is none."""
+    usable = (method for method in applicable_methods(test) if method != "raters")
+    return _item_noise(test, next(usable, UNKNOWN), None)
+
+
 def _item_noise(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> Floats:
     mos, n_votes = test.values("mos"), test.values("n_votes")
     if method == UNKNOWN:

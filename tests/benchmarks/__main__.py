@@ -1,6 +1,7 @@
 """Run the benchmarks: ``python -m tests.benchmarks [NAME ...]``.
 
-Each is a ratio measured in this one run. They need the ``bench`` extra and the public data.
+Each is a ratio measured in this one run. They need the ``bench`` extra and the public data;
+``mixed_model`` also needs R with lme4.
 """
 
 import sys
@@ -15,7 +16,7 @@ BENCHMARKS = {
     for function in (
         *(rivals.clip_bootstrap, rivals.logistic_refits, rivals.log_reading, rivals.hysteresis),
         *(rivals.main_job, scaling.items, scaling.frames, scaling.start_up, scaling.long_log),
-        *(rivals.score, scaling.benchmark),
+        *(rivals.score, scaling.benchmark, rivals.mixed_model, scaling.million_votes),
         *(scaling.many_items, scaling.tuning, scaling.sparse_raters, limits.largest_files),
     )
 }

@@ -1,5 +1,7 @@
 """Ours against other ways of doing the same work, once both are shown to agree."""
 
+import io
+import subprocess
 import time
 
 import numpy as np
@@ -13,6 +15,7 @@ from mosbounds.inference.design import Design
 from mosbounds.statistics.mappings.curve import fit_curve
 from tests import real_data
 from tests.benchmarks import plain_script
+from tests.calibration import listening
 
 
 def timed(work, repeats=5):
@@ -135,3 +138,29 @@ def score():
     theirs, expected = timed(lambda: [test(x, y).statistic for test in tests], 200)
     assert_allclose(found[["plcc", "srcc", "krcc"]], expected)
     return _row("`score` on 1,066 items, against SciPy's three correlations", theirs, ours, 1)
+
+
+_LME4 = """
+suppressMessages(library(lme4))
+votes <- read.csv(file("stdin"), colClasses = c(rep("factor", 3), "numeric"))
+model <- vote ~ 0 + system + (1 | rater) + (1 | content) + (1 | rater:system) + (1 | content:system)
+seconds <- system.time(fit <- lmer(model, votes))[["elapsed"]]
+write.csv(data.frame(system = levels(votes$system), mean = fixef(fit), seconds), row.names = FALSE)
+"""
+
+
+def mixed_model():
+    """Needs R with lme4. Its model leaves out rater by content, which would only slow it more."""
+    test, system, content = listening.vcc()
+    labels = pd.DataFrame({"system": test.items[system], "content": content})
+    votes = test.votes.join(labels, on="item")[["system", "content", "rater", "vote"]]
+    script = "; ".join(_LME4.strip().splitlines())
+    printed = subprocess.check_output(
+        ["Rscript", "-e", script], input=votes.to_csv(index=False), text=True
+    )
+    theirs = pd.read_csv(io.StringIO(printed), index_col=0)
+    seconds, ours = timed(lambda: mosbounds.compare_systems(test, system, content).table)
+    assert_allclose(ours["mos"], theirs.loc[ours.index, "mean"], atol=0.1)
+    return _row(
+        "`compare_systems` on the VCC votes, against lme4", theirs["seconds"].iloc[0], seconds, 50
+    )

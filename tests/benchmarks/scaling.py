@@ -167,3 +167,27 @@ def sparse_raters():
             peak < 500,
         )
     ]
+
+
+def million_votes():
+    """The whole process counts, with the simulated votes that it holds."""
+    designs = {
+        "100 systems, 100 contents, 100 raters": "complete(100, 100, 100)",
+        "200 systems, 1,000 contents, 10,000 raters": "sparse(200, 1000, 10_000, complete)",
+        "200 systems, 200,000 nested contents, 10,000 raters": "sparse(200, 1000, 10_000, nested)",
+    }
+    setup = """
+        from tests.calibration.listening import *
+        rng = np.random.default_rng(0)
+        def sparse(systems, contents, raters, make):
+            return np.array([*make(systems, contents, 5)[:2], rng.integers(raters, size=10**6)])
+        test = simulated({design}, CROWD_LIKE, rng).test()
+    """
+    rows = []
+    for name, design in designs.items():
+        seconds, peak = measure(
+            setup.format(design=design), "mosbounds.compare_systems(test).table"
+        )
+        work = f"`compare_systems`, a million votes: {name}"
+        rows.append((work, f"{seconds:.2g} s, {peak:.0f} MB", "1 GB", peak < 1000))
+    return rows

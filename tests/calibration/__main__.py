@@ -14,9 +14,11 @@ from tests.calibration import (
     ceilings,
     constants,
     crossed,
+    raters,
     real_sources,
     several_tests,
     split_panel,
+    system_differences,
     systems,
     these_sources,
     tuning,
@@ -43,6 +45,12 @@ STUDIES = {
     "ceilings": ceilings.accuracy,
     "system_floors": systems.floors,
     "system_coverage": systems.coverage,
+    "systems": system_differences.required,
+    "systems_other_designs": system_differences.other_designs,
+    "systems_five_points": system_differences.five_points,
+    "systems_some_equal": system_differences.some_equal,
+    "systems_power": system_differences.power,
+    "reliability": raters.coverage,
     "tuning": tuning.null_and_recovery,
 }
 ON_REAL_DATA = {
@@ -52,6 +60,8 @@ ON_REAL_DATA = {
     "real_floors": these_sources.split_panels,
     "split_panel": split_panel.errors,
     "system_split_panel": systems.split_panels,
+    "system_halves": system_differences.halves,
+    "screening": raters.screening,
     "real_ceilings": split_panel.all_methods,
 }
 

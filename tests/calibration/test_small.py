@@ -7,9 +7,11 @@ from tests import real_data
 from tests.calibration import (
     ceilings,
     crossed,
+    raters,
     real_sources,
     several_tests,
     split_panel,
+    system_differences,
     systems,
     these_sources,
     tuning,
@@ -128,3 +130,34 @@ def test_system_level_floors(design):
 def test_system_level_split_panels():
     table = systems.split_panels(n_splits=40)
     assert table["stated floor"].tolist() == pytest.approx(table["split panels"].tolist(), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["8 raters by 4 contents", "nested crowd, 2 votes an item", "a third of the items missing"],
+)
+def test_systems_are_covered_and_equal_ones_get_no_verdict(name):
+    row = system_differences.required([name], ["hard contents, unequal"], 60).iloc[0]
+    assert row["false verdicts %"] <= 0.05 + slack(0.05, 60)
+    assert row.filter(regex="means|differences").between(0.91, 0.99).all()
+
+
+def test_a_planned_test_of_systems_has_its_power():
+    row = system_differences.power(system_differences.PLANS[2:3], 80, 0).iloc[0]
+    assert row["found %"] == pytest.approx(row["stated %"], abs=slack(0.8, 80))
+
+
+def test_reliability_is_covered():
+    row = raters.coverage(["20 items, 5 raters"], 40).iloc[0]
+    assert row.filter(like="%").min() >= 0.95 - slack(0.95, 40)
+
+
+@real_data.needs_data
+def test_halves_of_a_real_test_agree_on_its_systems():
+    assert system_differences.halves(["MUSHRA"], 15).iloc[0, 1:].min() >= 0.92
+
+
+@real_data.needs_data
+def test_random_voters_in_a_crowd_are_caught():
+    row = raters.screening(raters.SCREENED[:1], 4).iloc[0]
+    assert row["caught %"] >= 0.85 and row["others rejected %"] <= 0.02

@@ -52,8 +52,14 @@ def drawings(study, hostile):
         study.frames, study.test, ["segment_weighted", "exp_weighted_minkowski"]
     )
     benchmarks = [results[1].by(np.arange(60) % 7), hostile.by(HOSTILE * 15)]
+    listening = mosbounds.simulate_systems(dict(zip(HOSTILE, [2, 3, 3.1, 4], strict=True)))
+    systems = [mosbounds.compare_systems(x) for x in (listening, dict.fromkeys(HOSTILE, listening))]
     return {
-        **{name: [*results, hostile] for name in ("ranking", "scatter", "pairwise")},
+        **{name: [*results, hostile] for name in ("ranking", "scatter")},
+        "pairwise": [*results, hostile, systems[0]],
+        "systems": systems,
+        "variance_components": systems,
+        "rater_agreement": [mosbounds.reliability(study.test)],
         "forest": benchmarks,
         "gains": [*results, hostile, tuning, *benchmarks],
         "tuning_curve": [tuning],
@@ -103,13 +109,16 @@ def test_names_stay_text_in_every_format(hostile):
         "tune s/logs s/votes.csv --items s/items.csv --rule minkowski",
         "bounds s/votes.csv",
         "bounds --n-votes 15",
+        "systems s/systems.csv --vote quality --vote naturalness",
+        "reliability s/votes.csv",
     ],
 )
 def test_reports_are_self_contained(study, line):
     study.write("s")
     run(f"{line} --report r.html")
     page = Path("r.html").read_text(encoding="utf-8")
-    assert page.count('<img src="data:') >= 3 and not re.search(r'(src|href)="(?!data:)', page)
+    assert page.count('<img src="data:') >= (2 if line.startswith("reliability") else 3)
+    assert not re.search(r'(src|href)="(?!data:)', page)
     parts = ["<h1>", "<table>", "<img", "How the inputs were understood", "<h2>Methods"]
     assert sorted(parts, key=page.index) == parts
 

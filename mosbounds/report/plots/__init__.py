@@ -3,6 +3,8 @@
 from mosbounds.report.plots.clip import timeline
 from mosbounds.report.plots.comparison import pairwise, ranking, scatter
 from mosbounds.report.plots.gain_plots import forest, gains
+from mosbounds.report.plots.reliability import rater_agreement
+from mosbounds.report.plots.system_plots import systems, variance_components
 from mosbounds.report.plots.tuning import overfitting, tuning_curve
 from mosbounds.report.plots.votes import binomos, ceiling_by_votes, ceilings, raters, vote_variance
 
@@ -15,9 +17,12 @@ __all__ = [
     "overfitting",
     "pairwise",
     "ranking",
+    "rater_agreement",
     "raters",
     "scatter",
+    "systems",
     "timeline",
     "tuning_curve",
+    "variance_components",
     "vote_variance",
 ]

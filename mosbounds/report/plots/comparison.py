@@ -3,11 +3,13 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.ranking import Ranking
+from mosbounds.analyses.systems.result import Systems
 from mosbounds.base import require_choice, require_result
 from mosbounds.report.plots.canvas import AS_TEXT, FONT, Canvas, shortened
 from mosbounds.report.plots.colours import (
@@ -105,13 +107,13 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     return canvas.finish(shortened([predictor], 44)[0], "MOS")
 
 
-def pairwise(result: Comparison | Benchmark, *, ax: Axes | None = None) -> Axes:
+def pairwise(result: Comparison | Benchmark | Systems, *, ax: Axes | None = None) -> Axes:
     """The verdict of each row against each column. Columns are numbered like the rows.
 
     Parameters
     ----------
     result
-        The result of ``compare`` or ``evaluate``.
+        The result of ``compare``, ``evaluate``, ``benchmark`` or ``compare_systems``.
     ax
         Where to draw; by default, a new figure.
 
@@ -127,15 +129,18 @@ def pairwise(result: Comparison | Benchmark, *, ax: Axes | None = None) -> Axes:
     >>> len(pairwise(mosbounds.evaluate(study.frames, study.test, "perc5")).get_yticks())
     2
     """
-    require_result(result, Ranking, "compare, evaluate or benchmark")
-    names, pairs = [name for name in result.table.index if name in result.names], result.pairwise()
+    require_result(
+        result, (Ranking, Systems), "compare, benchmark or, on one scale, compare_systems"
+    )
+    names, pairs = list(result.table.index), result.pairwise()
+    names = [name for name in names if name in getattr(result, "names", names)]
     ax = (canvas := Canvas.of_rows(ax, names)).ax
-    labels = shortened(marked(names, result.reversed), 22)
+    labels = shortened(marked(names, getattr(result, "reversed", ())), 22)
     ax.set_yticks(range(len(names)), [f"{n} {i + 1:2}" for i, n in enumerate(labels)], **AS_TEXT)
     numbered = range(0, len(names), 1 + len(names) // 12)
     ax.set_xticks(numbered, [str(i + 1) for i in numbered], fontsize=FONT)
     ax.set_xlim(-0.6, len(names) - 0.4)
-    first, second = (np.array([names.index(pair[side]) for pair in pairs.index]) for side in (0, 1))
+    first, second = (pd.Index(names).get_indexer(pairs.index.get_level_values(i)) for i in (0, 1))
     answers = answers_in(pairs)
     mirrored = answers.replace(
         {
@@ -148,6 +153,6 @@ def pairwise(result: Comparison | Benchmark, *, ax: Axes | None = None) -> Axes:
     rows, columns = np.r_[first, second], np.r_[second, first]
     for answer in VERDICTS:
         if (chosen := np.r_[answers, mirrored] == answer).any():
-            size = 4.2 if answer in ("better", "worse") else 2.6
+            size = (4.2 if answer in ("better", "worse") else 2.6) * min(1, 34 / len(names))
             mark(canvas, answer, columns[chosen], rows[chosen], size)
     return canvas.finish("against", n_columns=3)

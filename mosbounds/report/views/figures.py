@@ -14,6 +14,9 @@ _CAPTIONS = {
     "ceilings": "The ceilings by each method that the data allow.",
     "vote_variance": "Vote variance against MOS, with the parabola that BinoVotes predicts.",
     "binomos": "The distribution of MOS under BinoMOS.",
+    "rater_agreement": "Each coefficient, with its interval.",
+    "systems": "Each system's MOS, with its intervals on new contents (thin) and on these (thick).",
+    "variance_components": "Where the variance of a single vote comes from.",
     "raters": "Each rater's bias and inconsistency.",
 }
 

@@ -8,7 +8,7 @@ import pandas as pd
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.noise.expected_bounds import votes_needed
 from mosbounds.noise.scale import Scale
-from mosbounds.report.view import View, plain_view
+from mosbounds.report.view import View, plain_cells, plain_view
 from mosbounds.report.views.bounds import described, planning_assumptions
 
 
@@ -46,3 +46,26 @@ def sources_view(table: pd.DataFrame, power: float) -> View:
     if table["detectable_gain"].isna().any():
         view.remarks.append("-: this pilot could not detect even a perfect predictor's gain.")
     return view
+
+
+def systems_plan_view(table: pd.DataFrame, power: float, design: dict[str, Any]) -> View:
+    by_scale = dict(list(table.groupby(level=0, sort=False))) if table.index.name else {"": table}
+    cheapest = {name: rows.iloc[rows["votes"].argmin()] for name, rows in by_scale.items()}
+    finding = " ".join(
+        f"{name}: " * bool(name) + f"The fewest votes are with {row['raters']:.0f} raters and "
+        f"{row['contents']:.0f} contents."
+        for name, row in cheapest.items()
+    )
+    table = table if table.index.name else table.set_index("raters")
+    who = design["votes_per_item"] or "all"
+    return View(
+        f"Tests that detect a difference of {design['difference']:g} with {power:.0%} power.",
+        table,
+        plain_cells(table, ".2f"),
+        finding,
+        context=[
+            f"Each content is judged under every system by {who} of the raters. The variances are "
+            "the pilot's, for a typical pair; a small pilot gives only rough ones."
+        ],
+        settings={"power": power, **design},
+    )

@@ -1,0 +1,1 @@
+"""Which of a test's systems differ."""

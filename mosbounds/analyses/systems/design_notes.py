@@ -1,0 +1,73 @@
+"""What a test's design lets a comparison of systems say."""
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import Ints, Note, caution, listing
+from mosbounds.inference.systems.errors import Fit
+from mosbounds.inference.systems.layout import Layout
+
+
+def content_design(layout: Layout) -> str:
+    """``crossed``, ``nested`` or ``partly crossed``."""
+    counts, n_contents = layout.counts(layout.content), layout.content.max() + 1
+    if np.all(counts == n_contents):
+        return "crossed"
+    return "nested" if counts.sum() == n_contents else "partly crossed"
+
+
+def design_notes(layout: Layout, fit: Fit, plain: pd.DataFrame) -> list[Note]:
+    notes = _on_raters(layout, fit, plain.index)
+    if (design := content_design(layout)) == "nested":
+        notes.append("Each system has contents of its own, so the answer here is on those.")
+    elif (parts := layout.parts(layout.content)).max():
+        notes.append(
+            f"These sets of systems share no content: {_sets(parts, plain.index)}. Between them, "
+            "the verdicts take each set's contents as a sample of the same material."
+        )
+    elif design != "crossed":
+        notes.append("The systems did not all get the same contents, and the MOS allows for that.")
+    for factor in ("content", "rater")[: 1 + layout.has_raters]:
+        if len(lone := plain.index[plain[f"n_{factor}s"] < 2]):
+            notes.append(
+                caution(f"one {factor} cannot show what holds for new ones: {listing(lone)}.")
+            )
+    if np.abs(fit.means - plain["raw_mos"]).max() > 1e-9 * (1 + np.ptp(layout.value)):
+        notes.append(
+            "The design is not balanced, so a MOS is not the plain mean of its votes, which is "
+            "raw_mos. It allows for who heard what."
+        )
+    return list(map(Note, notes))
+
+
+def _on_raters(layout: Layout, fit: Fit, names: pd.Index) -> list[str]:
+    if layout.noise is not None:
+        unknown = " With the vote noise unknown, there is no answer for these very contents."
+        return [
+            caution(
+                "the raters are not known, so nothing allows for their biases or for their tastes "
+                "in systems. The intervals are too narrow if raters recur, and a lenient panel "
+                "passes for a good system." + unknown * bool(np.isnan(layout.noise).any())
+            )
+        ]
+    by_chance = (
+        "counts as chance, which widens the intervals. That holds only if raters were assigned "
+        "at random."
+    )
+    if fit.assumes_like_panels:
+        return [
+            caution(f"too few raters link some systems to measure their bias, so it {by_chance}")
+        ]
+    if (parts := layout.parts(layout.rater)).max():
+        sets = _sets(parts, names)
+        return [
+            caution(
+                f"these sets of systems share no rater: {sets}. Between them, rater bias "
+                f"{by_chance}"
+            )
+        ]
+    return []
+
+
+def _sets(parts: Ints, names: pd.Index) -> str:
+    return listing((f"({listing(names[parts == k], 3)})" for k in range(parts.max() + 1)), 4)

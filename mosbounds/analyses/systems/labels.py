@@ -1,0 +1,90 @@
+"""Which system, content and rating scale each item belongs to."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import pandas as pd
+
+from mosbounds.base import InputError, listing, option
+from mosbounds.tables.items import CONTENT_NAMES, ITEM_NAMES
+from mosbounds.tables.table import as_text, simplify
+from mosbounds.votes.sources import spelled_alike
+from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
+
+_SYSTEM_NAMES = ("system", "systemid", "systemname", "condition", "hrc", "codec", "model", "method")
+_SCALE_NAMES = ("scale", "dimension", "question", "attribute", "aspect", "criterion")
+
+
+def _is_none(given: Any) -> bool:
+    return isinstance(given, str) and given.casefold() == "none"
+
+
+def _columns(test: SubjectiveTest, usual: Sequence[str]) -> list[str]:
+    return [name for key in usual for name in test.items if simplify(name) == key]
+
+
+def _labels(test: SubjectiveTest, given: Any, what: str) -> pd.Series:
+    """Of one column or Series, of a list of values, or of several columns together."""
+    is_listed = isinstance(given, list | tuple) and len(given) > 0
+    are_columns = is_listed and all(_columns(test, [simplify(x)]) for x in given)
+    is_several = are_columns or (is_listed and len(given) < min(len(test.items), 6))
+    parts = [test.attribute(each, what) for each in (given if is_several else [given])]
+    name = " + ".join(str(part.name or what) for part in parts)
+    texts = [part.map(as_text) for part in parts]
+    texts = [spelled_alike(text) for text in texts] if what == "content" else texts
+    return reduce(lambda first, second: first + "|" + second, texts).rename(name)
+
+
+def _choices(test: SubjectiveTest, role: str, taken: object = None) -> str:
+    counts = test.items.drop(columns=[*STATISTICS, taken], errors="ignore").nunique()
+    shared = counts.index[counts.between(2, len(test.items) / 2)][:4]
+    return "".join(f" {option(role, x)} makes {counts[x]} {role}s." for x in shared)
+
+
+def system_labels(test: SubjectiveTest, system: ByItem | None) -> pd.Series:
+    if _is_none(system):
+        return pd.Series("all", test.items.index, name="none")
+    found = _columns(test, _SYSTEM_NAMES)
+    if system is None and len(found) != 1:
+        raise InputError(
+            f"{f'{listing(found)} could each name the system. ' * bool(found)}Set `system=` to the "
+            "column, or columns, that name what is compared (join them with `items=`, or find "
+            "them in the names with `source_pattern=`), or "
+            f"{option('system', 'none')} for one mean of all the items.{_choices(test, 'system')}"
+        )
+    return _labels(test, found[0] if system is None else system, "system")
+
+
+def content_labels(test: SubjectiveTest, content: ByItem | None, systems: pd.Series) -> pd.Series:
+    if _is_none(content):
+        return test.items.index.to_series().rename("item")
+    # A clip's name that recurs under several systems is that of its content.
+    recurring = (
+        x
+        for x in _columns(test, ITEM_NAMES)
+        if systems.groupby(test.items[x].to_numpy()).nunique().min() > 1
+    )
+    found = [*_columns(test, CONTENT_NAMES), *recurring] if content is None else []
+    found = [name for name in found if name not in str(systems.name).split(" + ")]
+    if content is None and not found:
+        raise InputError(
+            "Which items share a content, such as a sentence or a source clip? Set `content=` to "
+            "its column (join it with `items=`, or find it in the names with `source_pattern=`), "
+            f"or {option('content', 'none')} if every item has its own."
+            + _choices(test, "content", systems.name)
+        )
+    return _labels(test, found[0] if content is None else content, "content")
+
+
+def scale_labels(
+    test: SubjectiveTest, by: ByItem | None, systems: pd.Series, contents: pd.Series
+) -> pd.Series | None:
+    """By default, of a column that is named like a rating scale and tells one stimulus apart."""
+    if by is not None:
+        return None if _is_none(by) else _labels(test, by, "subset")
+    cells = [systems] if contents.is_unique else [systems, contents]
+    for name in _columns(test, _SCALE_NAMES):
+        if (test.items[name].groupby([x.to_numpy() for x in cells]).nunique() > 1).any():
+            return _labels(test, name, "scale")
+    return None

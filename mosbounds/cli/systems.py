@@ -1,0 +1,41 @@
+"""The command that compares the systems of a test."""
+
+from typing import Annotated, Literal
+
+import mosbounds
+from mosbounds.cli.inputs import VoteOptions
+from mosbounds.cli.judging import Votes
+from mosbounds.cli.outputs import OutputWithReport
+from mosbounds.cli.wiring import Text, Texts, flag
+
+
+def systems(
+    votes: Votes,
+    vote_options: VoteOptions,
+    out: OutputWithReport,
+    system: Annotated[Texts, flag("Names what is compared; repeat for several.", "COLUMN")] = None,
+    content: Annotated[
+        Texts, flag("Names the sentence or source; none if each item has its own.", "COLUMN")
+    ] = None,
+    by: Annotated[Text, flag("Analyse each value apart, such as a rating scale.", "COLUMN")] = None,
+    against: Annotated[float | None, flag("Test each system against this vote.", "VOTE")] = None,
+    adjust: Annotated[str, flag("For the number of pairs: fdr, holm or none.", "NAME")] = "fdr",
+    margin: Annotated[float | None, flag("Differences within it are equivalent.", "MOS")] = None,
+    confidence_level: Annotated[float, flag("Of the intervals.", "LEVEL")] = 0.95,
+    show: Annotated[Literal["systems", "pairwise", "components"], flag("Which table.")] = "systems",
+    matrix: Annotated[Text, flag("Pairs as 1/0/-1, by verdict or verdict_here.", "COLUMN")] = None,
+) -> None:
+    """Which systems differ, for new raters and new contents. Repeat --vote for several scales."""
+    from mosbounds.report.views.systems import systems_view
+
+    out.protect(votes, vote_options.items)
+    result = mosbounds.compare_systems(
+        vote_options.read_scales(votes, content),
+        *(x[0] if x and len(x) == 1 else x or None for x in (system, content)),
+        by=by,
+        against=against,
+        adjust=adjust,
+        margin=margin,
+        confidence_level=confidence_level,
+    )
+    out.show(systems_view(result, show, matrix))

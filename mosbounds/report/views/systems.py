@@ -1,0 +1,158 @@
+"""The view of a comparison of systems."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.analyses.ranking import verdict_matrix
+from mosbounds.analyses.systems.planning import pilot_summaries
+from mosbounds.analyses.systems.result import Systems, SystemsByScale, parts_of
+from mosbounds.base import InputError
+from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.report.view import View, number, numbered_matrix, p_value, with_interval
+from mosbounds.report.views.bounds import notices
+from mosbounds.report.views.figures import figure
+from mosbounds.report.views.systems_finding import finding, what_would_help
+from mosbounds.tables.saved_result import records
+
+_LETTERS_KEY = (
+    "Intervals are for new raters and new contents; here, for new raters on these very contents. "
+    "Systems that share a letter were not told apart."
+)
+_PAIRS_KEY = "verdict: for new raters and new contents. here: for new raters on these contents."
+_MIXED = "-: this design cannot tell it from another component, which includes it."
+_WITH_RATERS = (
+    "Each system's MOS was estimated by weighted least squares, with an effect for each rater and "
+    "a random effect for each content. Standard errors were clustered by rater and by content, "
+    "for each mean and each paired difference on its own, with small-sample corrections and "
+    "Satterthwaite's degrees of freedom."
+)
+_WITHOUT_RATERS = (
+    "Each system's MOS was estimated from its contents' MOS, and standard errors were clustered by "
+    "content. The raters were not known, so nothing allows for them."
+)
+
+
+def systems_view(
+    result: Systems | SystemsByScale, part: str = "systems", matrix: str | None = None
+) -> View:
+    """``matrix`` names the verdicts of pairs to show as 1, 0 and -1."""
+    parts, settings, table = parts_of(result), result.settings, result.table
+    first = next(iter(parts.values()))
+    span = first.test.scale.span_for(first.layout.value)
+    digits = int(np.clip(2 - np.floor(np.log10(span / 2)), 1, 6))
+    named = {name: f"{name}: " * bool(name) for name in parts}
+    view = View(
+        _title(parts),
+        table,
+        _system_cells(table, digits),
+        finding=" ".join(named[name] + finding(x, digits) for name, x in parts.items()),
+        context=[*notices(result.notes), _LETTERS_KEY + _against_key(table, settings)],
+        remarks=[named[k] + said for k, x in parts.items() if (said := what_would_help(x))],
+        notes=result.notes,
+        settings=settings,
+        details=lambda: {
+            "pairwise": records(result.pairwise()),
+            "components": records(result.components),
+            "pilots": pilot_summaries(result),
+        },
+        methods=_methods(first, len(parts)),
+        figures=[figure("systems", result)],
+        inputs=tuple(path for x in parts.values() for path in x.test.inputs),
+    )
+    view.if_room = tuple(name for name in ("votes", "letters here") if name in view.cells)
+    for name, each in parts.items():
+        if len(each.pairs):
+            caption = "The row against the column, on new contents (filled) or only on these."
+            view.figures.append(figure("pairwise", each, caption=named[name] + caption))
+    view.figures.append(figure("variance_components", result))
+    return view if part == "systems" and not matrix else _detail(view, result, part, matrix, digits)
+
+
+def _title(parts: Mapping[str, Systems]) -> str:
+    def count(what: str) -> str:
+        found = sorted({x.settings[f"n_{what}s"] for x in parts.values()} - {None}) or ["unknown"]
+        return f"{found[0]}{f' to {found[-1]}' * (len(found) > 1)} {what}{'s' * (found != [1])}"
+
+    settings = next(iter(parts.values())).settings
+    return (
+        f"{count('system')} ({settings['system']}) on {count('content')} ({settings['content']}, "
+        f"{settings['design']}), judged by {count('rater')}."
+    )
+
+
+def _against_key(table: pd.DataFrame, settings: Mapping[str, Any]) -> str:
+    if "verdict" not in table:
+        return ""
+    neutral = settings.get("against")
+    return f" The verdicts are against {'the neutral vote' if neutral is None else f'{neutral:g}'}."
+
+
+def _ends(table: pd.DataFrame, digits: int, sign: str = "") -> list[str]:
+    ends = table[["here_low", "here_high"]].map(number, pattern=f"{sign}.{digits}f")
+    return [f"[{low}, {high}]" for low, high in ends.to_numpy()]
+
+
+def _verdict_cells(table: pd.DataFrame) -> dict[str, Any]:
+    return {
+        "p adj.": [p_value(value) for value in table["p_adjusted"]],
+        "verdict": list(table["verdict"].fillna("")),
+        "verdict here": list(table["verdict_here"].fillna("")),
+    }
+
+
+def _system_cells(table: pd.DataFrame, digits: int) -> pd.DataFrame:
+    cells: dict[str, Any] = {"MOS": with_interval(table, "mos", digits)}
+    has_letters = table.index.get_level_values("system").nunique() > 1
+    cells |= {"letters": list(table["letters"])} if has_letters else {}
+    if table["here_low"].notna().any():
+        cells["here"] = _ends(table, digits)
+        cells |= {"letters here": list(table["letters_here"])} if has_letters else {}
+    cells |= _verdict_cells(table) if "verdict" in table else {}
+    cells["votes"] = [number(count, "d") for count in table["n_votes"]]
+    return _with_names(table, cells)
+
+
+def _with_names(table: pd.DataFrame, cells: Mapping[str, Any]) -> pd.DataFrame:
+    names = table.index.to_frame(index=False)
+    return pd.concat([names, pd.DataFrame(cells, dtype=object)], axis=1)
+
+
+def _detail(
+    view: View, result: Systems | SystemsByScale, part: str, matrix: str | None, digits: int
+) -> View:
+    context = view.context[:-1]
+    if part == "components" and not matrix:
+        table = result.components
+        patterns = {"variance": ".4g", "sd": ".3g", "share": ".0%"}
+        cells = _with_names(
+            table, {k: [number(x, p) for x in table[k]] for k, p in patterns.items()}
+        )
+        context += [
+            "The variance of one vote, by its origin.",
+            *[_MIXED] * bool(table.isna().any(axis=None)),
+        ]
+    elif not len(table := result.pairwise()):
+        raise InputError("There is one system, and so no pairs.")
+    elif matrix:
+        if isinstance(result, SystemsByScale):
+            raise InputError("A matrix is for one scale. Pick it with `vote=` or `where=`.")
+        table, cells, key = numbered_matrix(verdict_matrix(table, matrix), matrix)
+        context.append(key)
+    else:
+        columns = {"difference": with_interval(table, "difference", digits, sign="+")}
+        cells = _with_names(table, columns | _verdict_cells(table))
+        context.append(f"{_PAIRS_KEY} P-values are {ADJUSTMENTS[view.settings['adjust']]}.")
+    return replace(view, data=table, cells=cells, context=context, if_room=())
+
+
+def _methods(first: Systems, n_scales: int) -> str:
+    settings = first.settings
+    return (
+        f"{_WITH_RATERS if first.layout.has_raters else _WITHOUT_RATERS} Intervals are at "
+        f"{settings['confidence_level'] * 100:g}%. P-values were {ADJUSTMENTS[settings['adjust']]}"
+        f"{', within each scale' * (n_scales > 1)}."
+    )
