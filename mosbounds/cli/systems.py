@@ -1,8 +1,12 @@
 """The command that compares the systems of a test."""
 
-from typing import Annotated, Literal
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import mosbounds
+from mosbounds.base import InputError
 from mosbounds.cli.inputs import VoteOptions
 from mosbounds.cli.judging import Votes
 from mosbounds.cli.outputs import OutputWithReport
@@ -30,7 +34,7 @@ def systems(
 
     out.protect(votes, vote_options.items)
     result = mosbounds.compare_systems(
-        vote_options.read_scales(votes, content),
+        _read(votes, vote_options, system or [], content or [], by),
         *(x[0] if x and len(x) == 1 else x or None for x in (system, content)),
         by=by,
         against=against,
@@ -39,3 +43,15 @@ def systems(
         confidence_level=confidence_level,
     )
     out.show(systems_view(result, show, matrix))
+
+
+def _read(votes: Path, how: VoteOptions, system: list[str], content: list[str], by: Text) -> Any:
+    """Where the table does not show what an item is, the columns that were named may."""
+    try:
+        return how.read_scales(votes, content)
+    except InputError:
+        if system and content and not how.item:
+            with suppress(InputError):
+                key = [*system, *content, *filter(None, [by])]
+                return replace(how, item=key).read_scales(votes, content)
+        raise

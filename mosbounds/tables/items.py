@@ -25,6 +25,7 @@ SOURCE_NAMES = (
     *("sourcename", "refimg", "refimage", "referenceimage"),
 )
 CONTENT_NAMES = (*SOURCE_NAMES, "signal", "sentence", "sentenceid", "text", "prompt")
+SCALE_NAMES = ("scale", "dimension", "question", "attribute", "aspect", "criterion")
 # One clip under two of these is two items.
 CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
 

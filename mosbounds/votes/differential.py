@@ -9,6 +9,7 @@ import pandas as pd
 
 from mosbounds.base import InputError, Mask, listing
 from mosbounds.noise.scale import Scale
+from mosbounds.tables.items import CONTENT_NAMES
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 from mosbounds.votes.target import target_of
 
@@ -34,7 +35,7 @@ def dmos(
     reference
         The hidden references' names, or a true/false column.
     source
-        The column that ties each item to one of them; by default src, source, scene or content.
+        The column that ties each item to one of them; by default src, content or the like.
 
     Returns
     -------
@@ -93,7 +94,8 @@ def reference_flags(test: SubjectiveTest, reference: Reference) -> Mask:
 def _references(test: SubjectiveTest, reference: Reference, source: Any) -> pd.Series:
     """The reference's name for each processed item."""
     names, is_reference = test.items.index, reference_flags(test, reference)
-    sources = test.attribute(test.source_column or "src" if source is None else source, "source")
+    usual = [*test.columns_called(CONTENT_NAMES), "src"][0]
+    sources = test.attribute(usual if source is None else source, "source")
     counts = pd.Series(is_reference, names).groupby(sources).sum()
     if (counts != 1).any():
         wrong = (f"{name} has {count}" for name, count in counts[counts != 1].items())

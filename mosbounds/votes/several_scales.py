@@ -8,6 +8,7 @@ from typing import Any
 from mosbounds.base import InputError, as_list
 from mosbounds.tables.items import named_columns
 from mosbounds.tables.sources import TableSource, read_table
+from mosbounds.tables.table import BLANKS
 from mosbounds.votes.reading import read_votes
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -46,7 +47,11 @@ def read_scales(
     tests = {}
     for column in columns:
         cells = table.cells.drop(columns=[other for other in columns if other != column])
-        alone: Any = replace(table, cells=cells, notes=list(table.notes))
+        is_blank = table.text(column).str.casefold().isin(BLANKS)
+        notes = [*table.notes, *[f"{is_blank.sum()} rows have no {column}."] * bool(is_blank.any())]
+        if is_blank.all():
+            raise table.error("no votes.", column=column)
+        alone: Any = replace(table, cells=cells[~is_blank], notes=notes)
         test = read_votes(alone, vote=column, **given)
         tests[column] = replace(test, inputs=(*own, *test.inputs))
     return tests

@@ -47,6 +47,7 @@ class SubjectiveTest:
     best: str | None = None  # the scale's best end, high or low, if the user said which
     is_named_dmos: bool = False  # so its direction cannot be assumed
     name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
+    named_by: str | None = None  # the column that the items' names are, if one is enough
 
     def __post_init__(self) -> None:
         self.notes[:] = map(Note, self.notes)
@@ -93,17 +94,31 @@ class SubjectiveTest:
         panel = Panel.from_votes(*self.coded_votes()[:3]) if self.has_raters else None
         return panel if panel and panel.degrees_of_freedom > 0 else None
 
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """``items``, and their names too as the column that those came from."""
+        is_lost = self.named_by is not None and self.named_by not in self.items
+        return (
+            self.items.assign(**{str(self.named_by): self.items.index}) if is_lost else self.items
+        )
+
+    def columns_called(self, usual: Sequence[str]) -> list[str]:
+        """The attributes that have one of these simplified names, in that order."""
+        names = list(self.attributes)
+        return [name for key in usual for name in names if simplify(name) == key]
+
     def attribute(self, column: ByItem, what: str) -> pd.Series:
         """A value for every item, from a column's name or from what names or lists the items."""
         if isinstance(column, str):
-            names = [name for name in self.items if simplify(name) == simplify(column)]
+            table = self.attributes
+            names = [name for name in table if simplify(name) == simplify(column)]
             if not names:
                 known = listing((name for name in self.items if name not in STATISTICS), 20)
                 raise InputError(
                     f"The items have no column {column!r} for the {what}. They have: "
                     f"{known or 'none'}. Join a table of item attributes with `items=`."
                 )
-            values = self.items[column if column in names else names[0]]
+            values = table[column if column in names else names[0]]
         elif isinstance(column, pd.Series | Mapping):
             values = pd.Series(column).rename(index=str)
             if not values.index.is_unique:

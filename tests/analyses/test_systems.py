@@ -174,6 +174,8 @@ def test_unanimous_votes_are_not_certain():
     result = compare_systems(Votes(design, 5.0 - design[0], np.zeros(2)).test((1, 5)))
     assert result.pairs["verdict"].tolist() == ["unresolved"]
     assert result.table["mos_high"].max() == 5 and result.table["mos_low"].max() < 4.5
+    alike = compare_systems(Votes(design, np.ones(8), np.zeros(2)).test((0, 1)), against=0.5)
+    assert set(alike.table["verdict"]) == {"unresolved"}
 
 
 @pytest.mark.parametrize(("adjust", "method"), [("fdr", "fdr_bh"), ("holm", "holm")])
@@ -312,6 +314,17 @@ def test_limits():
         compare_systems(drawn(complete(501, 2, 2)).test())
     with pytest.raises(InputError, match="No system has two raters"):
         compare_systems(drawn(complete(3, 4, 1)).test())
+
+
+@pytest.mark.parametrize(("shape", "scarce"), [((4, 12, 2), "raters"), ((4, 2, 16), "contents")])
+def test_the_advice_is_for_what_is_scarce(shape, scarce):
+    assert f"More {scarce} would help most" in repr(compare_systems(drawn(complete(*shape)).test()))
+
+
+def test_a_plan_does_not_rely_on_an_interaction_of_zero():
+    pilot = compare_systems(drawn(complete(3, 6, 8), sds=listening.NOISE_ONLY, seed=1).test())
+    assert pilot.variances.content_by_system == 0
+    assert mosbounds.plan(pilot, difference=2)["contents"].min() > 20
 
 
 def test_plans_trade_raters_for_contents():

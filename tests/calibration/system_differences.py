@@ -126,7 +126,11 @@ def _power(n_studies, n_pilots, case):
     def analysed(contents, raters, votes_per_item=None):
         design = make(len(means), contents, raters)
         if votes_per_item:
-            design = design[:, (design[2] - design[1] * votes_per_item) % raters < votes_per_item]
+            hears, loads = np.zeros((contents, raters), dtype=bool), np.zeros(raters)
+            for row in hears:  # those who have heard least so far
+                row[np.argsort(loads + rng.random(raters))[:votes_per_item]] = True
+                loads += row
+            design = design[:, hears[design[1], design[2]]]
         test = simulated(design, listening.MUSHRA_LIKE, rng, means).test()
         return mosbounds.compare_systems(test, adjust=options.get("adjust", "fdr"))
 
@@ -138,7 +142,7 @@ def _power(n_studies, n_pilots, case):
         result = analysed(int(row["contents"]), int(row["raters"]), votes_per_item)
         return result.pairs["verdict"].get(("0", "1")) == "better"
 
-    row = planned(analysed(150, 150))
+    row = planned(analysed(300, 300))
     small = [is_found(planned(analysed(12, 16))) for _ in range(n_pilots)]
     return {
         "systems": name,
@@ -150,7 +154,7 @@ def _power(n_studies, n_pilots, case):
     }
 
 
-def power(plans=PLANS, n_studies=600, n_pilots=150, run=map):
+def power(plans=PLANS, n_studies=600, n_pilots=200, run=map):
     """A plan from a large pilot; and a new plan for each study, from 16 raters by 12 contents."""
     return pd.DataFrame(list(run(partial(_power, n_studies, n_pilots), plans)))
 

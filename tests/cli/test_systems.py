@@ -70,3 +70,41 @@ def test_other_commands_take_one_scale():
         "mosbounds systems"
         in run("bounds s/systems.csv --vote quality --vote naturalness", 2).stderr
     )
+
+
+def saved(table, **columns):
+    table.assign(**columns).drop(columns="naturalness").rename(columns={"quality": "score"}).to_csv(
+        "v.csv", index=False
+    )
+
+
+def test_files_as_people_make_them():
+    table, expected = pd.read_csv("s/systems.csv"), csv(QUALITY)["stderr"].tolist()
+    is_odd = table["rater"] == "rater2"
+    saved(table, **{x: table[x].mask(is_odd, table[x].str.upper()) for x in ("system", "content")})
+    assert csv("systems v.csv")["stderr"].tolist() == approx(expected)
+    saved(table.rename(columns={"system": "voice", "content": "line"}))
+    assert csv("systems v.csv --system voice --content line")["stderr"].tolist() == approx(expected)
+    saved(
+        table.query("system == 'neural'")
+        .drop(columns="system")
+        .rename(columns={"content": "sentence"})
+    )
+    for more in ("", "--content sentence"):
+        assert csv(f"systems v.csv --system none {more}")["stderr"].tolist() == approx(
+            expected[1:2]
+        )
+    saved(table.rename(columns={"system": "rate"}), system="one")
+    assert "If rate tells systems apart" in " ".join(
+        run("systems v.csv --item system --item rate --item content").stdout.split()
+    )
+
+
+def test_a_scale_that_one_system_was_not_rated_on():
+    table = pd.read_csv("s/systems.csv")
+    table.assign(naturalness=table["naturalness"].mask(table["system"] == "natural")).to_csv(
+        "s/systems.csv", index=False
+    )
+    result = run(f"{QUALITY} --vote naturalness")
+    assert "240 rows have no naturalness" in result.stderr
+    assert "natural leads on quality; neural leads on naturalness." in result.stdout

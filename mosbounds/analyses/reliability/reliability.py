@@ -1,6 +1,6 @@
 """``reliability``: the usual coefficients of agreement between raters, with intervals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,12 @@ from mosbounds.analyses.reliability.coefficients import NAMES, Agreement
 from mosbounds.analyses.reliability.halves import split_half
 from mosbounds.analyses.reliability.jackknife import intervals
 from mosbounds.analyses.reliability.ratings import Ratings
-from mosbounds.base import InputError, Note, listing
+from mosbounds.base import InputError, Note, caution, listing
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.seeds import Seed, recorded_seed
 from mosbounds.inference.groups import CALIBRATED_FROM, resolve_factors
 from mosbounds.noise.scale import check_confidence
+from mosbounds.tables.items import CONTENT_NAMES, SCALE_NAMES
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 from mosbounds.votes.target import MIN_ITEMS
 
@@ -51,7 +52,7 @@ def reliability(
     test
         The result of :func:`~mosbounds.read_votes`. It may be incomplete.
     groups
-        The column that names each item's source; by default src, source, scene or content. Without
+        The column that names each item's source; by default src, content or the like. Without
         one, or with ``"none"``, the intervals take the items as independent.
     confidence_level
         Of the intervals, which are for new raters and new sources.
@@ -81,8 +82,7 @@ def reliability(
     if whole.n_paired_items < MIN_ITEMS:
         raise InputError(f"Reliability needs {MIN_ITEMS} or more items that two raters judged.")
     if groups is None:
-        column = test.source_column
-        groups = column if column and test.items[column].nunique() > 1 else "none"
+        groups = [*_varying(test, CONTENT_NAMES), "none"][0]
     sources, *crossed = resolve_factors(test, groups, None)
     if crossed:
         raise InputError("For reliability, `groups=` takes one factor.")
@@ -101,7 +101,15 @@ def reliability(
         "rng": seed,
     }
     notes = [*test.notes, *_notes(whole, table, settings)]
+    for name in _varying(test, SCALE_NAMES):
+        notes.append(
+            caution(f"if {name} tells rating scales apart, pick one with where= (--where).")
+        )
     return Reliability(test, table, settings, list(map(Note, notes)))
+
+
+def _varying(test: SubjectiveTest, usual: Sequence[str]) -> list[str]:
+    return [name for name in test.columns_called(usual) if test.attributes[name].nunique() > 1]
 
 
 def _notes(whole: Agreement, table: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """``compare_systems``: from votes to systems' means, intervals and verdicts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -8,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.systems.design_notes import content_design, design_notes
-from mosbounds.analyses.systems.labels import content_labels, scale_labels, system_labels
+from mosbounds.analyses.systems.labels import (
+    content_labels,
+    pooling_notes,
+    scale_labels,
+    system_labels,
+)
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.base import InputError, Ints, Note, option, require_choice, require_positive
 from mosbounds.inference.multiplicity import ADJUSTMENTS
@@ -142,7 +148,10 @@ def _compare(
         "against": against,
     }
     said = f"Systems are named by {systems.name}, and contents by {contents.name}."
-    notes = [*map(Note, [*test.notes, said]), *design_notes(layout, fit, plain)]
+    notes = [
+        *map(Note, [*test.notes, said, *pooling_notes(test, systems, contents)]),
+        *design_notes(layout, fit, plain),
+    ]
     return Systems(test, plain, layout, variances, fit, settings, notes)
 
 
@@ -159,7 +168,10 @@ def _layout(test: SubjectiveTest, system: Ints, content: Ints) -> Layout:
     if not test.has_raters:
         return Layout.of_items(system, content, test.values("mos"), known_noise(test))
     item, rater, vote, _ = test.coded_votes()
-    return Layout.of_votes(system[item], content[item], rater, vote)
+    layout, scale = Layout.of_votes(system[item], content[item], rater, vote), test.scale
+    if layout.step == 0 and scale.is_bounded:  # all the votes are the same
+        return replace(layout, step=scale.span / (scale.levels - 1))
+    return layout
 
 
 def _require_room(layout: Layout) -> None:

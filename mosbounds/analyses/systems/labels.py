@@ -1,38 +1,36 @@
 """Which system, content and rating scale each item belongs to."""
 
-from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
 import pandas as pd
 
-from mosbounds.base import InputError, listing, option
-from mosbounds.tables.items import CONTENT_NAMES, ITEM_NAMES
+from mosbounds.base import InputError, caution, listing, option
+from mosbounds.tables.items import CONTENT_NAMES, ITEM_NAMES, SCALE_NAMES
 from mosbounds.tables.table import as_text, simplify
 from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 
 _SYSTEM_NAMES = ("system", "systemid", "systemname", "condition", "hrc", "codec", "model", "method")
-_SCALE_NAMES = ("scale", "dimension", "question", "attribute", "aspect", "criterion")
 
 
 def _is_none(given: Any) -> bool:
     return isinstance(given, str) and given.casefold() == "none"
 
 
-def _columns(test: SubjectiveTest, usual: Sequence[str]) -> list[str]:
-    return [name for key in usual for name in test.items if simplify(name) == key]
-
-
 def _labels(test: SubjectiveTest, given: Any, what: str) -> pd.Series:
     """Of one column or Series, of a list of values, or of several columns together."""
     is_listed = isinstance(given, list | tuple) and len(given) > 0
-    are_columns = is_listed and all(_columns(test, [simplify(x)]) for x in given)
+    are_columns = is_listed and all(test.columns_called([simplify(x)]) for x in given)
     is_several = are_columns or (is_listed and len(given) < min(len(test.items), 6))
     parts = [test.attribute(each, what) for each in (given if is_several else [given])]
     name = " + ".join(str(part.name or what) for part in parts)
     texts = [part.map(as_text) for part in parts]
-    texts = [spelled_alike(text) for text in texts] if what == "content" else texts
+    # A content's files may differ in type; a system's type may be what is compared.
+    texts = [
+        spelled_alike(x) if what == "content" else x.groupby(x.str.casefold()).transform("first")
+        for x in texts
+    ]
     return reduce(lambda first, second: first + "|" + second, texts).rename(name)
 
 
@@ -45,7 +43,7 @@ def _choices(test: SubjectiveTest, role: str, taken: object = None) -> str:
 def system_labels(test: SubjectiveTest, system: ByItem | None) -> pd.Series:
     if _is_none(system):
         return pd.Series("all", test.items.index, name="none")
-    found = _columns(test, _SYSTEM_NAMES)
+    found = test.columns_called(_SYSTEM_NAMES)
     if system is None and len(found) != 1:
         raise InputError(
             f"{f'{listing(found)} could each name the system. ' * bool(found)}Set `system=` to the "
@@ -62,10 +60,10 @@ def content_labels(test: SubjectiveTest, content: ByItem | None, systems: pd.Ser
     # A clip's name that recurs under several systems is that of its content.
     recurring = (
         x
-        for x in _columns(test, ITEM_NAMES)
-        if systems.groupby(test.items[x].to_numpy()).nunique().min() > 1
+        for x in test.columns_called(ITEM_NAMES)
+        if systems.groupby(test.attributes[x].to_numpy()).nunique().min() > 1
     )
-    found = [*_columns(test, CONTENT_NAMES), *recurring] if content is None else []
+    found = [*test.columns_called(CONTENT_NAMES), *recurring] if content is None else []
     found = [name for name in found if name not in str(systems.name).split(" + ")]
     if content is None and not found:
         raise InputError(
@@ -84,7 +82,25 @@ def scale_labels(
     if by is not None:
         return None if _is_none(by) else _labels(test, by, "subset")
     cells = [systems] if contents.is_unique else [systems, contents]
-    for name in _columns(test, _SCALE_NAMES):
-        if (test.items[name].groupby([x.to_numpy() for x in cells]).nunique() > 1).any():
+    for name in test.columns_called(SCALE_NAMES):
+        if (test.attributes[name].groupby([x.to_numpy() for x in cells]).nunique() > 1).any():
             return _labels(test, name, "scale")
     return None
+
+
+def pooling_notes(test: SubjectiveTest, systems: pd.Series, contents: pd.Series) -> list[str]:
+    """A caution if a system has several items on one content."""
+    attributes = test.items.drop(columns=list(STATISTICS), errors="ignore")
+    cells = attributes.groupby([systems.to_numpy(), contents.to_numpy()])
+    if (most := cells.size().max()) == 1:
+        return []
+    differing = attributes.columns[
+        (cells.nunique() > 1).any() & (attributes.nunique() < len(attributes))
+    ]
+    hint = f" If {listing(differing, 4)} tells systems apart, add it to system= (--system)."
+    return [
+        caution(
+            f"up to {most} items of a system on one content are "
+            f"averaged.{hint * bool(len(differing))}"
+        )
+    ]

@@ -58,13 +58,46 @@ def error_shares(result: Systems) -> Shares | None:
     return Shares(*(parts / parts.sum()).tolist()) if parts.any() else None
 
 
+def gains_of_doubling(result: Systems, shares: Shares) -> list[float]:
+    """The share by which twice the raters, and twice the contents, would narrow an interval."""
+    counts = result.plain[["n_raters", "n_contents"]].median().clip(lower=2).to_numpy(dtype=float)
+
+    def reach(factors: Floats) -> float:
+        noise, (raters, contents) = shares.vote / factors.prod(), counts * factors - 1
+        by_rater, by_content = np.array(shares[:2]) / factors + noise
+        parts = (by_rater, raters), (by_content, contents), (noise, raters * contents)
+        errors = Errors.two_way(*(Error(*map(np.array, each)) for each in parts))
+        return float(errors.reach(result.settings["confidence_level"]))
+
+    return [1 - reach(factors) / reach(np.ones(2)) for factors in 1 + np.eye(2)]
+
+
+def _plausible(result: Systems) -> Components:
+    """An interaction that a pilot is too small to see is not taken for 0.
+
+    Each is the mean of a normal around its estimate, of which only the part above 0 is possible.
+    """
+    layout, variances, changes = result.layout, result.variances, {}
+    for name in ("rater_by_system", "content_by_system"):
+        cells, estimate = getattr(layout, name).max() + 1, getattr(variances, name)
+        mean_square = estimate + variances.known.residual * cells / len(layout.value)
+        if (error := mean_square * np.sqrt(2 / max(cells - layout.n_systems, 1))) > 0:
+            ratio = estimate / error
+            changes[name] = estimate + error * np.exp(-(ratio**2) / 2) / np.sqrt(2 * np.pi) / ndtr(
+                ratio
+            )
+    return variances._replace(**changes)
+
+
 def pilot_summaries(pilot: Systems | SystemsByScale) -> dict[str, dict[str, Any]]:
     """All that a plan needs, by scale, as the JSON result stores it."""
-    parts = parts_of(pilot)
-    resolved = {name: int(x.pairs["verdict"].isin(SHOWN).sum()) for name, x in parts.items()}
     return {
-        name: {**part.settings, **part.variances._asdict(), "n_resolved": resolved[name]}
-        for name, part in parts.items()
+        name: {
+            **part.settings,
+            **_plausible(part)._asdict(),
+            "resolved": part.pairs["difference"][part.pairs["verdict"].isin(SHOWN)].abs().tolist(),
+        }
+        for name, part in parts_of(pilot).items()
     }
 
 
@@ -89,7 +122,13 @@ class _Test:
             shares.content / contents,
         )
         freedoms = raters - 1, contents - 1, max(n - raters - contents + 1, 1)
-        expected = by_rater + noise, by_content + noise, noise
+        # Where raters hear different contents, each factor's effects add to the other's noise.
+        from_raters, from_contents = np.array(shares[:2]) * (1 / n - 1 / (raters * contents))
+        expected = (
+            by_rater + noise + from_contents,
+            by_content + noise + from_raters,
+            noise + from_raters + from_contents,
+        )
         draws = np.meshgrid(*(chdtri(f, q) / f for f, q in zip(freedoms, _QUANTILES, strict=True)))
         parts = [
             Error(v * x, np.array(f)) for v, x, f in zip(expected, draws, freedoms, strict=True)
@@ -100,17 +139,21 @@ class _Test:
         )
 
 
-def _level(pilot: Mapping[str, Any], n_systems: int | None) -> float:
+def _level(
+    pilot: Mapping[str, Any], n_systems: int | None, difference: float, power: float
+) -> float:
     """The confidence at which the adjustment leaves a real difference to be tested.
 
-    It eases as other pairs are resolved: those that the pilot resolved, or at the least those
-    between one system that is ahead and all the others.
+    It eases as other pairs are resolved: those that the pilot showed to be as far apart, or at the
+    least those between one system that is ahead and all the others.
     """
     n, alpha = n_systems or pilot["n_systems"], 1 - pilot["confidence_level"]
-    n_pairs, resolved = max(n * (n - 1) // 2, 1), 0 if n_systems else pilot["n_resolved"]
+    gaps = np.array([] if n_systems else pilot["resolved"]) / difference
+    n_found = np.interp(gaps, [0.5, 1, 1.5], [0, power, 1]).sum()
+    n_pairs, n_others = max(n * (n - 1) // 2, 1), max(n_found - power, power * (n - 2), 0)
     share = {
-        "fdr": min(max(resolved + 1, 1 + 0.9 * (n - 2)) / n_pairs, 1),
-        "holm": 1 / max(n_pairs - max(resolved, (n - 2) / 2), 1),
+        "fdr": min((1 + n_others) / n_pairs, 1),
+        "holm": 1 / max(n_pairs - n_others, 1),
         "none": 1,
     }
     return 1 - alpha * share[pilot["adjust"]]
@@ -136,7 +179,7 @@ def plan_systems(
     n = n_systems or pilot["n_systems"]
     shares = shares_of(variances, pilot)
     test, counts = (
-        _Test(shares, difference, _level(pilot, n_systems), votes_per_item),
+        _Test(shares, difference, _level(pilot, n_systems, difference, power), votes_per_item),
         range(_FEWEST, MOST),
     )
 

@@ -18,7 +18,7 @@ _MEANINGS = {
     "alpha_interval": "Krippendorff's, with votes as numbers",
     "alpha_ordinal": "Krippendorff's, with votes as ranks",
     "split_half": "PLCC between the MOS of two half-panels",
-    "sos": "vote variance over the most it could be; lower is better",
+    "sos": "vote variance over (MOS - low)(high - MOS)",
 }
 _METHODS = (
     "The intraclass correlations are Shrout and Fleiss's, from variance components where the test "

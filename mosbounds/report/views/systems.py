@@ -15,7 +15,7 @@ from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.report.view import View, number, numbered_matrix, p_value, with_interval
 from mosbounds.report.views.bounds import notices
 from mosbounds.report.views.figures import figure
-from mosbounds.report.views.systems_finding import finding, what_would_help
+from mosbounds.report.views.systems_finding import finding, leaders, what_would_help
 from mosbounds.tables.saved_result import records
 
 _LETTERS_KEY = (
@@ -49,7 +49,7 @@ def systems_view(
         _title(parts),
         table,
         _system_cells(table, digits),
-        finding=" ".join(named[name] + finding(x, digits) for name, x in parts.items()),
+        finding=leaders(parts) + " ".join(named[k] + finding(x, digits) for k, x in parts.items()),
         context=[*notices(result.notes), _LETTERS_KEY + _against_key(table, settings)],
         remarks=[named[k] + said for k, x in parts.items() if (said := what_would_help(x))],
         notes=result.notes,

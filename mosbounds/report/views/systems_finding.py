@@ -1,8 +1,9 @@
 """What a comparison of systems comes to, in words."""
 
-import numpy as np
+from collections import defaultdict
+from collections.abc import Mapping
 
-from mosbounds.analyses.systems.planning import error_shares
+from mosbounds.analyses.systems.planning import error_shares, gains_of_doubling
 from mosbounds.analyses.systems.result import SHOWN, Systems
 from mosbounds.inference.judge import NO_FLOOR
 from mosbounds.report.view import in_words, with_interval
@@ -33,6 +34,16 @@ def finding(result: Systems, digits: int) -> str:
     return " ".join(sentences)
 
 
+def leaders(parts: Mapping[str, Systems]) -> str:
+    """A first sentence that speaks of all the scales, if there are several."""
+    scales = defaultdict(list)
+    for name, part in parts.items():
+        scales[part.table.index[0]].append(name)
+    if len(parts) == 1 or not any(len(part.pairs) for part in parts.values()):
+        return ""
+    return "; ".join(f"{system} leads on {in_words(x)}" for system, x in scales.items()) + ". "
+
+
 def _against(result: Systems) -> str:
     table, neutral, said = result.table, f"{result.settings['against']:g}", []
     for verdict in SHOWN:
@@ -49,9 +60,7 @@ def what_would_help(result: Systems) -> str:
     """Nothing, where the design cannot tell the raters' share from the contents'."""
     if (shares := error_shares(result)) is None:
         return ""
-    raters, contents = (
-        1 - np.sqrt(1 - (x + shares.vote) / 2) for x in (shares.rater, shares.content)
-    )
+    raters, contents = gains_of_doubling(result, shares)
     if raters > _CLEARLY_MORE * contents:
         advice = "More raters would help most"
     elif contents > _CLEARLY_MORE * raters:
@@ -62,6 +71,6 @@ def what_would_help(result: Systems) -> str:
     return (
         f"{advice}. Of the variance of {what}, {shares.rater:.0%} is from who the raters were, "
         f"{shares.content:.0%} from which contents were used, and {shares.vote:.0%} from the noise "
-        f"of single votes. Twice the raters would cut its error by {raters:.0%}, and twice the "
-        f"contents by {contents:.0%}."
+        f"of single votes. Twice the raters would narrow its interval by {raters:.0%}, and twice "
+        f"the contents by {contents:.0%}."
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, caution, listing, option
-from mosbounds.tables.items import CONDITION_NAMES, SOURCE_NAMES, keyed_rows, saved_index
+from mosbounds.tables.items import SOURCE_NAMES, keyed_rows, saved_index
 from mosbounds.tables.names import first_spellings
 from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import USUAL_NAMES
@@ -77,8 +77,7 @@ def finish(
 ) -> Reading:
     """``names`` gives each row's item, where an item has several rows."""
     names = test.items.index.to_series() if names is None else names
-    is_name = len(key) == 1 and key[0] not in table.find(CONDITION_NAMES)
-    skip = {*used, *saved_index(table), *(key if is_name else ())}
+    skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
     extra = pd.DataFrame(
         {name: table.attribute(name) for name in table.columns if name not in skip}
     )
@@ -89,9 +88,7 @@ def finish(
     if len(items) > 9 and test.scale.is_bounded and np.ptp(test.values("mos")) < span / 10:
         notes.append(caution(f"the MOS values span under a tenth of the scale {test.scale}."))
     if len(extra.columns):
-        for name in extra.columns.intersection(
-            table.find(SOURCE_NAMES)
-        ):  # before they are compared
+        for name in extra.columns.intersection([*key, *table.find(SOURCE_NAMES)]):
             extra[name] = spelled_alike(extra[name]) if len(names) > len(items) else extra[name]
         by_item = extra.groupby(names.to_numpy(), sort=False)
         varying = extra.columns[(by_item.nunique() > 1).any()]
@@ -107,4 +104,5 @@ def finish(
             notes.append(f"Kept as attributes of the items: {listing(extra.columns, 20)}.")
         items = items.join(extra.rename(columns={name: f"reported_{name}" for name in STATISTICS}))
     is_dmos = any(_DMOS_NAME.search(simplify(name)) for name in used)
+    test = replace(test, named_by=key[0] if len(key) == 1 else None)
     return Reading(replace(test, items=items, notes=notes, is_named_dmos=is_dmos), key)
