@@ -142,20 +142,19 @@ def _power(n_studies, n_pilots, case):
         result = analysed(int(row["contents"]), int(row["raters"]), votes_per_item)
         return result.pairs["verdict"].get(("0", "1")) == "better"
 
-    row = planned(analysed(300, 300))
+    large = [planned(analysed(100, 100)) for _ in range(n_studies // 20)]
     small = [is_found(planned(analysed(12, 16))) for _ in range(n_pilots)]
     return {
         "systems": name,
-        "raters": int(row["raters"]),
-        "contents": int(row["contents"]),
-        "stated %": row["power"],
-        "found %": np.mean([is_found(row) for _ in range(n_studies)]),
+        **{x: round(np.mean([row[x] for row in large])) for x in ("raters", "contents")},
+        "stated %": np.mean([row["power"] for row in large]),
+        "found %": np.mean([is_found(row) for row in large for _ in range(20)]),
         "from small pilots %": np.mean(small or np.nan),
     }
 
 
-def power(plans=PLANS, n_studies=600, n_pilots=200, run=map):
-    """A plan from a large pilot; and a new plan for each study, from 16 raters by 12 contents."""
+def power(plans=PLANS, n_studies=800, n_pilots=200, run=map):
+    """Pilots of 100 raters by 100 contents plan 20 studies each; small ones, 16 by 12, plan one."""
     return pd.DataFrame(list(run(partial(_power, n_studies, n_pilots), plans)))
 
 

@@ -78,9 +78,9 @@ def compare_systems(
     Examples
     --------
     >>> import mosbounds
-    >>> test = mosbounds.simulate_systems({"old": 3.0, "new": 3.1, "natural": 4.4})
+    >>> test = mosbounds.simulate_systems({"old": 3.0, "new": 3.0, "natural": 4.4})
     >>> compare_systems(test, system="system", content="content").table["letters"].to_dict()
-    {'natural': 'a', 'new': 'b', 'old': 'b'}
+    {'natural': 'a', 'old': 'b', 'new': 'b'}
     """
     check_confidence(confidence_level)
     require_choice("adjustment", adjust, ADJUSTMENTS)
