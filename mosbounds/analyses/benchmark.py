@@ -51,7 +51,8 @@ def benchmark(
         test's. Lists of labels, or a mapping of label to source, replace that second rule.
         ``"none"`` says that even equal labels are different sources.
     statistics
-        Those that the printed table shows for each test. By default the chosen one, and SRCC.
+        Those that the printed table shows for each test. By default those that the results show,
+        or else the chosen one and SRCC.
     baseline
         By default, that of the results.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
@@ -135,13 +136,17 @@ def _joined(arguments: Mapping[str, Any]) -> Benchmark:
     results: dict[str, Comparison] = {str(name): result for name, result in given.items()}
     for result in results.values():
         require_result(result, Comparison, "compare or evaluate")
-    if changes := {
-        x.name: arguments[x.name] for x in fields(Options) if arguments[x.name] is not None
-    }:
-        results = {
-            name: x.again(x.settings.baseline, replace(x.options, **changes), None)
-            for name, x in results.items()
-        }
+    changes = {
+        x.name: arguments[x.name] for x in fields(Options) if arguments.get(x.name) is not None
+    }
+    shown = as_list(changes.pop("statistics", []))
+    shown = shown or list(
+        dict.fromkeys(x for y in results.values() for x in y.options.statistics or ())
+    )
+    for name, result in results.items():
+        if changes or not set(shown) <= set(result.draws.values.indexes["statistic"]):
+            options = replace(result.options, statistics=shown, **changes)
+            results[name] = result.again(result.settings.baseline, options, None)
     for key in (*_MUST_AGREE, *["baseline"] * (not baseline)):
         if len(values := {str(x.settings.get(key)) for x in results.values()}) > 1:
             raise InputError(f"The results differ in `{key}=`: {listing(sorted(values))}. Set it.")
@@ -156,6 +161,5 @@ def _joined(arguments: Mapping[str, Any]) -> Benchmark:
     results = {
         name: x.against(baseline) if baseline in x.names else x for name, x in results.items()
     }
-    shown = as_list(arguments.get("statistics") or [])
     sources = sources_of({name: x.draws for name, x in results.items()}, arguments["same_sources"])
     return Benchmark.of(results, baseline, sources, shown)

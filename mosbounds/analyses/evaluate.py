@@ -38,6 +38,7 @@ def evaluate(
     lower_is_better: Directions | None = None,
     groups: ByItem | None = None,
     statistic: str = "plcc",
+    statistics: Sequence[str] | None = None,
     mapping: str = "logistic4",
     n_resamples: int = 2000,
     confidence_level: float = 0.95,
@@ -78,7 +79,7 @@ def evaluate(
         As in :func:`compare`.
     groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
         As in :func:`compare`.
-    adjust, margin
+    statistics, adjust, margin
         As in :func:`compare`.
 
     Returns

@@ -1,6 +1,6 @@
 """How well any predictor could do against one test."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,6 +16,10 @@ from mosbounds.noise.floors import NO_NOISE, NO_SPREAD
 from mosbounds.noise.rank_ceilings import rank_estimates
 from mosbounds.noise.scale import check_confidence
 from mosbounds.statistics.mappings.curve import NO_MAPPING
+from mosbounds.statistics.needs import require_needs
+from mosbounds.statistics.oracle import simulated_ceiling
+from mosbounds.statistics.rated import Rated
+from mosbounds.statistics.statistic import STATISTICS, Statistic
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 from mosbounds.votes.target import MIN_ITEMS, Borrowed, Target, applicable_methods, target_of
 
@@ -51,6 +55,8 @@ class NoiseBounds(Presentable):
     confidence_level: float
     seed: int
     counts_offset: bool = False  # in the floors, as for scores that are not mapped
+    sources: pd.Series | None = None  # by default, those of the test's own column
+    _simulated: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     pcc, pcc_low, pcc_high = (_part("pcc", i) for i in range(3))
     srcc, srcc_low, srcc_high = (_part("srcc", i) for i in range(3))
@@ -95,19 +101,37 @@ class NoiseBounds(Presentable):
         return pd.DataFrame([row], index=pd.Index([self.method], name="method"))
 
     def estimate(self, bound: str) -> Estimate:
-        """A bound's value and the ends of its interval. ``plcc`` is ``pcc``."""
-        require_choice("bound", bound, [*BOUNDS, "plcc"])
+        """A bound's value and the ends of its interval, by its name or that of any statistic."""
+        require_choice("bound", bound, dict.fromkeys([*BOUNDS, *STATISTICS]))
+        bound = STATISTICS[bound].bound_name if bound in STATISTICS else bound
         if not self.target.has_noise:
             return Estimate(np.nan, np.nan, np.nan)
+        if bound not in BOUNDS:
+            return self._by_simulation(STATISTICS[bound])
         if bound in ("srcc", "krcc"):
             return self._ranks[bound]
-        if bound in ("pcc", "plcc"):
+        if bound == "pcc":
             return ceilings.pcc_estimate(self.target.mos, self.target.noise, self._errors)
         floor = ceilings.floor_estimate(self.target.noise, self._errors)
         if self.counts_offset and (offset := self.target.offset_variance):
             freedom = self.target.degrees_of_freedom
             floor = ceilings.plus_variance(floor, offset, freedom, self.confidence_level)
         return floor if bound == "mse" else Estimate(*np.sqrt(floor).tolist())
+
+    @cached_property
+    def rated(self) -> Rated:
+        """What statistics of pairs and of sources need to know of the items."""
+        sources, column = self.sources, self.test.source_column
+        if sources is None and column and not self.target.is_by_system:
+            sources = self.test.items[column]
+        return Rated.of(self.target, sources)
+
+    def _by_simulation(self, statistic: Statistic) -> Estimate:
+        if statistic.name not in self._simulated:
+            require_needs(statistic, self.target, self.rated)
+            known = self.rated, self.estimate("pcc"), self._errors.multiplier, self.seed
+            self._simulated[statistic.name] = simulated_ceiling(statistic, self.target, *known)
+        return self._simulated[statistic.name]
 
     @cached_property
     def _errors(self) -> ceilings.Uncertainty:
@@ -178,7 +202,11 @@ def _bounds(test: SubjectiveTest, target: Target, level: float, rng: Seed) -> No
 def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
     """NaN throughout, if the test tells nothing of its noise."""
     bounds = _bounds(test, options.target(test), options.confidence_level, options.rng)
-    return replace(bounds, counts_offset=options.mapping == NO_MAPPING)
+    is_unmapped = options.mapping == NO_MAPPING
+    bounds = replace(bounds, counts_offset=is_unmapped, sources=options.sources(test))
+    for name in options.asked:
+        require_needs(STATISTICS[name], bounds.target, bounds.rated)
+    return bounds
 
 
 def bounds_table(

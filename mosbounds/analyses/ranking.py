@@ -90,7 +90,7 @@ class Ranking(Presentable, ABC):
         truly best predictor stays in at the confidence level.
         """
         statistic = statistic or self.settings.statistic
-        require_choice("statistic", statistic, self.joint.tests[0].values.indexes["statistic"])
+        require_choice("statistic", statistic, self.joint.statistics)
         joint = self.joint.judged_by(statistic)
         out = beaten(joint, self.names, self._pairwise(joint, "none"))
         return [self.names[i] for i in self._ranking if self.names[i] not in out]

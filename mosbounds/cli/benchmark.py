@@ -48,7 +48,14 @@ def benchmark(
         }
         if unknown := named - {x for result in results.values() for x in result.table.index}:
             raise InputError(f"No test has the predictor {listing(sorted(unknown))}.")
-        result = mosbounds.benchmark(results, **vars(replace(overall, baseline=baseline)))
+        result = mosbounds.benchmark(
+            results,
+            **vars(
+                replace(
+                    overall, baseline=baseline, statistics=judging.statistics or overall.statistics
+                )
+            ),
+        )
     judging.present(result, out)
 
 

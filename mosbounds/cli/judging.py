@@ -39,7 +39,7 @@ class JudgingOptions:
             "--group",
         ),
     ] = None
-    statistic: Annotated[Text, _judging("Such as plcc (default; tune: srcc), krcc or rmse.")] = None
+    statistic: Annotated[Text, _judging("Such as plcc (default; tune: srcc), rmse or cci.")] = None
     mapping: Annotated[Text, _judging("logistic4 (default), linear, cubic, logistic5, none.")] = (
         None
     )
@@ -64,6 +64,7 @@ class JudgingOptions:
 @dataclass
 class ComparisonOptions(JudgingOptions):
     baseline: Annotated[Text, _judging("Default: mean, or else the first column.")] = None
+    statistics: Annotated[Texts, _judging("Show these too.", "A,B,...")] = None
     show: Annotated[
         Literal["ranking", "pairwise", "classical", "groups", "influence", "p1401"],
         _judging("The table: ranking, pairwise, classical, groups, influence or p1401."),
@@ -72,6 +73,11 @@ class ComparisonOptions(JudgingOptions):
         Text, _judging("Pairs as 1/0/-1, by verdict, verdict_here, verdict_f_test...", "COLUMN")
     ] = None
     by: Annotated[Text, _judging("Judge each subset, and all together.", "COLUMN")] = None
+
+    def __post_init__(self) -> None:
+        self.statistics = [
+            x.strip() for each in self.statistics or [] for x in each.split(",")
+        ] or None
 
     def present(self, result: Any, out: OutputWithReport) -> None:
         from mosbounds.report.details import detail_view

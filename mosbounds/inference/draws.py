@@ -16,6 +16,7 @@ from mosbounds.inference.settings import Settings
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.moments import moments
+from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.statistic import STATISTICS, Statistic
 from mosbounds.statistics.weights import Weights
 from mosbounds.votes.target import Target
@@ -67,14 +68,16 @@ class Draws:
 def draw(
     candidates: Candidates,
     target: Target,
+    rated: Rated,
     factors: Sequence[pd.Series],
     options: Options,
     rng: np.random.Generator,
     also: Sequence[str],
 ) -> Draws:
     """For the chosen statistic and ``also`` others."""
+    candidates = replace(candidates, rated=rated)
     design = Design.of_factors(factors, options.n_resamples, rng, not options.over_clips)
-    names, chosen = list(dict.fromkeys([*also, options.statistic])), STATISTICS[options.statistic]
+    names, chosen = list(dict.fromkeys([*also, *options.asked])), STATISTICS[options.statistic]
     statistics = [STATISTICS[name] for name in names]
     measured = np.concatenate([candidates.measure(statistics, target.mos, x) for x in design.parts])
     labels = {"candidate": candidates.names, "statistic": names}
@@ -114,6 +117,15 @@ def fresh_panels(
     if not target.has_noise:
         return np.full((2, len(candidates.names)), np.nan)
     sizes = [x.stop - x.start for x in chunks(n_panels, width, 1 << 18)]
+    if statistic.response:
+        by_mos, by_error = candidates.response(statistic, target.mos)
+        drawn = ((normals(size), normals(size)) for size in sizes)
+        return np.vstack(
+            [
+                target.panel_shifts(x) @ by_mos + target.error_shifts(x, y) @ by_error
+                for x, y in drawn
+            ]
+        )
     whole, values = Weights.whole(len(target.mos)), []
     for batch in track(chunks(len(sizes), sizes[0], _PANELS_AT_ONCE), "Redrawing votes"):
         shifts = np.vstack([target.panel_shifts(normals(size)) for size in sizes[batch]])

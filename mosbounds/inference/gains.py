@@ -43,7 +43,9 @@ def _contrast(draws: Draws, first: Ints, second: Ints) -> Contrast:
     values = draws[draws.statistic.name]
     bias = draws.statistic.flattery(values[0], draws.optimism)
     sides = values[:, first], values[:, second]
-    return draws.method.contrast(draws.statistic, *sides, bias[first] - bias[second])
+    return draws.method.contrast(
+        draws.statistic, *sides, bias[first] - bias[second], first != second
+    )
 
 
 def _vote_noise(draws: Draws, first: Ints, second: Ints) -> Floats:

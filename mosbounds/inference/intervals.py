@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from mosbounds.base import Floats
+from mosbounds.base import Floats, Mask
 from mosbounds.inference import constants
 from mosbounds.inference.design import Design
 from mosbounds.inference.spread import deviations, spread
@@ -147,10 +147,12 @@ class Calibrated:
     def _n_items(self) -> int:
         return len(self.design.group)
 
-    def _limits(self, n_columns: int) -> list[Floats]:
+    def _limits(self, statistic: Statistic, z: Floats) -> list[Floats]:
         n = min(part.n_groups for part in self.design.parts)
         unseen = constants.UNSEEN_GROUP_ERROR / n ** (1 / 3) * np.sqrt(1 - n / self._n_items)
-        return [np.full(n_columns, unseen), np.full(n_columns, self.constant_rmse)]
+        # A weak predictor's z falls in proportion to itself.
+        sensitivity = np.minimum(statistic.sensitivity, np.fmax(z, 1))
+        return [unseen * sensitivity, np.full(len(z), self.constant_rmse)]
 
     def standing(self, statistic: Statistic, values: Floats, optimism: Floats | float) -> Standing:
         """``optimism`` is that of the draws."""
@@ -159,21 +161,22 @@ class Calibrated:
         # Resampling shows less where a curve bends to every resample, or a few items agree by luck.
         least = np.full(n, statistic.normal_error / np.sqrt(max(self._n_items - 3, 1)))
         unsure = errors.bootstrap, least, errors.group_freedom
-        return Standing(values[0], z[0], flattery, *unsure, *self._limits(n))
+        return Standing(values[0], z[0], flattery, *unsure, *self._limits(statistic, z[0]))
 
     def contrast(
-        self, statistic: Statistic, first: Floats, second: Floats, bias: Floats
+        self, statistic: Statistic, first: Floats, second: Floats, bias: Floats, differs: Mask
     ) -> Contrast:
         z = self.z(statistic, first, second)
         effect, middle = z[0, 0] - z[1, 0], z[:, 0].mean(axis=0)
         errors = spread(z[0] - z[1], self.design)
-        # Few ranks can differ by the same in every resample.
-        step = statistic.step(self._n_items) / statistic.link.slope(middle)
-        stderr = np.maximum(errors.bootstrap, step * (effect != 0))
+        # Few ranks can differ by the same in every resample, and two can be perfect by luck.
+        step = statistic.step(self._n_items)
+        is_open = (effect != 0) | (differs & (first[0] >= 1 - step))
+        stderr = np.maximum(errors.bootstrap, step / statistic.link.slope(middle) * is_open)
         own = [spread(side, self.design).bootstrap for side in z]
         unsure = [stderr, errors.larger, *own, errors.freedom, errors.group_freedom]
         return Contrast(
-            first[0], second[0], middle, effect, bias, *unsure, *self._limits(len(bias))
+            first[0], second[0], middle, effect, bias, *unsure, *self._limits(statistic, middle)
         )
 
     def interval(
@@ -188,7 +191,7 @@ class Calibrated:
         """The sides share their limits, so a resample in which both are perfect shows no gain."""
         values = np.array(sides)
         if step := statistic.step(self._n_items):
-            values = np.clip(values, step - 1, 1 - step)
+            values = statistic.link.inside(values, step)
         z, farthest = statistic.link.to_z(values), constants.FARTHEST_RESAMPLE
         return np.clip(z, z[:, 0].min(axis=0) - farthest, z[:, 0].max(axis=0) + farthest)
 
@@ -208,9 +211,9 @@ class Percentile(Calibrated):
         return low, high
 
     def contrast(
-        self, statistic: Statistic, first: Floats, second: Floats, bias: Floats
+        self, statistic: Statistic, first: Floats, second: Floats, bias: Floats, differs: Mask
     ) -> Contrast:
-        return super().contrast(statistic, first, second, np.zeros(len(bias)))
+        return super().contrast(statistic, first, second, np.zeros(len(bias)), differs)
 
     def gain(self, statistic: Statistic, pair: Contrast, first: Floats, second: Floats) -> Gain:
         gains = statistic.link.sign * (first - second)

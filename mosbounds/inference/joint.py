@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,12 @@ class Joint:
         if statistic == self.tests[0].statistic.name:
             return self
         return replace(self, tests=[draws.judged_by(statistic) for draws in self.tests])
+
+    @property
+    def statistics(self) -> pd.Index:
+        """Those that every test has."""
+        each = (draws.values.indexes["statistic"] for draws in self.tests)
+        return reduce(lambda kept, own: kept[kept.isin(own)], each)
 
     def positions(self, names: Sequence[str]) -> Ints:
         """Test by name."""

@@ -1,13 +1,13 @@
 """The options that every analysis of predictors takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, Mask, require_choice, require_positive
+from mosbounds.base import InputError, Mask, as_list, require_choice, require_positive
 from mosbounds.base.seeds import recorded_seed
 from mosbounds.inference.groups import named_factors, resolve_factors
 from mosbounds.inference.intervals import INTERVALS, Percentile
@@ -25,20 +25,23 @@ class Options:
     """As in :func:`compare`, checked. ``rng`` is a seed that can be recorded."""
 
     groups: ByItem | None
-    statistic: str
-    mapping: str
     n_resamples: int
     confidence_level: float
     rng: Any
-    interval: str
-    method: str
-    borrow: Borrowed | None
-    system: ByItem | None
-    adjust: str
-    margin: float | None
+    statistic: str = "plcc"
+    mapping: str = "logistic4"
+    interval: str = "calibrated"
+    method: str = "auto"
+    borrow: Borrowed | None = None
+    system: ByItem | None = None
+    adjust: str = "holm"
+    margin: float | None = None
+    statistics: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        require_choice("statistic", self.statistic, STATISTICS)
+        object.__setattr__(self, "statistics", tuple(as_list(self.statistics or ())))
+        for name in self.asked:
+            require_choice("statistic", name, STATISTICS)
         require_choice("mapping", self.mapping, MAPPINGS)
         require_choice("interval", self.interval, INTERVALS)
         require_choice("adjustment", self.adjust, ADJUSTMENTS)
@@ -53,8 +56,13 @@ class Options:
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
-        """From an analysis's own arguments, which must include them all."""
-        return cls(*(arguments[each.name] for each in fields(cls)))
+        """From an analysis's own arguments, which must include all that have no default."""
+        return cls(**{x.name: arguments[x.name] for x in fields(cls) if x.name in arguments})
+
+    @property
+    def asked(self) -> list[str]:
+        """The chosen statistic, and those to show beside it."""
+        return list(dict.fromkeys([self.statistic, *(self.statistics or ())]))
 
     @property
     def over_clips(self) -> bool:
@@ -75,6 +83,12 @@ class Options:
 
     def target(self, test: SubjectiveTest) -> Target:
         return target_of(test, self.method, self.borrow, self.system, needs_noise=False)
+
+    def sources(self, test: SubjectiveTest) -> pd.Series | None:
+        """For each item or system, if a statistic needs them; they may not be what is resampled."""
+        if not any("sources" in STATISTICS[name].needs for name in self.asked):
+            return None
+        return resolve_factors(test, self.groups, self.system)[0]
 
     def factors(self, test: SubjectiveTest) -> list[pd.Series]:
         """The labels of what is resampled, for each item or system."""

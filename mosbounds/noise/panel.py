@@ -137,3 +137,10 @@ class Panel:
         mos = np.bincount(self.item, self.shares * self.mean)
         unexplained = np.maximum(1 - self.shares, 1e-12)  # a vote pulls its own MOS toward itself
         return self.matrix(self.shares * (self.mean - mos[self.item]) / np.sqrt(unexplained))
+
+    @cached_property
+    def spread_influence(self) -> sparse.csr_array:
+        """The same for the log of each item's standard deviation."""
+        squares = self._centred(self.mean) ** 2
+        total = np.bincount(self.item, squares)[self.item]
+        return self.matrix(self._centred(squares) / np.where(total > 0, 2 * total, np.inf))

@@ -31,7 +31,7 @@ def rank_estimates(
         kept = np.argsort(mos, kind="stable")[spaced]
         mos = mos[kept]
         floor = mos.var(ddof=1) * (1 - pcc.value**2)
-        truths = _plausible_truths(mos, n_votes[kept], floor, scale, np.random.default_rng(seed))
+        truths = plausible_truths(mos, n_votes[kept], floor, scale, np.random.default_rng(seed))
         reached = float(stats.pearsonr(truths, mos[None], axis=1).statistic.mean())
         ranks = stats.rankdata(truths, axis=1), stats.rankdata(mos)[None]
         simulated["srcc"] = stats.pearsonr(*ranks, axis=1).statistic.mean()
@@ -50,7 +50,7 @@ def rank_estimates(
     }
 
 
-def _plausible_truths(
+def plausible_truths(
     mos: Floats, n_votes: Floats, floor: float, scale: Scale, rng: np.random.Generator
 ) -> Floats:
     """Empirical Bayes: deconvolve the MOS under binomial-shaped noise of the estimated size."""

@@ -1,3 +1,3 @@
 """Statistics of agreement with MOS, one to a file. Importing one here registers it."""
 
-from mosbounds.statistics import krcc, mse, plcc, rmse, srcc
+from mosbounds.statistics import auc_bw, auc_ds, c0, cci, krcc, mse, plcc, rmse, srcc, within_srcc

@@ -1,7 +1,7 @@
 """The predictors that are judged together, each oriented and mapped."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from mosbounds.base import Floats, Ints, track
 from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, Curve, fit_curve
 from mosbounds.statistics.moments import pearson
 from mosbounds.statistics.ranks import mid_ranks
+from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import Statistic
 from mosbounds.statistics.weights import Weights
@@ -42,6 +43,8 @@ class Candidates:
     twins: Ints
     curves: Sequence[Curve] = ()
     is_unmapped: bool = False
+    rated: Rated | None = None
+    _responses: dict[str, Floats] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(
@@ -67,13 +70,27 @@ class Candidates:
         second order. Only a resample of the scores themselves can be undefined; elsewhere no
         spread is no correlation.
         """
-        sample = Sample(self.scores * self.signs, self.fitted, mos, weights, None, self.is_unmapped)
-        if self.curves and len(weights) > 1:
+        sample = self._sample(mos, weights)
+        if self.curves and len(weights) > 1 and any(each.is_mapped for each in statistics):
             sample = replace(sample, refitted=self._refitted(sample))
         values = np.stack([each(sample) for each in statistics], axis=-1)
         if len(weights) == 1 or not (self.curves or self.is_unmapped):
-            values = np.nan_to_num(values)
+            values = np.where(np.isnan(values), [x.link.chance for x in statistics], values)
         return values.reshape(len(values), len(self.names), -1, len(statistics)).mean(axis=2)
+
+    def response(self, statistic: Statistic, mos: Floats) -> Floats:
+        """Two tables of item by name, for a statistic that has one."""
+        assert statistic.response is not None
+        if statistic.name not in self._responses:  # the MOS is always that of their own test
+            slopes = statistic.response(self._sample(mos, Weights.whole(len(mos))))
+            self._responses[statistic.name] = slopes.reshape(2, len(mos), len(self.names), -1).mean(
+                3
+            )
+        return self._responses[statistic.name]
+
+    def _sample(self, mos: Floats, weights: Weights) -> Sample:
+        scores = self.scores * self.signs
+        return Sample(scores, self.fitted, mos, weights, None, self.is_unmapped, self.rated)
 
     def _refitted(self, sample: Sample) -> Floats:
         if all(curve.family is MAPPINGS["linear"] for curve in self.curves):

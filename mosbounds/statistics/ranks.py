@@ -25,3 +25,8 @@ def running_totals(columns: Floats, order: Ints) -> Floats:
 
 def cosine(agreement: Floats, spread: Floats) -> Floats:
     return np.clip(agreement / np.sqrt(np.where(spread > 0, spread, np.nan)), -1, 1)
+
+
+def half_swap(n_items: Floats) -> Floats:
+    """Half of what one swapped pair among so many items costs in SRCC."""
+    return 6 / (n_items**3 - n_items)

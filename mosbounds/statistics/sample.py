@@ -7,6 +7,7 @@ import numpy as np
 
 from mosbounds.base import Floats
 from mosbounds.statistics.moments import cross_moments, moments, pearson
+from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.weights import Weights
 
 
@@ -24,6 +25,13 @@ class Sample:
     weights: Weights
     refitted: Floats | None = None
     pays_for_offset: bool = False  # of a fresh panel, which any mapping would absorb
+    rated: Rated | None = None
+
+    @property
+    def facts(self) -> Rated:
+        """For a statistic that ``needs`` the items' noise or sources."""
+        assert self.rated is not None
+        return self.rated
 
     def against(self, panel: Floats) -> "Sample":
         """With one fresh panel's MOS, and the predictions moved by its offset."""

@@ -7,16 +7,19 @@ import numpy as np
 from mosbounds.base import Floats, chunks
 from mosbounds.statistics.links import Fisher
 from mosbounds.statistics.moments import pearson
-from mosbounds.statistics.ranks import FEW_GROUPS, PairProduct, cosine, mid_ranks, running_totals
+from mosbounds.statistics.ranks import (
+    FEW_GROUPS,
+    PairProduct,
+    cosine,
+    half_swap,
+    mid_ranks,
+    running_totals,
+)
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import statistic
 from mosbounds.statistics.weights import Weights
 
 _MOST_CELLS = 1 << 23
-
-
-def _half_swap(n_items: Floats) -> Floats:
-    return 6 / (n_items**3 - n_items)
 
 
 # Ranks jump at ties, so they need a whole dose of a fresh panel's noise.
@@ -27,7 +30,7 @@ def _half_swap(n_items: Floats) -> Floats:
     is_mapped=False,
     takes_panels=True,
     dose=1,
-    finest_step=_half_swap,
+    finest_step=half_swap,
 )
 def srcc(sample: Sample) -> Floats:
     x, y, weights = sample.scores, sample.mos, sample.weights

@@ -8,6 +8,7 @@ import numpy as np
 
 from mosbounds.base import Floats
 from mosbounds.statistics.links import Link
+from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.weights import Weights
 
@@ -24,7 +25,7 @@ class Statistic:
     link
         Its direction, its range, and the scale on which it is tested.
     bound
-        Its ceiling or floor, by the name that ``NoiseBounds.estimate`` knows.
+        Its ceiling or floor, by its name in ``NoiseBounds``; or None, to have it simulated.
     normal_error
         The standard error in z of N independent, normal items, times sqrt(N - 3).
     is_mapped
@@ -35,18 +36,28 @@ class Statistic:
         The share of a fresh panel's noise that is added to the MOS; the response is scaled back
         up. The MOS is noisy already, and a whole dose would damp a smooth statistic's response.
     finest_step
-        For ranks: half of what one swapped pair among so many items costs.
+        The least change that so many items resolve; for ranks, half of what a swapped pair costs.
+    sensitivity
+        How far z falls as a predictor's error grows, beside how far a correlation's does. It scales
+        the allowance for groups that were not seen.
+    needs
+        What it takes beyond scores and MOS: ``noise``, ``sources``, or work on all ``pairs``.
+    response
+        Where fresh panels would take too long: its slopes against each item's MOS and log error.
     """
 
     name: str
     measure: Measure
     link: Link
-    bound: str
+    bound: str | None
     normal_error: float
     is_mapped: bool = True
     takes_panels: bool = False
     dose: float = 0.01
     finest_step: Callable[[Floats], Floats] | None = None
+    sensitivity: float = 1
+    needs: tuple[str, ...] = ()
+    response: Measure | None = None
 
     def __call__(self, sample: Sample) -> Floats:
         if sample.mos.ndim == 1 or self.takes_panels:
@@ -57,6 +68,11 @@ class Statistic:
     def correlation(self) -> "Statistic":
         """What is set against a ceiling: itself, or PLCC for an error."""
         return self if self.link.sign > 0 else STATISTICS["plcc"]
+
+    @property
+    def bound_name(self) -> str:
+        """What ``NoiseBounds.estimate`` takes for it."""
+        return self.bound or self.name
 
     def mean(self, by_test: Floats) -> Floats:
         """Over tests, on the scale where it is tested, leaving out NaN."""
@@ -72,7 +88,7 @@ class Statistic:
 STATISTICS: dict[str, Statistic] = {}
 
 
-def statistic(link: Link, bound: str, **traits: Any) -> Callable[[Measure], Measure]:
+def statistic(link: Link, bound: str | None, **traits: Any) -> Callable[[Measure], Measure]:
     """Register a function of a sample under its name. ``traits`` are those of a Statistic."""
 
     def register(measure: Measure) -> Measure:
@@ -82,6 +98,12 @@ def statistic(link: Link, bound: str, **traits: Any) -> Callable[[Measure], Meas
     return register
 
 
-def agreement_of(scores: Floats, mos: Floats, name: str = "srcc") -> Floats:
-    """A statistic of each column as it stands, on each item once; 0 where it is undefined."""
-    return np.nan_to_num(STATISTICS[name](Sample(scores, scores, mos, Weights.whole(len(mos))))[0])
+def agreement_of(
+    scores: Floats, mos: Floats, name: str = "srcc", rated: Rated | None = None
+) -> Floats:
+    """A statistic of each column as it stands, on each item once; chance's, if undefined."""
+    entry, sample = (
+        STATISTICS[name],
+        Sample(scores, scores, mos, Weights.whole(len(mos)), rated=rated),
+    )
+    return np.nan_to_num(entry(sample)[0], nan=entry.link.chance)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 METHODS = ("raters", "data", "binovotes", "borrowed")  # best first
 UNKNOWN = "none"  # the method, where nothing tells the noise
 MIN_ITEMS = 3
+_USUAL_VOTES = 24  # for how sure a stated interval is, where their number is not
 Borrowed = ArrayLike | Callable[[Floats], ArrayLike] | SubjectiveTest
 _NEEDS = {
     "raters": "votes with rater identities, and raters who share items",
@@ -55,6 +57,13 @@ class Target:
     def has_noise(self) -> bool:
         """Whether the noise is known."""
         return self.method != UNKNOWN
+
+    @cached_property
+    def vote_noise(self) -> Floats:
+        """Each row's variance as papers state it: from the spread of its votes, where known."""
+        if "data" not in applicable_methods(self.test):
+            return self.noise
+        return (self.averaging * self.averaging) @ known_noise(self.test)
 
     @property
     def noise_by_origin(self) -> Floats:
@@ -98,6 +107,20 @@ class Target:
         if self.panel:
             shifts += self.panel.influence @ normals[len(noisy) :]
         return (self.averaging @ shifts).T * np.sqrt(self.shift_factor)
+
+    def error_shifts(self, normals: Floats, others: Floats) -> Floats:
+        """Panel by row: how the log of each standard error moves in those same panels.
+
+        Where raters are not known, that is taken from ``others``, a second draw of the same kind.
+        """
+        noisy, n_votes = np.flatnonzero(self.independent_noise > 0), self.test.values("n_votes")
+        if self.panel:
+            shifts = self.panel.spread_influence @ normals[len(noisy) :]
+        else:
+            shifts = np.zeros((len(n_votes), others.shape[1]))
+            freedom = np.nan_to_num(np.maximum(n_votes[noisy, None] - 1, 1), nan=_USUAL_VOTES)
+            shifts[noisy] = others / np.sqrt(2 * freedom) * (self.method == "data")
+        return (self.averaging @ shifts).T
 
 
 def applicable_methods(test: SubjectiveTest) -> list[str]:

@@ -1,4 +1,4 @@
-"""What holds for every registered statistic."""
+"""What holds for every statistic that needs only scores and MOS, and for every link."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ LITERAL = {
     "rmse": lambda x, y: np.sqrt(np.mean((x - y) ** 2)),
     "mse": lambda x, y: np.mean((x - y) ** 2),
 }
-each_statistic = pytest.mark.parametrize("name", STATISTICS)
+each_statistic = pytest.mark.parametrize("name", [k for k, x in STATISTICS.items() if not x.needs])
 
 
 def data(n_items):
@@ -50,7 +50,7 @@ def test_panels_at_once_or_in_turn_leave_out_their_offsets(name, n_items):
     assert replace(STATISTICS[name], takes_panels=False)(sample) == approx(np.array(literal))
 
 
-@each_statistic
+@pytest.mark.parametrize("name", STATISTICS)
 def test_the_link_inverts_rises_with_merit_and_knows_its_slope(name):
     link, z = STATISTICS[name].link, np.linspace(-1, 2, 7)
     assert link.to_z(link.from_z(z)) == approx(z)

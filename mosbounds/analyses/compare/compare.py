@@ -6,33 +6,24 @@ from functools import partial
 
 import numpy as np
 
-from mosbounds.analyses.compare.columns import sort_columns
-from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test, why_unusable
+from mosbounds.analyses.compare.preparation import line_up, prepare
+from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import (
     Directions,
     Part,
     Settled,
-    as_they_stand,
-    declared_directions,
-    expect,
 )
-from mosbounds.analyses.noise_bounds import bounds_under
-from mosbounds.base import InputError, Note, all_or_error, as_list, require_choice
+from mosbounds.base import Note
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.draws import draw
-from mosbounds.inference.groups import group_notes, named_factors
+from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
-from mosbounds.statistics.candidates import Candidates
-from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.votes.bare import TestLike
-from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from mosbounds.votes.target import Borrowed
 from pooling.scores import Scores
-
-MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
 
 
 def compare(
@@ -44,6 +35,7 @@ def compare(
     lower_is_better: Directions | None = None,
     groups: ByItem | None = None,
     statistic: str = "plcc",
+    statistics: Sequence[str] | None = None,
     mapping: str = "logistic4",
     n_resamples: int = 2000,
     confidence_level: float = 0.95,
@@ -78,7 +70,10 @@ def compare(
         The unit that new data would bring: a column of ``test.items``, a Series by item, or
         ``"none"``; or a list of two that are crossed. By default, a column such as src or scene.
     statistic
-        The one that is ranked and judged: plcc, srcc, krcc, rmse or mse.
+        The one that is ranked and judged: plcc, srcc, krcc, rmse or mse; or, of pairs, within_srcc,
+        cci, auc_ds, auc_bw or c0.
+    statistics
+        Those to show beside it, each with its interval and its ceiling.
     mapping
         From score to MOS: logistic4, linear, cubic or logistic5. ``"none"`` takes the scores as
         predictions of MOS: nothing is fitted and nothing reversed.
@@ -132,21 +127,11 @@ def compare_columns(
     drop_unmatched: bool,
     options: Options,
 ) -> Comparison:
-    """Line the rows up with the items, and find the columns that are predictors."""
-    declared = declared_directions(lower_is_better, scores.table.columns)
-    test, rows = match_items(test, list(scores.table.index), "score", drop_unmatched)
-    baselines = [baseline] if baseline else []
-    named = None if predictors is None else list(dict.fromkeys([*as_list(predictors), *baselines]))
-    trusted, roles = (
-        {*scores.rules, *declared, *baselines},
-        (*named_factors(options.groups), options.system),
-    )
-    table, test, default = sort_columns(scores.table, rows, test, named, trusted, roles)
-    rules = {name: label for name, label in scores.rules.items() if name in table}
-    scores = replace(scores, table=table, rules=rules)
+    given = baseline, predictors, lower_is_better, drop_unmatched, options
+    scores, test, declared, baseline = line_up(scores, test, *given)
     if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
         options = replace(options, borrow=options.borrow(test.values("mos")))
-    return _judged(scores, test, declared, {}, baseline or default or "", options)
+    return _judged(scores, test, declared, {}, baseline, options)
 
 
 def _judged(
@@ -162,33 +147,11 @@ def _judged(
         items, settled = part
         scores, options = replace(scores, table=scores.table[items]), options.for_part(items)
         test = test.subset(items)
-    if options.n_resamples * scores.table.shape[1] > MAX_RESAMPLED_VALUES:
-        raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
-    steps = partial(options.factors, test), partial(bounds_under, options, test)
-    factors, bounds = all_or_error(*steps)
-    target, mos = bounds.target, bounds.target.mos
-    require_spread(mos, options.mapping)
-    values = target.averaging @ scores.table.to_numpy(dtype=float, na_value=np.nan)
-    reasons = zip(scores.table, (why_unusable(x, target.names) for x in values.T), strict=True)
-    problems = {name: scores.problems.get(name, why) for name, why in reasons if why}
-    require_choice("baseline", baseline, scores.table)
-    if baseline in problems:
-        raise InputError(
-            f"The baseline {baseline!r} cannot be scored. {problems[baseline]} Mend it, or set "
-            "`baseline=` to another predictor."
-        )
-    usable = ~scores.table.columns.isin(list(problems))
-    names, values = list(scores.table.columns[usable]), values[:, usable]
-    metrics = [None if name in scores.rules else name for name in names]
-    signs = [declared.get(name, 0) for name in names]
-    if options.mapping == NO_MAPPING:
-        expected = as_they_stand(names, signs, values, mos)
-    else:
-        expected = expect(metrics, signs, values, mos, test)
-    expected = expected.as_settled(names, settled) if settled else expected
-    candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
+    candidates, expected, factors, bounds, problems = prepare(
+        scores, test, declared, settled, baseline, options
+    )
     rng = np.random.default_rng(options.rng)
-    draws = draw(candidates, target, factors, options, rng, REPORTED)
+    draws = draw(candidates, bounds.target, bounds.rated, factors, options, rng, REPORTED)
     notes = [*test.notes, *scores.notes, *expected.notes, *bounds.notes]
     notes += group_notes(factors, options.over_clips)
     record = replace(draws.settings, baseline=baseline), list(map(Note, notes)), options

@@ -8,12 +8,10 @@ from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.base import Floats, InputError, listing
 from mosbounds.inference.design import Design
 from mosbounds.inference.draws import Draws
-from mosbounds.noise.ceilings import fisher_z
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import STATISTICS, Statistic
 from mosbounds.statistics.weights import Weights
-from mosbounds.votes.target import applicable_methods, target_of
 
 FISHER_MEAN = "fisher_z_mean"
 
@@ -21,19 +19,25 @@ FISHER_MEAN = "fisher_z_mean"
 def within_groups(draws: Draws, labels: pd.Series, statistic: Statistic) -> pd.DataFrame:
     """Predictor by group. The scores are not mapped: a curve can be flat across a whole group."""
     x, mos = draws.candidates.scores * draws.candidates.signs, draws.target.mos
+    rated = draws.candidates.rated
+    assert rated is not None
     members = {name: rows for name, rows in labels.groupby(labels).indices.items() if len(rows) > 2}
     if not members:
         raise InputError("Correlations within groups need groups of three or more items.")
     table = pd.DataFrame(np.nan, range(x.shape[1]), labels.unique())
     for name, rows in members.items():
-        table[name] = statistic(Sample(x[rows], x[rows], mos[rows], Weights.whole(len(rows))))[0]
+        table[name] = statistic(
+            Sample(x[rows], x[rows], mos[rows], Weights.whole(len(rows)), rated=rated[rows])
+        )[0]
     # A small group can agree perfectly. Half of one swapped pair keeps its z finite.
     values, sizes = table.to_numpy(), labels.value_counts()[table.columns].to_numpy()
-    is_perfect, cap = np.abs(values) > 1 - 1e-9, 1 - statistic.step(sizes)
+    link, step = statistic.link, statistic.step(sizes)
+    is_perfect = np.abs(values - link.chance) > 1 - link.chance - 1e-9
     if not statistic.finest_step:  # it takes SRCC's, and an imperfect value can be higher still
-        cap = 1 - STATISTICS["srcc"].step(sizes)
-        cap = np.fmax(cap, np.fmax.reduce(np.where(is_perfect, 0, np.abs(values)), 1)[:, None])
-    mean = np.tanh(pd.DataFrame(fisher_z(np.where(is_perfect, values * cap, values))).mean(axis=1))
+        highest = np.fmax.reduce(np.where(is_perfect, 0, np.abs(values)), 1)[:, None]
+        step = np.fmin(STATISTICS["srcc"].step(sizes), 1 - highest)
+    z = link.to_z(np.where(is_perfect, link.inside(values, step), values))
+    mean = link.from_z(pd.DataFrame(z).mean(axis=1))
     left_out = [listing(table.columns[row]) for row in np.isnan(values)]
     table.insert(0, "n_groups", table.notna().sum(axis=1), allow_duplicates=True)
     table.insert(0, FISHER_MEAN, mean, allow_duplicates=True)
@@ -56,17 +60,13 @@ def influence(draws: Draws, labels: pd.Series, baseline: str) -> pd.DataFrame:
 
 def p1401_measures(draws: Draws, bounds: NoiseBounds) -> dict[str, Floats | float]:
     """An error counts only beyond the 95% confidence interval of its item's MOS."""
-    test, target = bounds.test, bounds.target
-    method = "data" if "data" in applicable_methods(test) else bounds.method
-    noise = target.noise
-    if method != bounds.method:
-        noise = (target.averaging * target.averaging) @ target_of(test, method).noise
+    target = bounds.target
     n_votes = np.nan_to_num(target.n_votes, nan=np.inf)
     # One vote has no spread of its own, so its variance came from the other items.
     is_small = (n_votes >= 2) & (n_votes < 30)
     quantile = np.where(is_small, stdtrit(np.clip(n_votes - 1, 1, 30), 0.975), ndtri(0.975))
     errors = np.abs(draws.candidates.fitted - target.mos[:, None])
-    excess = np.maximum(errors - (quantile * np.sqrt(np.maximum(noise, 0)))[:, None], 0)
+    excess = np.maximum(errors - (quantile * np.sqrt(np.maximum(target.vote_noise, 0)))[:, None], 0)
     freedom = len(errors) - MAPPINGS[draws.settings.mapping].n_parameters
     return {
         "rmse_p1401": np.sqrt((errors**2).sum(axis=0) / freedom),

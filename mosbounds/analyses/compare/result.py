@@ -3,21 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from mosbounds.analyses.compare import diagnostics
 from mosbounds.analyses.compare.classical import classical_tests
+from mosbounds.analyses.compare.preparation import reversed_from_data, sign_notes
 from mosbounds.analyses.compare.share_of_ceiling import resampled_ceiling, share_of_ceiling
 from mosbounds.analyses.direction import Expectation, Part
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark
 from mosbounds.analyses.joined.sources import as_labelled
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.ranking import ENDS, Ranking
-from mosbounds.base import Floats, InputError, Mask, Note, require_choice
+from mosbounds.base import Floats, InputError, Mask, Note, as_list, require_choice
 from mosbounds.inference.draws import Draws
 from mosbounds.inference.joint import Joint
 from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED
@@ -67,28 +66,25 @@ class Comparison(Ranking):
 
     @cached_property
     def _ceiling(self) -> Floats:
-        bound = self.draws.statistic.correlation.bound
-        return resampled_ceiling(self.bounds, bound, self.draws.method.design)
+        return resampled_ceiling(
+            self.bounds, self.draws.statistic.correlation, self.draws.method.design
+        )
+
+    @property
+    def ceilings(self) -> pd.DataFrame:
+        """The ceiling, or the floor, of the chosen statistic and of those shown beside it."""
+        names = pd.Index(self.options.asked, name="statistic")
+        return pd.DataFrame(map(self.bounds.estimate, names), names)
 
     @cached_property
     def reversed(self) -> list[str]:
         """The predictors whose sign was reversed because of the data, not by name or option."""
-        falls = (self.draws.candidates.signs < 0) | (self.draws.candidates.curve_signs < 0)
-        return list(compress(self.names, falls & self.expected.is_from_data))
+        return reversed_from_data(self.draws.candidates, self.expected)
 
     @cached_property
     def sign_notes(self) -> pd.Series:
         """By predictor, how it was oriented; empty if it rises with MOS as it stands."""
-        signs, is_reversed = self.draws.candidates.signs, np.isin(self.names, self.reversed)
-        notes = {
-            "Ranks backwards, given its known direction.": self.draws["srcc"][0] < 0,
-            "Its sign was reversed from the data, for only one of the ranks and the curve.": (
-                signs != self.draws.candidates.curve_signs
-            ),
-            "Falls as MOS rises, so its sign was reversed from the data.": is_reversed,
-            "Known to fall as MOS rises, so its sign was reversed.": signs < 0,
-        }
-        return pd.Series(np.select(list(notes.values()), list(notes), ""), self.names)
+        return sign_notes(self.draws.candidates, self.expected, self.draws.target.mos)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -143,19 +139,23 @@ class Comparison(Ranking):
         codes, values = pd.factorize(spelled_alike(labels), sort=labels.dtype.kind in "iuf")
         if not 2 <= len(values) <= MAX_TESTS:
             raise InputError(f"`by=` must make from 2 to {MAX_TESTS} subsets, not {len(values)}.")
+        shown = as_list(statistics or self.options.statistics)
+        options = replace(self.options, statistics=shown)
         for code, name in enumerate(map(as_text, values)):
             try:
-                results[name] = self._part(codes == code)
+                results[name] = self._part(codes == code, options)
             except InputError as error:
                 raise InputError(f"In the subset {name}: {error}") from None
         sources = as_labelled({name: x.draws.method.design.labels for name, x in results.items()})
-        bench = Benchmark.of(results, self.settings.baseline, sources, statistics)
+        bench = Benchmark.of(results, self.settings.baseline, sources, shown)
         return replace(bench, unit="subset")
 
     def without(self, source: str) -> "Comparison":
         """Judged again without one source's items. The predictors keep their directions."""
         require_choice("source", str(source), self.groups.unique())
-        rest = self._part((self.groups != str(source)).to_numpy() @ self.draws.target.averaging > 0)
+        rest = self._part(
+            (self.groups != str(source)).to_numpy() @ self.draws.target.averaging > 0, self.options
+        )
         return replace(rest, notes=[*rest.notes, Note(f"Left out: {source}.")])
 
     def against(self, baseline: str) -> "Comparison":
@@ -165,10 +165,10 @@ class Comparison(Ranking):
             return self
         return replace(self, settings=replace(self.settings, baseline=baseline))
 
-    def _part(self, items: Mask) -> "Comparison":
+    def _part(self, items: Mask, options: Options) -> "Comparison":
         signs, from_data = self.draws.candidates.signs, self.expected.is_from_data
         settled = dict(zip(self.names, zip(signs, from_data, strict=True), strict=True))
-        part = self.again(self.settings.baseline, self.options, (items, settled))
+        part = self.again(self.settings.baseline, options, (items, settled))
         # What was said of the directions still holds, since they are those of the whole.
         expected = part.expected._replace(notes=self.expected.notes)
         return replace(part, expected=expected, notes=[*part.notes, *map(Note, expected.notes)])

@@ -11,15 +11,20 @@ from mosbounds.inference.spread import deviations, spread
 from mosbounds.noise.ceilings import follow_pcc
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.statistics.moments import moments
+from mosbounds.statistics.oracle import follow
+from mosbounds.statistics.statistic import Statistic
 
 
-def resampled_ceiling(bounds: NoiseBounds, bound: str, design: Design) -> Floats:
+def resampled_ceiling(bounds: NoiseBounds, statistic: Statistic, design: Design) -> Floats:
     if not bounds.target.has_noise:
         return np.full(len(design), np.nan)
     mos, n = bounds.target.mos, design.sizes
     mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
     pcc = pcc_ceiling(design.means(bounds.target.noise[:, None])[:, 0], mos_var)
-    return pcc if bound == "pcc" else follow_pcc(bound, bounds.estimate(bound).value, pcc[0], pcc)
+    if statistic.bound == "pcc":
+        return pcc
+    moves = bounds.estimate(statistic.name).value, pcc[0], pcc
+    return follow_pcc(statistic.bound, *moves) if statistic.bound else follow(statistic, *moves)
 
 
 def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) -> tuple[Floats, ...]:

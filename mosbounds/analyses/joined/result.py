@@ -12,7 +12,7 @@ import xarray as xr
 from mosbounds.analyses.joined.sources import SameSources, Sources, find_sources
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.ranking import ENDS, Ranking
-from mosbounds.base import InputError, Note, listing, require_choice
+from mosbounds.base import InputError, Note, listing
 from mosbounds.inference.averaging import estimates
 from mosbounds.inference.draws import Draws
 from mosbounds.inference.joint import Joint
@@ -112,8 +112,6 @@ class Benchmark(Ranking):
         first = joint.tests[0]
         chosen = first.statistic.name
         statistics = statistics or [chosen, "plcc" if chosen == "srcc" else "srcc"]
-        for name in statistics:
-            require_choice("statistic", name, first.values.indexes["statistic"])
         settings = replace(joint_settings(joint), baseline=baseline)
         notes = [*notes_by_test({name: x.notes for name, x in results.items()}), *sources.notes]
         rules = {name: label for x in results.values() for name, label in x.rules.items()}
@@ -150,7 +148,7 @@ class Benchmark(Ranking):
         columns, chosen = self.joint.positions(self.names), self.joint.tests[0].statistic
         ends = estimates(self.joint, self.names)
         table = pd.DataFrame({chosen.name + end: x for end, x in zip(ENDS, ends, strict=True)})
-        for name in self.joint.tests[0].values.indexes["statistic"].drop(chosen.name):
+        for name in self.joint.statistics.drop(chosen.name):
             values = np.array(
                 [x[name][0, own] for x, own in zip(self.joint.tests, columns, strict=True)]
             )
@@ -175,7 +173,7 @@ class Benchmark(Ranking):
     @cached_property
     def dataset(self) -> xr.Dataset:
         """Each test's estimates and intervals, the overall gains, and the draw that tests share."""
-        statistics, names = self.joint.tests[0].values.indexes["statistic"], self.table.index
+        statistics, names = self.joint.statistics, self.table.index
         by_end = zip(("estimate", "low", "high"), ENDS, strict=True)
         tables = {
             x: self.by_test[statistics + end].set_axis(statistics, axis=1) for x, end in by_end

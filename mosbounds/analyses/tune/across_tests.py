@@ -95,7 +95,9 @@ class LeaveOneTestOut:
         for rows in parts:
             x, mos, sign = scores[rows], self._mos[rows], self._sign(rows)
             x = fit_curve(self._options.mapping, x, mos, sign)(x) if entry.is_mapped else sign * x
-            values.append(agreement_of(x[:, None], mos, statistic)[0])
+            test = self.tests[rows][0]
+            rated = list(self.bounds.values())[test].rated[rows[self._rows[test]]]
+            values.append(agreement_of(x[:, None], mos, statistic, rated)[0])
         return float(entry.mean(np.array(values)))
 
     def run(self, fit: Callable[[Mask, Floats], Choice]) -> Run:
@@ -120,7 +122,11 @@ class LeaveOneTestOut:
             candidates = Candidates.fit(
                 names, scores[rows], self._mos[rows], options.mapping, signs
             )
-            tests.append(draw(candidates, bounds.target, factors, options, rng, ["srcc", "rmse"]))
+            tests.append(
+                draw(
+                    candidates, bounds.target, bounds.rated, factors, options, rng, ["srcc", "rmse"]
+                )
+            )
         return Joint(
             tests, [x.method.design.labels for x in tests] if options.over_clips else self._sources
         )

@@ -19,6 +19,7 @@ from mosbounds.inference.options import Options
 from mosbounds.noise.scale import Scale
 from mosbounds.statistics.candidates import Candidates, first_twins
 from mosbounds.statistics.mappings.curve import NO_MAPPING, fit_subsets, require_spread
+from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -80,7 +81,8 @@ class CrossValidation:
         self.mos, self.averaging = target.mos, target.averaging
         self.tests, self.mapping = np.zeros(len(self.mos), dtype=np.intp), options.mapping
         require_spread(self.mos[self.tested], "linear")
-        self.bounds = {"": bounds_under(options, test.subset(self.tested @ self.averaging > 0))}
+        self._rated, items = Rated.of(target, labels), self.tested @ self.averaging > 0
+        self.bounds = {"": bounds_under(options.for_part(items), test.subset(items))}
         self._factors = [labels[self.tested] for labels in options.factors(test)]
         notes = [*self.bounds[""].notes, *group_notes(self._factors, options.over_clips)]
         self.notes = list(map(Note, notes))
@@ -93,7 +95,9 @@ class CrossValidation:
         fitted = self.mapped(choices)
         folds = zip(fitted, self.training, strict=True)
         training = [
-            agreement_of(x[train, None], self.mos[train], self._options.statistic)
+            agreement_of(
+                x[train, None], self.mos[train], self._options.statistic, self._rated[train]
+            )
             for x, train in folds
         ]
         scores = self.held_out(np.array([choice.scores for choice in choices]))
@@ -106,7 +110,17 @@ class CrossValidation:
     def joint(self, runs: list[Run]) -> Joint:
         target = self.bounds[""].target
         candidates = _as_candidates(runs, target.test.scale, self.mapping)
-        return Joint.of(draw(candidates, target, self._factors, self._options, self._rng, ["srcc"]))
+        return Joint.of(
+            draw(
+                candidates,
+                target,
+                self.bounds[""].rated,
+                self._factors,
+                self._options,
+                self._rng,
+                ["srcc"],
+            )
+        )
 
     def mapped(self, choices: list[Choice]) -> Floats:
         """Fold by item, in MOS: folds that chose differently score on different scales."""

@@ -41,8 +41,8 @@ class Errors(NamedTuple):
         freedom = np.maximum(total**2 / np.maximum(spread, 1e-200), fewest)
         return cls.of(Error(total, freedom), raters, contents, *least)
 
-    def at(self, first: Ints, second: Ints) -> "Errors":
-        return Errors(self.variances[:, first, second], self.freedoms[:, first, second])
+    def at(self, *positions: Ints) -> "Errors":
+        return Errors(*(np.array([view[positions] for view in each]) for each in self))
 
     @property
     def stderr(self) -> Floats:

@@ -48,7 +48,7 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     require_result(result, Comparison, "compare or evaluate")
     table, statistic = result.table.dropna(subset="gain"), result.draws.statistic
     ax = (canvas := Canvas.of_rows(ax, marked(table.index, result.reversed))).ax
-    value, low, high = result.bounds.estimate(statistic.bound)
+    value, low, high = result.bounds.estimate(statistic.name)
     if result.bounds.target.has_noise:
         band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
         line = ax.axvline(value, color=GREEN, linewidth=0.8)

@@ -57,7 +57,7 @@ def _columns(bench: Benchmark) -> list[_Column]:
         for name in bench.statistics:
             values, ceiling = (
                 result.table[name].reindex(table.index),
-                result.bounds.estimate(STATISTICS[name].bound),
+                result.bounds.estimate(name),
             )
             columns.append(
                 _Column(
@@ -69,9 +69,7 @@ def _columns(bench: Benchmark) -> list[_Column]:
                     result.best_set(name),
                 )
             )
-    each = np.array(
-        [x.bounds.estimate(STATISTICS[chosen].bound).value for x in bench.results.values()]
-    )
+    each = np.array([x.bounds.estimate(chosen).value for x in bench.results.values()])
     overall = np.nan if np.isnan(each).any() else float(STATISTICS[chosen].mean(each))
     # By the gain, since the means of predictors that some tests lack are not comparable.
     return [
@@ -102,7 +100,7 @@ def benchmark_view(bench: Benchmark) -> View:
     cells += [(OVERALL, name, ["", *column]) for name, column in gains.items()]
     word = bench.group_word
     is_error = STATISTICS[settings.statistic].link.sign < 0
-    mean = "geometric mean" if is_error else "mean in Fisher z"
+    mean = "geometric mean" if is_error else f"mean in {STATISTICS[settings.statistic].link.name}"
     key = (
         f"Mapping: {settings.mapping}. Overall: the {mean} over the {bench.unit}s, with "
         f"{settings.confidence_level * 100:g}% {settings.interval} intervals. gain: over "

@@ -43,7 +43,7 @@ def ceiling_methods(bounds: NoiseBounds) -> str:
     if not bounds.target.has_noise:
         return "Vote noise was not known, so there is no ceiling and no noise floor."
     return (
-        "The ceiling is the correlation with MOS expected of a predictor that knows each item's "
+        "The ceiling is the agreement with MOS expected of a predictor that knows each item's "
         f"true quality (Pieper and Voran). Vote noise was estimated {EXPLANATIONS[bounds.method]}."
     )
 

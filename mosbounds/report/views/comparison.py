@@ -38,12 +38,16 @@ def _methods(result: Comparison) -> str:
 
 def comparison_view(result: Comparison) -> View:
     table, settings = result.table, result.settings
-    others = [name for name in REPORTED if name != settings.statistic]
+    asked = result.options.asked[1:]
+    others = asked or [name for name in REPORTED if name != settings.statistic]
     kind = kind_of(result)
     cells = {
         kind: marked(table.index, result.reversed),
         settings.statistic.upper(): with_interval(table, settings.statistic, 3, 2),
-        **{name.upper(): [number(value) for value in table[name]] for name in others},
+        **{
+            x.upper(): with_interval(table, x, 3, 2) if asked else list(map(number, table[x]))
+            for x in others
+        },
     }
     if has_ceiling := result.bounds.target.has_noise:
         cells["ceil"] = [number(value, ".0%") for value in table["of_ceiling"]]
@@ -56,9 +60,16 @@ def comparison_view(result: Comparison) -> View:
     view = judged_view(result, {"": result.bounds}, title, cells | gain_cells(table), key)
     view.finding, view.methods, shared = finding(result), _methods(result), view.details
     view.remarks += parameter_remarks(result.rules)
-    view.details = lambda: {**shared(), "effects": records(result.effects)}
-    view.not_in_terminal = (*(name.upper() for name in others[1:]), "p adj.")
-    view.if_room = (others[0].upper(), *["ceil"] * has_ceiling)
+    view.details = lambda: {
+        **shared(),
+        "effects": records(result.effects),
+        "ceilings": records(result.ceilings),
+    }
+    view.not_in_terminal = ("p adj.", *(name.upper() for name in others[1:] if not asked))
+    view.if_room = (*[others[0].upper()] * (not asked), *["ceil"] * has_ceiling)
+    if asked and has_ceiling:
+        limits = (f"{x.upper()} {number(result.ceilings.loc[x, 'value'])}" for x in asked)
+        view.context.insert(-1, f"A perfect predictor would also have: {', '.join(limits)}.")
     view.figures[1:1], view.main_figure = [figure("ranking", result), figure("scatter", result)], 1
     view.figures += [figure("pairwise", result)] * (2 < len(result.names) <= MOST_IN_MATRIX)
     return view

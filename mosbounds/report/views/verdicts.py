@@ -22,12 +22,13 @@ from mosbounds.tables.saved_result import records
 from mosbounds.votes.target import UNKNOWN
 
 PAIRED_METHOD = (
-    "Gains were tested as paired differences in Fisher z (log for errors) by Student's t, with "
-    "standard errors from a bootstrap over whole groups."
+    "Gains were tested as paired differences in Fisher z (log for errors, log odds for shares of "
+    "pairs) by Student's t, with standard errors from a bootstrap over whole groups."
 )
 SEVERAL_METHOD = (
     "Each test had its own mapping, and the tests were averaged with equal weights in Fisher z "
-    "(log for errors). One draw over all distinct sources gave the correlation of their errors."
+    "(log for errors, log odds for shares of pairs). One draw over all distinct sources gave the "
+    "correlation of their errors."
 )
 GAINS_KEY = (
     "Lines are intervals for new sources, and may run off the plot. Any grey bars are the noise "
@@ -73,7 +74,7 @@ def judged_view(
 ) -> View:
     """``key`` explains the cells. The first figure is that of the gains."""
     settings = result.settings
-    bound = STATISTICS[settings.statistic].correlation.bound
+    bound = STATISTICS[settings.statistic].correlation.bound_name
     over = f"Gains over {settings.baseline or 'the defaults, held out'}"
     gains = figure("gains", result, caption=f"{over}. {GAINS_KEY}")
     rows = {name: records(x.table)[0] for name, x in by_test.items()}

@@ -1,0 +1,131 @@
+"""From a table of scores and a test to oriented, mapped candidates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.analyses.compare.columns import sort_columns
+from mosbounds.analyses.compare.reading import why_unusable
+from mosbounds.analyses.direction import (
+    Directions,
+    Expectation,
+    Settled,
+    as_they_stand,
+    declared_directions,
+    expect,
+)
+from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_under
+from mosbounds.base import InputError, all_or_error, as_list, require_choice
+from mosbounds.inference.groups import named_factors
+from mosbounds.inference.options import Options
+from mosbounds.statistics.candidates import Candidates
+from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
+from mosbounds.statistics.statistic import agreement_of
+from mosbounds.votes.matching import match_items
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
+from pooling.scores import Scores
+
+MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
+
+
+class Prepared(NamedTuple):
+    """``problems`` says why each predictor that is not among the candidates cannot be scored."""
+
+    candidates: Candidates
+    expected: Expectation
+    factors: list[pd.Series]
+    bounds: NoiseBounds
+    problems: dict[str, str]
+
+    def sign_notes(self) -> pd.Series:
+        return sign_notes(self.candidates, self.expected, self.bounds.target.mos)
+
+
+def reversed_from_data(candidates: Candidates, expected: Expectation) -> list[str]:
+    falls = (candidates.signs < 0) | (candidates.curve_signs < 0)
+    return list(compress(candidates.names, falls & expected.is_from_data))
+
+
+def sign_notes(candidates: Candidates, expected: Expectation, mos: np.ndarray) -> pd.Series:
+    """By predictor, how it was oriented; empty if it rises with MOS as it stands."""
+    signs = candidates.signs
+    notes = {
+        "Ranks backwards, given its known direction.": agreement_of(candidates.scores * signs, mos)
+        < 0,
+        "Its sign was reversed from the data, for only one of the ranks and the curve.": (
+            signs != candidates.curve_signs
+        ),
+        "Falls as MOS rises, so its sign was reversed from the data.": np.isin(
+            candidates.names, reversed_from_data(candidates, expected)
+        ),
+        "Known to fall as MOS rises, so its sign was reversed.": signs < 0,
+    }
+    return pd.Series(np.select(list(notes.values()), list(notes), ""), candidates.names)
+
+
+def line_up(
+    scores: Scores,
+    test: SubjectiveTest,
+    baseline: str | None,
+    predictors: Sequence[str] | None,
+    lower_is_better: Directions | None,
+    drop_unmatched: bool,
+    options: Options,
+    attribute: ByItem | None = None,
+) -> tuple[Scores, SubjectiveTest, dict[str, int], str]:
+    """The predictors' columns in the items' order, their declared signs, and the baseline."""
+    declared = declared_directions(lower_is_better, scores.table.columns)
+    test, rows = match_items(test, list(scores.table.index), "score", drop_unmatched)
+    baselines = [baseline] if baseline else []
+    named = None if predictors is None else list(dict.fromkeys([*as_list(predictors), *baselines]))
+    trusted = {*scores.rules, *declared, *baselines}
+    roles = (*named_factors(options.groups), options.system, attribute)
+    table, test, default = sort_columns(scores.table, rows, test, named, trusted, roles)
+    rules = {name: label for name, label in scores.rules.items() if name in table}
+    return replace(scores, table=table, rules=rules), test, declared, baseline or default or ""
+
+
+def prepare(
+    scores: Scores,
+    test: SubjectiveTest,
+    declared: dict[str, int],
+    settled: Settled,
+    baseline: str | None,
+    options: Options,
+) -> Prepared:
+    if options.n_resamples * scores.table.shape[1] > MAX_RESAMPLED_VALUES:
+        raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
+    steps = partial(options.factors, test), partial(bounds_under, options, test)
+    factors, bounds = all_or_error(*steps)
+    target, mos = bounds.target, bounds.target.mos
+    require_spread(mos, options.mapping)
+    values = target.averaging @ scores.table.to_numpy(dtype=float, na_value=np.nan)
+    reasons = zip(scores.table, (why_unusable(x, target.names) for x in values.T), strict=True)
+    problems = {name: scores.problems.get(name, why) for name, why in reasons if why}
+    if baseline is not None:
+        require_choice("baseline", baseline, scores.table)
+    if baseline in problems:
+        raise InputError(
+            f"The baseline {baseline!r} cannot be scored. {problems[baseline]} Mend it, or set "
+            "`baseline=` to another predictor."
+        )
+    usable = ~scores.table.columns.isin(list(problems))
+    if not usable.any():
+        raise InputError(
+            " ".join(["No predictor can be scored.", *(f"{k}: {x}" for k, x in problems.items())])
+        )
+    names, values = list(scores.table.columns[usable]), values[:, usable]
+    metrics = [None if name in scores.rules else name for name in names]
+    signs = [declared.get(name, 0) for name in names]
+    if options.mapping == NO_MAPPING:
+        expected = as_they_stand(names, signs, values, mos)
+    else:
+        expected = expect(metrics, signs, values, mos, test)
+    expected = expected.as_settled(names, settled) if settled else expected
+    candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
+    return Prepared(candidates, expected, factors, bounds, problems)
