@@ -13,6 +13,8 @@ from .analyses.plan import plan as plan
 from .analyses.ranking import verdict_matrix as verdict_matrix
 from .analyses.reliability.reliability import Reliability as Reliability
 from .analyses.reliability.reliability import reliability as reliability
+from .analyses.resolution.resolution import resolution as resolution
+from .analyses.resolution.result import Resolution as Resolution
 from .analyses.score import score as score
 from .analyses.systems.compare_systems import compare_systems as compare_systems
 from .analyses.systems.result import Systems as Systems

@@ -7,6 +7,7 @@ from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.reliability.reliability import Reliability
+from mosbounds.analyses.resolution.result import Resolution
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import InputError
@@ -18,6 +19,7 @@ from mosbounds.report.views.bounds import bounds_view, model_check_view
 from mosbounds.report.views.comparison import comparison_view
 from mosbounds.report.views.raters import recovery_view
 from mosbounds.report.views.reliability import reliability_view
+from mosbounds.report.views.resolution import resolution_view
 from mosbounds.report.views.systems import systems_view
 from mosbounds.report.views.tuning import tuning_view
 from mosbounds.tables.files import PathLike
@@ -32,6 +34,7 @@ _VIEWS: dict[type, Callable[[Any], View]] = {
     VoteModelCheck: model_check_view,
     Recovery: recovery_view,
     Reliability: reliability_view,
+    Resolution: resolution_view,
     Systems: systems_view,
     SystemsByScale: systems_view,
 }

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mosbounds.tables.table import as_text
+
 Mark = Literal["best", "near"]
 _MOST_DIGITS = 8
 
@@ -91,6 +93,12 @@ def plain_cells(table: pd.DataFrame, pattern: str = ".4f") -> pd.DataFrame:
         return number(value, pattern) if isinstance(value, float) or pd.isna(value) else str(value)
 
     return table.reset_index(allow_duplicates=True).astype(object).map(cell)
+
+
+def named_cells(table: pd.DataFrame, cells: Mapping[str, Any]) -> pd.DataFrame:
+    """Columns of text, after those of the table's index."""
+    names = table.index.to_frame(index=False).astype(object).map(as_text)
+    return pd.concat([names, pd.DataFrame(cells, dtype=object)], axis=1)
 
 
 def numbered_matrix(matrix: pd.DataFrame, column: str) -> tuple[pd.DataFrame, pd.DataFrame, str]:

@@ -16,7 +16,13 @@ BENCHMARKS = {
     for function in (
         *(rivals.clip_bootstrap, rivals.logistic_refits, rivals.log_reading, rivals.hysteresis),
         *(rivals.main_job, scaling.items, scaling.frames, scaling.start_up, scaling.long_log),
-        *(rivals.score, scaling.benchmark, rivals.mixed_model, scaling.million_votes),
+        *(
+            rivals.score,
+            scaling.benchmark,
+            rivals.mixed_model,
+            scaling.million_votes,
+            scaling.pairs,
+        ),
         *(scaling.many_items, scaling.tuning, scaling.sparse_raters, limits.largest_files),
     )
 }

@@ -14,8 +14,10 @@ from tests.calibration import (
     ceilings,
     constants,
     crossed,
+    pair_statistics,
     raters,
     real_sources,
+    resolution,
     several_tests,
     split_panel,
     system_differences,
@@ -51,6 +53,11 @@ STUDIES = {
     "systems_some_equal": system_differences.some_equal,
     "systems_power": system_differences.power,
     "reliability": raters.coverage,
+    "pairs": pair_statistics.coverage,
+    "pair_ceilings": pair_statistics.ceilings,
+    "pair_floors": pair_statistics.floors,
+    "agreement": resolution.bands,
+    "condition_bias": resolution.bias,
     "tuning": tuning.null_and_recovery,
 }
 ON_REAL_DATA = {
@@ -61,6 +68,7 @@ ON_REAL_DATA = {
     "split_panel": split_panel.errors,
     "system_split_panel": systems.split_panels,
     "system_halves": system_differences.halves,
+    "real_agreement": resolution.held_out,
     "screening": raters.screening,
     "real_ceilings": split_panel.all_methods,
 }

@@ -7,8 +7,10 @@ from tests import real_data
 from tests.calibration import (
     ceilings,
     crossed,
+    pair_statistics,
     raters,
     real_sources,
+    resolution,
     several_tests,
     split_panel,
     system_differences,
@@ -161,3 +163,37 @@ def test_halves_of_a_real_test_agree_on_its_systems():
 def test_random_voters_in_a_crowd_are_caught():
     row = raters.screening(raters.SCREENED[:1], 4).iloc[0]
     assert row["caught %"] >= 0.85 and row["others rejected %"] <= 0.02
+
+
+@pytest.mark.parametrize("name", pair_statistics.NAMES)
+def test_statistics_of_pairs(name):
+    row = pair_statistics.coverage([name], pair_statistics.SHAPES[:1], 30).iloc[0]
+    assert row.filter(regex="value|gain").min() >= 0.93 - slack(0.93, 60)
+    assert row["false verdicts %"] <= 0.05 + slack(0.05, 30)
+
+
+def test_ceilings_of_pairs():
+    assert (
+        pair_statistics.ceilings(["12 x 8, 8 votes"], 12).filter(like="error").abs().max(axis=None)
+        < 0.01
+    )
+
+
+def test_the_noise_floor_of_a_share_of_pairs():
+    row = verdicts.noise_floor([(Design(8, votes=8, statistic="c0"), "complete")], 80).iloc[0]
+    assert 0.01 <= row["passed %"] <= 0.1
+
+
+def test_agreement_bands_and_biases():
+    assert (
+        resolution.bands(resolution.DESIGNS[:1], 30).iloc[0].filter(regex="within|across").min()
+        > 0.93
+    )
+    row = resolution.bias(resolution.CODECS[2:], 30).iloc[0]
+    assert row["in MOS %"] > 0.9 and row["fair ones called biased %"] <= 0.05 + slack(0.05, 60)
+    assert row["0.2 estimated as"] == pytest.approx(0.2, abs=0.03)
+
+
+@real_data.needs_data
+def test_stated_agreement_holds_on_a_new_source():
+    assert resolution.held_out(["vmaf"]).iloc[0, 1:].max() <= 0.06

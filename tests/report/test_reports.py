@@ -54,10 +54,12 @@ def drawings(study, hostile):
     benchmarks = [results[1].by(np.arange(60) % 7), hostile.by(HOSTILE * 15)]
     listening = mosbounds.simulate_systems(dict(zip(HOSTILE, [2, 3, 3.1, 4], strict=True)))
     systems = [mosbounds.compare_systems(x) for x in (listening, dict.fromkeys(HOSTILE, listening))]
+    meaning = mosbounds.resolution(long.iloc[:, :3], study.test, by=HOSTILE * 15)
     return {
         **{name: [*results, hostile] for name in ("ranking", "scatter")},
         "pairwise": [*results, hostile, systems[0]],
         "systems": systems,
+        **{x: [meaning] for x in ("agreement_curve", "decision_rates", "condition_bias")},
         "variance_components": systems,
         "rater_agreement": [mosbounds.reliability(study.test)],
         "forest": benchmarks,
@@ -111,6 +113,7 @@ def test_names_stay_text_in_every_format(hostile):
         "bounds --n-votes 15",
         "systems s/systems.csv --vote quality --vote naturalness",
         "reliability s/votes.csv",
+        "resolution s/scores.csv s/votes.csv --items s/items.csv --by src",
     ],
 )
 def test_reports_are_self_contained(study, line):

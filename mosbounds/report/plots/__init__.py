@@ -4,14 +4,18 @@ from mosbounds.report.plots.clip import timeline
 from mosbounds.report.plots.comparison import pairwise, ranking, scatter
 from mosbounds.report.plots.gain_plots import forest, gains
 from mosbounds.report.plots.reliability import rater_agreement
+from mosbounds.report.plots.resolution import agreement_curve, condition_bias, decision_rates
 from mosbounds.report.plots.system_plots import systems, variance_components
 from mosbounds.report.plots.tuning import overfitting, tuning_curve
 from mosbounds.report.plots.votes import binomos, ceiling_by_votes, ceilings, raters, vote_variance
 
 __all__ = [
+    "agreement_curve",
     "binomos",
     "ceiling_by_votes",
     "ceilings",
+    "condition_bias",
+    "decision_rates",
     "forest",
     "gains",
     "overfitting",

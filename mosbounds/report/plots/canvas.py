@@ -78,6 +78,11 @@ class Canvas:
         return self.ax
 
 
+def offset_in_row(position: int, n: int) -> float:
+    """Where several marks share a row."""
+    return 0.75 * (position - (n - 1) / 2) / n
+
+
 def shortened(names: Iterable[object], most: int = 24) -> list[str]:
     """Long names lose the ends they all share, then their middle.
 

@@ -12,7 +12,7 @@ from mosbounds.analyses.systems.planning import pilot_summaries
 from mosbounds.analyses.systems.result import Systems, SystemsByScale, parts_of
 from mosbounds.base import InputError
 from mosbounds.inference.multiplicity import ADJUSTMENTS
-from mosbounds.report.view import View, number, numbered_matrix, p_value, with_interval
+from mosbounds.report.view import View, named_cells, number, numbered_matrix, p_value, with_interval
 from mosbounds.report.views.bounds import notices
 from mosbounds.report.views.figures import figure
 from mosbounds.report.views.systems_finding import finding, leaders, what_would_help
@@ -113,12 +113,7 @@ def _system_cells(table: pd.DataFrame, digits: int) -> pd.DataFrame:
         cells |= {"letters here": list(table["letters_here"])} if has_letters else {}
     cells |= _verdict_cells(table) if "verdict" in table else {}
     cells["votes"] = [number(count, "d") for count in table["n_votes"]]
-    return _with_names(table, cells)
-
-
-def _with_names(table: pd.DataFrame, cells: Mapping[str, Any]) -> pd.DataFrame:
-    names = table.index.to_frame(index=False)
-    return pd.concat([names, pd.DataFrame(cells, dtype=object)], axis=1)
+    return named_cells(table, cells)
 
 
 def _detail(
@@ -128,7 +123,7 @@ def _detail(
     if part == "components" and not matrix:
         table = result.components
         patterns = {"variance": ".4g", "sd": ".3g", "share": ".0%"}
-        cells = _with_names(
+        cells = named_cells(
             table, {k: [number(x, p) for x in table[k]] for k, p in patterns.items()}
         )
         context += [
@@ -144,7 +139,7 @@ def _detail(
         context.append(key)
     else:
         columns = {"difference": with_interval(table, "difference", digits, sign="+")}
-        cells = _with_names(table, columns | _verdict_cells(table))
+        cells = named_cells(table, columns | _verdict_cells(table))
         context.append(f"{_PAIRS_KEY} P-values are {ADJUSTMENTS[view.settings['adjust']]}.")
     return replace(view, data=table, cells=cells, context=context, if_room=())
 

@@ -1,0 +1,1 @@
+"""What a difference in a metric means to viewers."""
