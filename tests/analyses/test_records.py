@@ -19,7 +19,7 @@ from tests import pinned
 @pytest.mark.parametrize("name", ["compare", "evaluate", "tune", "combine"])
 def test_every_analysis_lists_the_shared_options(name):
     parameters = inspect.signature(getattr(mosbounds, name)).parameters
-    shows_one_statistic = analysis.__name__ in ("tune", "combine")
+    shows_one_statistic = name in ("tune", "combine")
     missing = {each.name for each in fields(Options)} - set(parameters)
     assert missing == ({"statistics"} if shows_one_statistic else set())
     assert all(each.kind != each.VAR_KEYWORD for each in parameters.values())
