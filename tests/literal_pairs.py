@@ -32,7 +32,9 @@ def of_pairs(name, x, mos, variance, n_votes, pairs=None):
 def within_srcc(x, mos, source):
     table = pd.DataFrame({"x": x, "mos": mos}).groupby(source).rank().groupby(source)
     r, n = table.corr().xs("x", level=1)["mos"], table.size()
-    return np.tanh(np.arctanh(r.where(r.abs() < 1 - 1e-9, r * (1 - 6 / (n**3 - n)))).mean())
+    return np.tanh(
+        np.arctanh(r.where(r.abs() < 1 - 1e-9, r * (1 - np.minimum(6 / (n**3 - n), 0.01)))).mean()
+    )
 
 
 def literal(name, x, items, pairs=None):

@@ -143,6 +143,8 @@ def _joined(arguments: Mapping[str, Any]) -> Benchmark:
     shown = shown or list(
         dict.fromkeys(x for y in results.values() for x in y.options.statistics or ())
     )
+    if shown and not arguments.get("statistics"):
+        shown.insert(0, changes.get("statistic", next(iter(results.values())).settings.statistic))
     for name, result in results.items():
         if changes or not set(shown) <= set(result.draws.values.indexes["statistic"]):
             options = replace(result.options, statistics=shown, **changes)

@@ -52,7 +52,9 @@ def benchmark(
             results,
             **vars(
                 replace(
-                    overall, baseline=baseline, statistics=judging.statistics or overall.statistics
+                    overall,
+                    baseline=baseline,
+                    statistics=None if judging.statistics else overall.statistics,
                 )
             ),
         )

@@ -47,9 +47,10 @@ def simulated_ceiling(
     z = statistic.link.to_z(statistic.link.inside(draws, statistic.step(len(mos))))
     own = multiplier * z.std() * np.sqrt(len(mos) / len(target.mos))
     reach = np.hypot(fisher_z(np.array(pcc[1:])) - fisher_z(pcc.value), own)
-    start = statistic.link.inside(np.array(value), statistic.step(len(target.mos)))
-    low, high = statistic.link.from_z(statistic.link.to_z(start) + reach * [-1, 1]).tolist()
-    return Estimate(value, min(max(low, statistic.link.chance), value), max(high, value))
+    link, step = statistic.link, statistic.step(len(target.mos))
+    ends = link.from_z(link.to_z(link.inside(np.array(value), step)) + reach * [-1, 1])
+    low, high = np.clip(ends + step * np.array([-1, 1]), link.chance, 1).tolist()
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def _spaced(mos: Floats) -> Ints:

@@ -14,6 +14,7 @@ from mosbounds.statistics.statistic import statistic
 from mosbounds.statistics.weights import Weights
 
 FEWEST_ITEMS = 3  # in a source
+_MOST_SHORT = 0.01  # of 1, that a perfect source may count as
 
 
 @statistic(
@@ -46,7 +47,7 @@ def _mean(total: Floats, count: Floats) -> Floats:
 
 def _z(correlations: Floats, sizes: np.ndarray) -> Floats:
     """A small source can agree perfectly. Half of one swapped pair keeps its z finite."""
-    cap = 1 - half_swap(np.maximum(sizes, FEWEST_ITEMS))
+    cap = 1 - np.minimum(half_swap(np.maximum(sizes, FEWEST_ITEMS)), _MOST_SHORT)
     return fisher_z(np.where(np.abs(correlations) > 1 - 1e-9, correlations * cap, correlations))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
-from scipy.stats import norm
+from scipy.stats import iqr, norm
 
 import mosbounds
 from mosbounds import InputError, resolution
@@ -113,9 +113,11 @@ def test_bias_is_an_analysis_of_covariance(is_within):
     codec = np.array(list("abc"))[(np.arange(108) if is_within else source) % 3]
     scores["x"] += 0.8 * (codec == "a")
     table = resolution(scores, mos, groups=source).bias(codec).loc["x"]
-    model = "x ~ C(codec, Sum) + y + I(y**2) + I(y**3)" + " + C(source)" * is_within
-    fit = smf.ols(model, scores.assign(y=mos - 50, codec=codec, source=source)).fit()
-    assert table["score_bias"].iloc[:2].tolist() == approx(fit.params.filter(like="codec").tolist())
+    model = "z ~ C(codec, Sum) + y + I(y**2) + I(y**3)" + " + C(source)" * is_within
+    z = np.sort(mos)[scores["x"].rank().astype(int) - 1]
+    fit = smf.ols(model, scores.assign(z=z, y=mos - 50, codec=codec, source=source)).fit()
+    expected = fit.params.filter(like="codec") * iqr(scores["x"]) / iqr(z)
+    assert table["score_bias"].iloc[:2].tolist() == approx(expected.tolist())
     assert table["within_source"].all() == is_within and table["bias"].sum() == approx(0)
     assert table.loc["a", "verdict"] == "over-rated"
 
@@ -131,11 +133,42 @@ def test_bias_follows_the_directions_of_the_metric_and_of_the_scale():
         study.test.with_votes(study.test.votes.eval("vote = 6 - vote"), ""), best="low"
     )
     other = resolution(lpips.to_frame("lpips"), turned).bias(codec).loc[("lpips", "neural")]
-    assert other["verdict"] == "over-rated" and other["bias"] == approx(-row["bias"])
+    assert other["verdict"] == "over-rated" and other["bias"] == approx(row["bias"])
+
+
+def test_values_of_few_sources_get_no_verdict():
+    scores, mos, source = normal(8, 9)
+    meaning, codec = resolution(scores, mos, groups=source), ["odd", *["a", "b"] * 35, "a"]
+    table = meaning.bias(codec).loc["x"]
+    assert table["p_value"].isna().tolist() == [False, False, True]
+    with pytest.raises(InputError, match="recur in 3 or more"):
+        meaning.bias(source)
+
+
+def test_backward_metrics_and_two_sources():
+    scores, mos, source = normal(2, 60, source_sd=0.1)
+    backward = resolution(scores, mos, groups=source, lower_is_better=["x"]).agreement(1).loc["x"]
+    assert backward["low"] < backward["probability"] < 0.2
+    assert resolution(scores, mos, groups=source).table["delta_90_across"].notna().all()
+
+
+def test_rounding_does_not_improve_a_metric():
+    test = mosbounds.simulate_test(n_items=200)
+    x = test.items["quality"] + np.random.default_rng(1).normal(0, 0.6, 200)
+    table = resolution(
+        pd.DataFrame({"x": x, "y": (x / 2).round()}),
+        test,
+        groups="none",
+        predictors=["x", "y"],
+        n_resamples=50,
+    ).table
+    assert table["ad_hoc_viewers"].is_monotonic_decreasing and table.loc["y", "delta_75"] == 1
 
 
 def test_in_the_shell():
     mosbounds.simulate_study(n_sources=6, fps=4).write("s")
+    items = pd.read_csv("s/items.csv")
+    items.assign(codec=["a", "b"] * 30).to_csv("s/items.csv", index=False)
     line = "resolution s/scores.csv s/votes.csv --items s/items.csv"
     assert {"delta_75", "delta_95_across", "ideal_ci", "ad_hoc_viewers"} <= set(csv(line))
     stated = csv(f"{line} --delta 2").loc["mean", "probability"]
@@ -145,10 +178,10 @@ def test_in_the_shell():
         in text
     )
     assert "cannot say" in run(f"{line} --delta 500").stdout
-    assert len(csv(f"{line} --show decisions")) == 9 and len(csv(f"{line} --by src")) == 18
+    assert len(csv(f"{line} --show decisions")) == 9 and len(csv(f"{line} --by codec")) == 6
     assert "--by" in run(f"{line} --show bias", 2).stderr
     for format in ("json", "markdown", "latex"):
-        assert "perc5" in run(f"{line} --by src --show deltas --format {format}").stdout
+        assert "perc5" in run(f"{line} --by codec --show deltas --format {format}").stdout
 
 
 @real_data.needs_data

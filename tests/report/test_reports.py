@@ -113,7 +113,7 @@ def test_names_stay_text_in_every_format(hostile):
         "bounds --n-votes 15",
         "systems s/systems.csv --vote quality --vote naturalness",
         "reliability s/votes.csv",
-        "resolution s/scores.csv s/votes.csv --items s/items.csv --by src",
+        "resolution s/scores.csv s/votes.csv --items s/items.csv",
     ],
 )
 def test_reports_are_self_contained(study, line):

@@ -20,6 +20,7 @@ def within_groups(draws: Draws, labels: pd.Series, statistic: Statistic) -> pd.D
     """Predictor by group. The scores are not mapped: a curve can be flat across a whole group."""
     x, mos = draws.candidates.scores * draws.candidates.signs, draws.target.mos
     rated = draws.candidates.rated
+    statistic = STATISTICS["srcc"] if "sources" in statistic.needs else statistic
     assert rated is not None
     members = {name: rows for name, rows in labels.groupby(labels).indices.items() if len(rows) > 2}
     if not members:
@@ -33,6 +34,8 @@ def within_groups(draws: Draws, labels: pd.Series, statistic: Statistic) -> pd.D
     values, sizes = table.to_numpy(), labels.value_counts()[table.columns].to_numpy()
     link, step = statistic.link, statistic.step(sizes)
     is_perfect = np.abs(values - link.chance) > 1 - link.chance - 1e-9
+    if "pairs" in statistic.needs:
+        step = 1 / np.maximum(sizes**2 - sizes, 2)
     if not statistic.finest_step:  # it takes SRCC's, and an imperfect value can be higher still
         highest = np.fmax.reduce(np.where(is_perfect, 0, np.abs(values)), 1)[:, None]
         step = np.fmin(STATISTICS["srcc"].step(sizes), 1 - highest)

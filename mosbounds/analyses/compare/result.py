@@ -139,7 +139,7 @@ class Comparison(Ranking):
         codes, values = pd.factorize(spelled_alike(labels), sort=labels.dtype.kind in "iuf")
         if not 2 <= len(values) <= MAX_TESTS:
             raise InputError(f"`by=` must make from 2 to {MAX_TESTS} subsets, not {len(values)}.")
-        shown = as_list(statistics or self.options.statistics)
+        shown = as_list(statistics or (self.options.asked if self.options.statistics else ()))
         options = replace(self.options, statistics=shown)
         for code, name in enumerate(map(as_text, values)):
             try:
@@ -174,7 +174,7 @@ class Comparison(Ranking):
         return replace(part, expected=expected, notes=[*part.notes, *map(Note, expected.notes)])
 
     def by_group(self, statistic: str | None = None) -> pd.DataFrame:
-        """Correlations of the unmapped scores within each group, and their Fisher-z mean.
+        """A statistic of the unmapped scores within each group, and its mean on the scale of z.
 
         A group of under three items, or with constant scores or MOS, has none. ``n_groups`` counts
         the rest, and a last column, ``note``, then names those left out.

@@ -1,5 +1,8 @@
 """How much a metric over- or under-rates a condition, at equal MOS."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
@@ -14,6 +17,7 @@ from mosbounds.statistics.weights import Weights
 from mosbounds.votes.target import Target
 
 MAX_VALUES = 50
+FEWEST_SOURCES = 3  # in which a value must occur to be judged
 _DEGREE = 3
 _LEAST_WITHIN = 0.1  # of the variance of every contrast, to compare within sources
 _WORDS = {"better": "over-rated", "worse": "under-rated"}
@@ -22,41 +26,46 @@ _WORDS = {"better": "over-rated", "worse": "under-rated"}
 def condition_bias(
     candidates: Candidates, target: Target, labels: pd.Series, design: Design, level: float
 ) -> pd.DataFrame:
-    """By predictor and value. The biases of one predictor sum to 0 over the values.
+    """By predictor and value. The biases of one predictor sum to 0 over the items.
 
     Where the values vary within sources, they are compared there. Scores are regressed on MOS,
     not the reverse: a mapping's errors lean toward the middle of the scale, which would make any
     poor condition look over-rated.
     """
     code, values = pd.factorize(labels, sort=True)
-    if not 2 <= len(values) <= min(MAX_VALUES, len(code) // 3):
+    n_items, n_sources = (
+        np.bincount(code),
+        pd.Series(design.group).groupby(code).nunique().to_numpy(),
+    )
+    if not 2 <= len(values) <= MAX_VALUES or n_sources.max() < FEWEST_SOURCES:
         raise InputError(
-            f"`by=` must have from 2 to {MAX_VALUES} values with three items each on average, and "
-            f"{labels.name} has {len(values)}."
+            f"`by=` must have from 2 to {MAX_VALUES} values that recur in {FEWEST_SOURCES} or more "
+            f"sources. {labels.name} has {len(values)}, in at most {n_sources.max()} each."
         )
-    responses = np.hstack(
-        [_as_mos(candidates.scores * candidates.signs, target.mos), candidates.scores]
-    )
-    terms, n = _terms(target, code), len(candidates.names)
+    n, scores = len(candidates.names), candidates.scores * candidates.signs
+    straight, terms = _as_mos(scores, target.mos), _terms(target, code)
     is_within = _varies_within(terms, design.group)
-    fits = _fits(responses, terms, np.nan_to_num(target.noise), design.group * is_within, design)
-    offsets, slopes = np.insert(fits[:, : len(values) - 1], 0, 0, axis=1), fits[:, -1:]
-    offsets = offsets - offsets.mean(axis=1, keepdims=True)
-    mapped, raw = (
-        x.transpose(0, 2, 1).reshape(len(fits), -1) for x in np.split(offsets, 2, axis=2)
-    )
-    slopes = np.repeat(slopes[:, 0, :n], len(values), axis=1)
-    in_mos, in_score = _ratio(mapped, slopes, design, level), _errors(raw, design)
-    lead, tested = mapped[0] * (-1 if target.test.best == "low" else 1), _errors(mapped, design)
+    fits = _fits(straight, terms, np.nan_to_num(target.noise), design.group * is_within, design)
+    offsets = np.insert(fits[:, : len(values) - 1], 0, 0, axis=1)
+    offsets -= np.average(offsets, axis=1, weights=n_items, keepdims=True)
+    offsets, slopes = offsets.mT.reshape(len(fits), -1), np.repeat(fits[:, -1], len(values), axis=1)
+    freedom = np.tile(np.where(n_sources < FEWEST_SOURCES, np.nan, n_sources - 1), n)
+    errors_of, best = partial(_errors, design, freedom), -1 if target.test.best == "low" else 1
+    errors, own = errors_of(offsets), np.split(np.arange(offsets.shape[1]), n)
     # Each predictor is a question of its own.
-    families = ((lead[own], tested.at(own)) for own in np.split(np.arange(len(lead)), n))
-    judged = pd.concat(judge_differences(x, own, own, level, "fdr", None) for x, own in families)
+    judged = pd.concat(
+        judge_differences(best * offsets[0, x], errors.at(x), errors.at(x), level, "fdr", None)
+        for x in own
+    )
+    in_mos = _ratio(best * offsets, slopes, lambda x: errors_of(x).reach(level))
+    units = np.repeat(_middle_range(scores) / _middle_range(straight), len(values))
+    in_score = offsets[0] * units * np.repeat(candidates.signs, len(values))
     columns = {
-        "n_items": np.tile(np.bincount(code), n),
+        "n_items": np.tile(n_items, n),
         **dict(zip(("bias", "bias_low", "bias_high"), in_mos, strict=True)),
-        "score_bias": raw[0],
-        "score_bias_low": raw[0] - in_score.reach(level),
-        "score_bias_high": raw[0] + in_score.reach(level),
+        "score_bias": in_score,
+        "score_bias_low": in_score - units * errors.reach(level),
+        "score_bias_high": in_score + units * errors.reach(level),
         **{name: judged[name].to_numpy() for name in ("p_value", "p_adjusted")},
         "verdict": judged["verdict"].replace(_WORDS).to_numpy(),
         "within_source": is_within,
@@ -65,25 +74,28 @@ def condition_bias(
     return pd.DataFrame(columns, index)
 
 
-def _errors(values: Floats, design: Design) -> Errors:
-    found = spread(values, design)
-    return Errors.of(
-        Error(np.where(np.isnan(values[0]), np.nan, found.larger**2), found.group_freedom)
-    )
+def _errors(design: Design, freedom: Floats, values: Floats) -> Errors:
+    """A value has as many degrees of freedom as the sources that it occurs in allow."""
+    variance = np.where(np.isnan(values[0] + freedom), np.nan, spread(values, design).larger ** 2)
+    return Errors.of(Error(variance, freedom))
 
 
-def _ratio(offset: Floats, slope: Floats, design: Design, level: float) -> list[Floats]:
+def _ratio(offset: Floats, slope: Floats, reach: Callable[[Floats], Floats]) -> list[Floats]:
     """With Fieller's interval. Where the slope could be 0, a bias has no size in MOS."""
     a, b = offset[0], slope[0]
-    one, other, both = (
-        _errors(x, design).reach(level) ** 2 for x in (offset, slope, offset + slope)
-    )
+    one, other, both = (reach(x) ** 2 for x in (offset, slope, offset + slope))
     cross = np.clip((both - one - other) / 2, -np.sqrt(one * other), np.sqrt(one * other))
     is_sure = (b > 0) & (b**2 > other)
     scale = np.where(is_sure, b**2 - other, np.nan)
     centre = (a * b - cross) / scale
     half = np.sqrt(np.maximum(centre**2 - (a**2 - one) / scale, 0))
     return [a / np.where(is_sure, b, np.nan), centre - half, centre + half]
+
+
+def _middle_range(values: Floats) -> Floats:
+    """Of each column: between its quartiles or, if those are equal, its ends."""
+    inner = np.subtract(*np.percentile(values, [75, 25], axis=0))
+    return np.where(inner > 0, inner, np.ptp(values, axis=0))
 
 
 def _as_mos(scores: Floats, mos: Floats) -> Floats:

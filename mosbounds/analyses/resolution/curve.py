@@ -16,9 +16,11 @@ from mosbounds.statistics.weights import Weights
 
 FEWEST_PAIRS = 20
 _N_BINS = 100
+_FEW_VALUES = 12
 # The share of the pairs to either side that a point rests on. It narrows as pairs^(-1/5).
 _WINDOW, _AT_PAIRS, _WINDOW_LIMITS = 0.12, 4000, (0.04, 0.5)
 _FROM_OTHERS = 0.2  # of the pairs at a difference or beyond, must be left without any one source
+_ENOUGH_TO_SPARE_ONE = 4  # sources
 Counter = Callable[[Pairs, Ints, int, Weights], Floats]
 
 
@@ -30,6 +32,7 @@ class AgreementCurve:
     probability: Floats
     low: Floats
     high: Floats
+    is_stepped: bool  # for a metric of few values, whose differences are only these
 
     def at(self, delta: ArrayLike) -> Floats:
         """The probability and its band; NaN past the curve's end."""
@@ -41,7 +44,7 @@ class AgreementCurve:
         found = []
         for line in (self.probability, self.high, self.low):
             k = int(np.argmax(line >= probability))
-            around = slice(k - 1, k + 1)
+            around = slice(k - (not self.is_stepped), k + 1)
             found.append(
                 float(np.interp(probability, line[around], self.delta[around])) if k else np.nan
             )
@@ -69,18 +72,21 @@ def agreement_curve(
     # The largest differences often come from one source alone. They may not raise the curve.
     beyond = np.cumsum(n[:, ::-1], axis=1)[:, ::-1]
     is_shared = beyond[design.left_out].min(axis=0, initial=np.inf) >= _FROM_OTHERS * beyond[0]
-    if not is_shared.any():
-        return None
+    is_shared[0] = True
+    is_shared |= design.n_groups < _ENOUGH_TO_SPARE_ONE
     end = int(np.flatnonzero(is_shared)[-1]) + 1
     n = n[:, :end]
     lead, support = _smoothed(n, counts[:, :end] @ [-0.5, 0, 0.5], window)
+    way = -1 if lead[0] @ n[0] < 0 else 1  # a metric that ranks backwards falls from a half
+    lead = way * lead
     fitted = np.clip(isotonic_regression(lead[0], weights=n[0]).x, 0, 0.5)
     # On this scale a share's error hardly depends on the share, even next to 1.
     errors = spread(np.arcsin(2 * np.clip(lead, -0.5, 0.5)), design)
     least = 1 / np.sqrt(np.minimum(support, len(x) * 4))
     reach = multiplier(errors.group_freedom, level) * np.maximum(errors.larger, least)
     low, high = (
-        np.sin(np.clip(np.arcsin(2 * fitted) + k * reach, 0, np.pi / 2)) / 2 for k in (-1, 1)
+        np.sin(np.clip(np.arcsin(2 * fitted) + k * reach, -np.pi / 2, np.pi / 2)) / 2
+        for k in (-1, 1)
     )
     # The truth rises, so the band may too.
     low, high = isotonic_regression(low).x, isotonic_regression(high).x
@@ -88,9 +94,12 @@ def agreement_curve(
     delta = np.bincount(position, sizes) / np.bincount(position)
     tails = fitted[-1], lines[1][-1], lines[2][-1] if end == n_bins else 0.5
     ends = [
-        0.5 + np.r_[0, x, [tail] * (n_bins - end + 1)] for x, tail in zip(lines, tails, strict=True)
+        0.5 + way * np.r_[0, x, [tail] * (n_bins - end + 1)]
+        for x, tail in zip(lines, tails, strict=True)
     ]
-    return AgreementCurve(np.concatenate([[0], delta, [sizes.max()]]), *ends)
+    is_stepped = len(np.unique((x / np.ptp(x)).round(9))) <= _FEW_VALUES
+    band = np.minimum(*ends[1:]), np.maximum(*ends[1:])
+    return AgreementCurve(np.r_[0, delta, sizes.max()], ends[0], *band, is_stepped)
 
 
 def _smoothed(n: Floats, lead: Floats, window: float) -> tuple[Floats, Floats]:

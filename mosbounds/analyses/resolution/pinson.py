@@ -46,9 +46,7 @@ def chosen_thresholds(rates: pd.DataFrame) -> dict[str, float]:
     return {name: float(x.idxmax()) if x.any() else np.nan for name, x in suffices.items()}
 
 
-def ad_hoc_viewers(rates: pd.DataFrame) -> int | None:
-    """0 if worse than one viewer. A metric that ties most pairs avoids errors by saying nothing."""
-    row = rates.iloc[0]
-    if row["false_tie"] + row["correct_tie"] > 0.5:
-        return None
-    return next((n for n, most in _AD_HOC.items() if row["false_ranking"] <= most), 0)
+def ad_hoc_viewers(rates: pd.DataFrame) -> int:
+    """0 if worse than one viewer. A tie is a toss of a coin, or rounding would improve a metric."""
+    wrong = rates["false_ranking"].iloc[0] + rates["false_tie"].iloc[0] / 2
+    return next((n for n, most in _AD_HOC.items() if wrong <= most), 0)

@@ -61,6 +61,8 @@ class Resolution(Presentable):
         )
         table = table.reindex(pd.Index([*self.names, *self.prepared.problems], name="predictor"))
         notes = self.prepared.sign_notes().to_dict() | self.prepared.problems
+        for name in (x for x in self.names if not all(each[x] for each in self.curves.values())):
+            notes[name] = f"{notes[name]} Too few pairs differ in it for a curve.".strip()
         return table.assign(note=table.index.map(notes))
 
     def _row(self, name: str) -> dict[str, Any]:
@@ -106,7 +108,7 @@ class Resolution(Presentable):
     def bias(self, by: ByItem | None = None) -> pd.DataFrame:
         """How far each predictor puts an attribute's values above their average, at equal MOS.
 
-        ``bias`` is in MOS, and ``score_bias`` in the predictor's own units.
+        ``bias`` is in MOS and positive if over-rated; ``score_bias`` is in the predictor's own units.
         """
         if (by := self.by if by is None else by) is None:
             raise InputError("Set `by=` to an attribute of the items, such as the codec.")

@@ -67,7 +67,8 @@ def agreement_curve(
             )
             canvas.plot(name, curve.delta, 100 * curve.probability, style, colour)
             ends.append(np.fmin(1.3 * curve.delta_for(_NEARLY_THERE)[0], curve.delta[-2]))
-    ax.set(xlim=(0, max(ends, default=1)), ylim=(49, 101))
+    lowest = min([50, *(np.min(line.get_ydata()) for line in ax.lines)])
+    ax.set(xlim=(0, max(ends, default=1)), ylim=(lowest - 1, 101))
     ax.locator_params(axis="x", nbins=5)
     return canvas.finish(label, "Viewers agree, %")
 

@@ -102,7 +102,8 @@ def _pair(result: Resolution) -> str:
 
 
 def _finding(result: Resolution) -> str:
-    table = result.table.loc[result.names]
+    curves = result.curves[result.settings["scope"]]
+    table = result.table.loc[[name for name in result.names if curves[name]]]
     reached, never = table[table["delta_90"].notna()], list(table.index[table["delta_90"].isna()])
     said = [
         f"{_units(x.delta_90)} in {x.Index} ({_units(x.delta_90_low)} "
@@ -123,7 +124,9 @@ def _bias_finding(table: pd.DataFrame) -> str:
     shown = table[table["verdict"] != "unresolved"]
     if not len(shown):
         return f"No metric is shown to favour a value of {table.index.names[1]}."
-    count = f"{len(shown)} of {len(table)} biases by {table.index.names[1]} are shown."
+    count = (
+        f"Biases by {table.index.names[1]} that hold for new sources: {len(shown)} of {len(table)}."
+    )
     if shown["bias"].isna().all():
         return count
     top = shown.iloc[[shown["bias"].abs().argmax()]]
@@ -183,11 +186,12 @@ def _other_view(view: View, result: Resolution, part: str) -> View:
         "verdict": list(table["verdict"]),
     }
     key = (
-        "How far a metric puts each value above the average one, at equal MOS"
+        "How far a metric over-rates each value against the average item, at equal MOS"
         f"{' and on the same source' * bool(table['within_source'].all())}. -: the metric is not "
-        "shown to follow the MOS."
+        "shown to follow the MOS, or the value occurs in under three sources."
     )
-    return replace(_showing(view, table, cells, key), finding=_bias_finding(table))
+    shown = _showing(view, table, cells, key)
+    return replace(shown, finding=_bias_finding(table), if_room=("p adj.",))
 
 
 def _showing(view: View, table: pd.DataFrame, cells: dict[str, Any], key: str) -> View:
