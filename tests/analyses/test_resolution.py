@@ -109,8 +109,8 @@ def test_pinsons_rates_are_literal():
 
 @pytest.mark.parametrize("is_within", [True, False])
 def test_bias_is_an_analysis_of_covariance(is_within):
-    scores, mos, source = normal(12, 9, source_sd=0.3)
-    codec = np.array(list("abc"))[(np.arange(108) if is_within else source) % 3]
+    scores, mos, source = normal(24, 9, source_sd=0.3)
+    codec = np.array(list("abc"))[(np.arange(216) if is_within else source) % 3]
     scores["x"] += 0.8 * (codec == "a")
     table = resolution(scores, mos, groups=source).bias(codec).loc["x"]
     model = "z ~ C(codec, Sum) + y + I(y**2) + I(y**3)" + " + C(source)" * is_within

@@ -108,7 +108,7 @@ class Resolution(Presentable):
     def bias(self, by: ByItem | None = None) -> pd.DataFrame:
         """How far each predictor puts an attribute's values above their average, at equal MOS.
 
-        ``bias`` is in MOS and positive if over-rated; ``score_bias`` is in the predictor's own units.
+        ``bias`` is in MOS, and positive if over-rated. ``score_bias`` is in the predictor's units.
         """
         if (by := self.by if by is None else by) is None:
             raise InputError("Set `by=` to an attribute of the items, such as the codec.")
