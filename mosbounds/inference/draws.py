@@ -117,6 +117,11 @@ def fresh_panels(
     if not target.has_noise:
         return np.full((2, len(candidates.names)), np.nan)
     sizes = [x.stop - x.start for x in chunks(n_panels, width, 1 << 18)]
+    if statistic.influence:
+        moves = candidates.influence(statistic, target.mos)
+        # Its noises are the target's, or need several draws of them.
+        parts = np.split(moves, range(target.n_noises, len(moves), target.n_noises))
+        return np.vstack([sum(normals(size)[: len(x)].T @ x for x in parts) for size in sizes])
     if statistic.response:
         by_mos, by_error = candidates.response(statistic, target.mos)
         drawn = ((normals(size), normals(size)) for size in sizes)
@@ -150,7 +155,7 @@ def _panels(
         shared = rng.standard_normal((design.n_groups, size))[source[target.independent_noise > 0]]
         return np.sqrt(1 - TASTE_FOR_SOURCE) * own(size) + np.sqrt(TASTE_FOR_SOURCE) * shared
 
-    hides_taste = target.panel is None and design.n_groups < len(source)
+    hides_taste = target.influence is None and design.n_groups < len(source)
     kinds = [own, with_taste] if hides_taste else [own]
     drawn = [fresh_panels(candidates, statistic, target, x, N_PANELS, len(source)) for x in kinds]
     return [xr.DataArray(drawn[i], dims=("panel", "candidate")) for i in (0, -1)]

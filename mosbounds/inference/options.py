@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, Mask, as_list, require_choice, require_positive
-from mosbounds.base.seeds import recorded_seed
+from mosbounds.base import Mask, as_list, require_choice, require_positive
+from mosbounds.base.seeds import recorded_seed, require_resamples
 from mosbounds.inference.groups import named_factors, resolve_factors
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.multiplicity import ADJUSTMENTS
@@ -16,8 +16,6 @@ from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from mosbounds.votes.target import Borrowed, Target, target_of
-
-MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +44,7 @@ class Options:
         require_choice("interval", self.interval, INTERVALS)
         require_choice("adjustment", self.adjust, ADJUSTMENTS)
         require_positive("margin", self.margin)
-        n = self.n_resamples
-        if not isinstance(n, int | np.integer) or not MIN_RESAMPLES <= n <= MAX_RESAMPLES:
-            raise InputError(
-                f"`n_resamples=` must be a whole number from {MIN_RESAMPLES} to the limit of "
-                f"{MAX_RESAMPLES:,}, not {n!r}."
-            )
+        require_resamples(self.n_resamples)
         object.__setattr__(self, "rng", recorded_seed(self.rng))
 
     @classmethod

@@ -22,10 +22,14 @@ def system_noise(
     redrawn = spread_of_rows(influence) + independent
     floor = max(_floor(panel, averaging), redrawn.mean())  # few votes give wild components
     factor = floor / max(redrawn.mean(), 1e-200)
+    return redrawn * factor, floor**2 * unevenness(influence), factor
+
+
+def unevenness(influence: sparse.csr_array) -> float:
+    """The squared relative error of a floor that is a sum over raters, who are the columns."""
     squares, common = (influence * influence).sum(axis=0), influence.mean(axis=0)
-    by_rater = squares - len(redrawn) * common**2
-    unevenness = by_rater.var(ddof=1) * len(by_rater) / max(by_rater.sum() ** 2, 1e-200)
-    return redrawn * factor, floor**2 * unevenness, factor
+    by_rater = squares - influence.shape[0] * common**2
+    return float(by_rater.var(ddof=1) * len(by_rater) / max(by_rater.sum() ** 2, 1e-200))
 
 
 def _floor(panel: Panel, averaging: sparse.csr_array) -> float:

@@ -88,6 +88,12 @@ class Candidates:
             )
         return self._responses[statistic.name]
 
+    def influence(self, statistic: Statistic, mos: Floats) -> Floats:
+        """Noise by name, for a statistic that has one."""
+        assert statistic.influence is not None
+        moves = statistic.influence(self._sample(mos, Weights.whole(len(mos))))
+        return moves.reshape(len(moves), len(self.names), -1).mean(axis=2)
+
     def _sample(self, mos: Floats, weights: Weights) -> Sample:
         scores = self.scores * self.signs
         return Sample(scores, self.fitted, mos, weights, None, self.is_unmapped, self.rated)

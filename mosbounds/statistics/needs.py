@@ -20,6 +20,8 @@ def require_needs(statistic: Statistic, target: Target, rated: Rated) -> None:
             f"{name} asks which MOS values differ, so it needs their noise: the votes, or their "
             "number (`n_votes=`) with the scale or their spread."
         )
+    if "choices" in needs and not (rated.choices and len(rated.choices.n)):
+        raise InputError(f"{name} needs the choices between the items: a test from scale_pairs.")
     if "pairs" in needs:
         require_few_enough(len(target.mos))
     if not needs:

@@ -1,14 +1,51 @@
 """What some statistics need to know of the items, beyond their MOS."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from mosbounds.base import Floats, Ints
+from mosbounds.votes.paired.scaled import ScaledPairs
 from mosbounds.votes.target import Target
+
+
+class Choices(NamedTuple):
+    """A paired-comparison test's trials between two of the items, and each one's rater's number.
+
+    ``leads`` has the first item's lead on the whole scale, and on that of the other observers.
+    """
+
+    first: Ints
+    second: Ints
+    first_wins: Floats
+    n: Floats
+    leads: Floats
+    rater: Ints | None
+
+    @classmethod
+    def of(cls, target: Target) -> "Choices | None":
+        if not isinstance(test := target.test, ScaledPairs) or target.is_by_system:
+            return None
+        assert test.influence is not None
+        trials, raters = test.trials, test.influence.raters
+        rater = raters.get_indexer(trials.get("rater", [None] * len(trials)))
+        first, second = (target.names.get_indexer(trials[side]) for side in ("first", "second"))
+        wins, n, leads = (
+            trials[x].to_numpy() for x in ("first_wins", "n", ["lead", "lead_by_others"])
+        )
+        return cls(first, second, wins, n, leads, rater if rater.min() >= 0 else None)._usable()
+
+    def among(self, kept: Ints, n_items: int) -> "Choices":
+        position = np.full(n_items, -1)
+        position[kept] = np.arange(len(kept))
+        return self._replace(first=position[self.first], second=position[self.second])._usable()
+
+    def _usable(self) -> "Choices":
+        rows = (self.first >= 0) & (self.second >= 0)
+        return Choices._make(x if x is None else x[rows] for x in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +55,7 @@ class Rated:
     source: Ints
     stderr: Floats
     half_width: Floats
+    choices: Choices | None = None
 
     @classmethod
     def of(cls, target: Target, sources: pd.Series | None) -> "Rated":
@@ -29,12 +67,16 @@ class Rated:
         # One vote has no spread of its own, so its variance came from the other items.
         half_width = stdtrit(np.where(n_votes >= 2, n_votes - 1, np.inf), 0.975) * stderr
         source = np.arange(len(stderr)) if sources is None else pd.factorize(sources)[0]
-        return cls(source, stderr, half_width)
+        return cls(source, stderr, half_width, Choices.of(target))
 
     def __getitem__(self, items: Any) -> "Rated":
-        return Rated(self.source[items], self.stderr[items], self.half_width[items])
+        n_items = len(self.source)
+        choices = self.choices and self.choices.among(np.arange(n_items)[items], n_items)
+        return Rated(self.source[items], self.stderr[items], self.half_width[items], choices)
 
     def beside_stretched(self, factors: Floats) -> "Rated":
         """These items, and then the same again for each factor on their errors."""
-        errors = (np.outer([1, *factors], x).ravel() for x in (self.stderr, self.half_width))
-        return Rated(np.tile(self.source, 1 + len(factors)), *errors)
+        stderr, half_width = (
+            np.outer([1, *factors], x).ravel() for x in (self.stderr, self.half_width)
+        )
+        return Rated(np.tile(self.source, 1 + len(factors)), stderr, half_width)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mosbounds.base import Floats
+from mosbounds.noise.ceilings import Estimate
 from mosbounds.statistics.links import Link
 from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.sample import Sample
@@ -41,9 +42,12 @@ class Statistic:
         How far z falls as a predictor's error grows, beside how far a correlation's does. It scales
         the allowance for groups that were not seen.
     needs
-        What it takes beyond scores and MOS: ``noise``, ``sources``, or work on all ``pairs``.
+        What it takes beyond scores and MOS: ``noise``, ``sources``, raw ``choices``, or work on
+        all ``pairs``.
     response
         Where fresh panels would take too long: its slopes against each item's MOS and log error.
+    influence, ceiling
+        For one that does not go through the MOS: how each rater moves it, and its own ceiling.
     """
 
     name: str
@@ -58,6 +62,8 @@ class Statistic:
     sensitivity: float = 1
     needs: tuple[str, ...] = ()
     response: Measure | None = None
+    influence: Measure | None = None
+    ceiling: Callable[[Rated, float], Estimate] | None = None
 
     def __call__(self, sample: Sample) -> Floats:
         if sample.mos.ndim == 1 or self.takes_panels:

@@ -19,7 +19,12 @@ def match_items(
 ) -> tuple[SubjectiveTest, list[str]]:
     """The test, and the offered name for each of its items. None: dropping is not on offer."""
     require_test(test)
+    everything, test = test.items.index, test.without_references()
     rated = list(test.items.index)
+    anchors = match_names(list(everything.difference(rated)), offered, what, test.name_pattern)
+    offered = (
+        [name for name in offered if name not in set(anchors.values())] if anchors else offered
+    )
     pairs = match_names(rated, offered, what, test.name_pattern)
     used = set(pairs.values())
     missing = [name for name in rated if name not in pairs]

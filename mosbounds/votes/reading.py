@@ -11,12 +11,14 @@ from mosbounds.base import InputError, require_choice
 from mosbounds.noise.scale import SLIDER_LEVELS, UNBOUNDED, Scale, as_scale
 from mosbounds.tables.names import compile_pattern
 from mosbounds.tables.sources import TableSource
+from mosbounds.tables.table import Table
 from mosbounds.votes.containers import votes_table
 from mosbounds.votes.layouts.exports import with_known_roles
 from mosbounds.votes.layouts.recognition import READERS, recognise
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.matching import join_items
+from mosbounds.votes.paired.columns import holds_pairs, matrix_labels
 from mosbounds.votes.sources import with_sources
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -127,6 +129,11 @@ def read_votes(
     if layout == "histogram":
         scale.require_ends()
     table = votes_table(source, sheet, encoding, scale if layout == "histogram" else None)
+    if layout is None and vote is None and mos is None and columns is None and _are_choices(table):
+        raise table.error(
+            "these are paired comparisons, not votes. Read them with read_pairs and scale_pairs; "
+            "in the shell, use `mosbounds scale`, or add --pairs."
+        )
     spreads = sd, variance, stderr, ci, ci_type
     roles = Roles(scale, layout, item, rater, vote, columns, mos, n_votes, *spreads, missing)
     roles = replace(roles, scale_is_assumed=is_assumed)
@@ -142,6 +149,12 @@ def read_votes(
     paths = [each for each in (source, items) if isinstance(each, str | os.PathLike)]
     test = with_sources(test, source_pattern)
     return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))
+
+
+def _are_choices(table: Table) -> bool:
+    """Items and raters that are both numbered from 1 may make a square of votes."""
+    label = matrix_labels(table)
+    return holds_pairs(table) or bool(label and not table.is_numeric(label))
 
 
 def _is_yes_or_no(test: SubjectiveTest) -> bool:

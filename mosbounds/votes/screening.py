@@ -17,7 +17,7 @@ SHARE_OF_EXPECTED = 0.5  # of the correlation that a typical rater would reach o
 CHANCE = 0.01  # that a typical rater falls so far short
 FEWEST_ITEMS = 5
 LOWEST_FOR_REFERENCE, MOST_MISSES = 90, 0.15  # as BS.1534 sets them
-_REFERENCE_NAMES = ("reference", "hiddenreference", "hiddenref", "ref")
+REFERENCE_NAMES = ("reference", "hiddenreference", "hiddenref", "ref")
 
 
 class Screening(NamedTuple):
@@ -91,7 +91,7 @@ def _hidden_references(test: SubjectiveTest, reference: Reference | None) -> Mas
         flags = reference_flags(test, reference)
     else:
         flags = _with_value(
-            attributes.reset_index(), [simplify(reference)] if reference else _REFERENCE_NAMES
+            attributes.reset_index(), [simplify(reference)] if reference else REFERENCE_NAMES
         )
     if not flags.any():
         known = f"called {reference!r}" if isinstance(reference, str) else "a hidden reference"

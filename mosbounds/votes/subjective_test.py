@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,20 @@ from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.table import simplify
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
+IS_REFERENCE = "is_anchor"  # the column that flags references which were set to 0
 # A column of the items, or a value for each: by name, or in the items' order.
 ByItem: TypeAlias = str | pd.Series | Mapping[str, object] | Sequence[object] | np.ndarray
+
+
+class Influence(NamedTuple):
+    """Errors that no single votes show: a sparse matrix of item by independent noise.
+
+    The first noises are those of the ``raters``.
+    """
+
+    items: pd.Index
+    raters: pd.Index
+    matrix: Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +60,7 @@ class SubjectiveTest:
     is_named_dmos: bool = False  # so its direction cannot be assumed
     name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
     named_by: str | None = None  # the column that the items' names are, if one is enough
+    influence: Influence | None = None
 
     def __post_init__(self) -> None:
         self.notes[:] = map(Note, self.notes)
@@ -132,7 +145,14 @@ class SubjectiveTest:
             raise InputError(f"These items have no {what}: {listing(values.index[values.isna()])}.")
         return values
 
-    def subset(self, items: ArrayLike) -> "SubjectiveTest":
+    def without_references(self) -> Self:
+        """Without those that were set to 0. They have no noise, and any metric gets them right."""
+        if self.influence is None or not (is_anchor := self.items[IS_REFERENCE]).any():
+            return self
+        note = f"Left out: {is_anchor.sum()} reference(s), which are 0 by definition."
+        return replace(self.subset(~is_anchor), notes=[*self.notes, note])
+
+    def subset(self, items: ArrayLike) -> Self:
         """The test with only some items, given by name or as a boolean mask."""
         table = self.items.loc[items]
         votes = None if self.votes is None else self.votes[self.votes["item"].isin(table.index)]

@@ -12,17 +12,19 @@ from scipy import sparse
 from mosbounds.base import Floats, InputError, as_floats, require_choice
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.floors import fill_unknown_variances
-from mosbounds.noise.panel import Panel
-from mosbounds.noise.system_floor import system_noise
+from mosbounds.noise.known import known_test
+from mosbounds.noise.panel import Panel, spread_of_rows
+from mosbounds.noise.system_floor import system_noise, unevenness
 from mosbounds.noise.variance_curve import LAB_CURVE, VarianceCurve
-from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
+from mosbounds.votes.subjective_test import ByItem, Influence, SubjectiveTest, require_test
 
-METHODS = ("raters", "data", "binovotes", "borrowed")  # best first
+METHODS = ("pairs", "raters", "data", "binovotes", "borrowed")  # best first
 UNKNOWN = "none"  # the method, where nothing tells the noise
 MIN_ITEMS = 3
 _USUAL_VOTES = 24  # for how sure a stated interval is, where their number is not
-Borrowed = ArrayLike | Callable[[Floats], ArrayLike] | SubjectiveTest
+Borrowed = ArrayLike | Callable[[Floats], ArrayLike] | SubjectiveTest | str
 _NEEDS = {
+    "pairs": "paired comparisons, from scale_pairs",
     "raters": "votes with rater identities, and raters who share items",
     "data": "votes, or each item's spread with its vote count (`n_votes=`)",
     "binovotes": "plain MOS values, their `scale=` and the number of votes per item (`n_votes=`)",
@@ -45,6 +47,7 @@ class Target:
     method: str
     averaging: sparse.csr_array
     panel: Panel | None
+    influence: Influence | None  # how each rater moves each item
     independent_noise: Floats  # per item: what resampling the panel does not reach
     panel_variance: float
     shift_factor: float  # on the variance of redrawn panels
@@ -84,28 +87,36 @@ class Target:
 
     @property
     def degrees_of_freedom(self) -> float:
-        return self.panel.n_raters - 1 if self.panel else np.inf
+        return (
+            len(self.influence.raters) - 1
+            if self.influence and len(self.influence.raters)
+            else np.inf
+        )
 
     @property
     def n_noises(self) -> int:
         """How many independent noises move the MOS: those of single items, then the raters'."""
-        return int((self.independent_noise > 0).sum()) + (self.panel.n_raters if self.panel else 0)
+        shared = self.influence.matrix.shape[1] if self.influence else 0
+        return int((self.independent_noise > 0).sum()) + shared
 
     @property
     def noise_labels(self) -> pd.Index:
         """Equal in two tests where the noise may be the same: a rater's, or an item's very MOS."""
         items = self.test.items["mos"][self.independent_noise > 0]
-        raters = self.test.coded_votes()[3] if self.panel else []
+        raters = self.influence.raters if self.influence else []
         labels = [*(f"{mos!r} {name}" for name, mos in items.items()), *(f"by {x}" for x in raters)]
-        return pd.Index(labels, dtype=object)
+        whole = hash(self.mos.tobytes())  # of any noises that belong to no item or rater
+        return pd.Index(
+            [*labels, *(f"{whole} {k}" for k in range(len(labels), self.n_noises))], dtype=object
+        )
 
     def panel_shifts(self, normals: Floats) -> Floats:
         """Panel by row: how each MOS moves, given standard normal draws, noise by panel."""
         noisy = np.flatnonzero(self.independent_noise > 0)
         shifts = np.zeros((len(self.independent_noise), normals.shape[1]))
         shifts[noisy] = normals[: len(noisy)] * np.sqrt(self.independent_noise[noisy, None])
-        if self.panel:
-            shifts += self.panel.influence @ normals[len(noisy) :]
+        if self.influence:
+            shifts += self.influence.matrix @ normals[len(noisy) :]
         return (self.averaging @ shifts).T * np.sqrt(self.shift_factor)
 
     def error_shifts(self, normals: Floats, others: Floats) -> Floats:
@@ -119,7 +130,7 @@ class Target:
         else:
             shifts = np.zeros((len(n_votes), others.shape[1]))
             freedom = np.nan_to_num(np.maximum(n_votes[noisy, None] - 1, 1), nan=_USUAL_VOTES)
-            shifts[noisy] = others / np.sqrt(2 * freedom) * (self.method == "data")
+            shifts[noisy] = others[: len(noisy)] / np.sqrt(2 * freedom) * (self.method == "data")
         return (self.averaging @ shifts).T
 
 
@@ -127,7 +138,7 @@ def applicable_methods(test: SubjectiveTest) -> list[str]:
     counted = test.items["n_votes"].notna().all()
     spread = "mos_var" in test.items or (counted and test.items["vote_var"].notna().any())
     modelled = counted and not test.is_differential and test.scale.is_bounded
-    usable = (test.panel is not None, spread, modelled, modelled)
+    usable = (test.influence is not None, test.panel is not None, spread, modelled, modelled)
     return [method for method, is_usable in zip(METHODS, usable, strict=True) if is_usable]
 
 
@@ -149,7 +160,21 @@ def target_of(
     squared = averaging * averaging
     panel = test.panel if method == "raters" else None
     factor, panel_variance = 1.0, 0.0
-    if panel is None:
+    influence = (
+        Influence(test.items.index, test.coded_votes()[3], panel.influence) if panel else None
+    )
+    if method == "pairs":
+        assert test.influence is not None
+        rows = test.influence.matrix[test.influence.items.get_indexer(test.items.index)]
+        influence, independent = (
+            test.influence._replace(items=test.items.index, matrix=rows),
+            np.zeros(rows.shape[0]),
+        )
+        noise = spread_of_rows(averaging @ rows)
+        panel_variance = (
+            noise.mean() ** 2 * unevenness(averaging @ rows) * bool(len(influence.raters))
+        )
+    elif panel is None:
         independent = _item_noise(test, method, borrow)
         noise = squared @ independent
     else:
@@ -163,7 +188,7 @@ def target_of(
     mos = averaging @ test.values("mos")
     mos = np.round(mos, 12 - int(np.log10(test.scale.span_for(mos))))
     n_votes = 1 / (squared @ (1 / test.values("n_votes")))
-    redrawing = panel, independent, panel_variance, factor
+    redrawing = panel, influence, independent, panel_variance, factor
     return Target(names, test, mos, noise, n_votes, method, averaging, *redrawing)
 
 
@@ -190,7 +215,7 @@ def _averaging(test: SubjectiveTest, system: ByItem | None) -> tuple[pd.Index, s
 
 def known_noise(test: SubjectiveTest) -> Floats:
     """Each MOS's variance by the best method that needs no raters; NaN if there is none."""
-    usable = (method for method in applicable_methods(test) if method != "raters")
+    usable = (method for method in applicable_methods(test) if method not in ("pairs", "raters"))
     return _item_noise(test, next(usable, UNKNOWN), None)
 
 
@@ -211,6 +236,10 @@ def _borrowed_variance(test: SubjectiveTest, borrow: Borrowed | None) -> Floats:
     mos = test.values("mos")
     if borrow is None:
         return LAB_CURVE(mos, test.scale)
+    if isinstance(borrow, str):
+        if np.isnan((known := known_test(borrow)).linear):
+            raise InputError(f"{known.name} does not tell the variance of its votes.")
+        return VarianceCurve(known.linear, known.quadratic)(mos, test.scale)
     if isinstance(borrow, SubjectiveTest):
         return VarianceCurve.fit(*variance_points(borrow))(mos, test.scale)
     variance = as_floats(borrow(mos) if callable(borrow) else borrow, "`borrow=`")

@@ -1,0 +1,1 @@
+"""Paired comparisons: reading the choices, and scaling them into a test."""

@@ -1,0 +1,138 @@
+"""One source's scale, with its errors and with what each observer adds to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from mosbounds.base import Floats, InputError, Ints, chunks, listing
+from mosbounds.votes.paired.fit import Graph, Model
+
+MAX_CONDITIONS = 500  # in one source
+FEWEST_TO_REDRAW = 3  # observers
+# Observers who all agree show no error. Of that of independent choices, this share always counts.
+_LEAST_NOISE = 0.5
+
+
+class SourceScale(NamedTuple):
+    """In the model's unit. ``influence`` is condition by noise, whose products are covariances.
+
+    ``raters`` names the noises, if they are observers. ``gaps`` is by trial, for the first
+    condition's lead in the link's unit: on the whole scale, and on that of the other observers.
+    """
+
+    conditions: pd.Index
+    scores: Floats
+    stderr: Floats
+    freedom: float
+    influence: Floats
+    raters: pd.Index | None
+    gaps: Floats
+
+
+def scale_source(
+    trials: pd.DataFrame,
+    reference: str | None,
+    model: Model,
+    has_prior: bool,
+    n_resamples: int,
+    rng: np.random.Generator,
+) -> SourceScale:
+    codes, conditions = pd.factorize(trials[["first", "second"]].to_numpy().ravel(), sort=True)
+    (one, other), conditions = codes.reshape(-1, 2).T, pd.Index(conditions)
+    n, is_turned = trials["n"].to_numpy(), one > other
+    wins = np.where(is_turned, n - trials["first_wins"], trials["first_wins"])
+    keys, pair = np.unique(
+        np.minimum(one, other) * len(conditions) + np.maximum(one, other), return_inverse=True
+    )
+    first, second = np.divmod(keys, len(conditions))
+    graph, totals = (
+        Graph(first, second, model),
+        (np.bincount(pair, wins).astype(float), np.bincount(pair, n).astype(float)),
+    )
+    _require_scalable(graph, *totals, conditions, has_prior)
+    weak, leverage = graph.with_prior(*totals)
+    scores = (
+        weak if has_prior else graph.solve(totals[0][None], totals[1][None], 0 * leverage, weak)[0]
+    )
+    level = (
+        np.full(len(conditions), 1 / len(conditions))
+        if reference is None
+        else 1.0 * (conditions == reference)
+    )
+    anchored = model.unit * (np.eye(len(conditions)) - level)
+    covariance = graph.covariance(graph.expected_weights(scores, totals[1]))
+    independent = np.maximum(np.diag(anchored @ covariance @ anchored.T), 0)
+    gaps = graph.gaps(scores)[pair]
+    rater, raters = pd.factorize(trials["rater"]) if "rater" in trials else (pair, None)
+    if raters is None or len(raters) < FEWEST_TO_REDRAW:
+        values, vectors = np.linalg.eigh(covariance)
+        influence = anchored @ (vectors * np.sqrt(np.maximum(values, 0)))
+        # A row's own choices, one at a time, would each have moved its gap by about this.
+        own = graph.gap_variances(covariance)[pair] * graph.pulls(gaps, wins / n, n / n)[0]
+        both = np.array([gaps, gaps - own]) * (1 - 2 * is_turned)
+        return SourceScale(
+            conditions, anchored @ scores, np.sqrt(independent), np.inf, influence, None, both
+        )
+    by_rater = [sparse.csr_array((x, (rater, pair))) for x in (wins, n)]
+    redrawn = _redrawn(graph, by_rater, leverage, weak, n_resamples, rng) @ anchored.T
+    variance = redrawn.var(axis=0, ddof=1) * len(raters) / (len(raters) - 1)
+    pulls = sparse.csr_array((graph.pulls(gaps, wins, n)[0], (rater, pair))) @ graph.incidence
+    loads = np.bincount(rater, n) / n.sum()
+    moves = pulls @ covariance
+    moves -= np.outer(loads, moves.sum(axis=0))  # which the prior balances
+    # Among few observers, redraws overstate the noise: a ceiling takes it from their influence.
+    influence = anchored @ moves.T / np.sqrt(1 - loads)
+    shown, least = (influence**2).sum(axis=1), _LEAST_NOISE * independent
+    influence *= np.sqrt(np.maximum(shown, least) / np.maximum(shown, 1e-200))[:, None]
+    noise = np.maximum(variance, least)
+    own = (moves[rater, graph.first[pair]] - moves[rater, graph.second[pair]]) / (1 - loads[rater])
+    both = np.array([gaps, gaps - own]) * (1 - 2 * is_turned)
+    freedom = max(1 / (loads @ loads) - 1, 1)
+    return SourceScale(
+        conditions, anchored @ scores, np.sqrt(noise), freedom, influence, pd.Index(raters), both
+    )
+
+
+def _redrawn(
+    graph: Graph,
+    by_rater: list[sparse.csr_array],
+    leverage: Floats,
+    start: Floats,
+    n_resamples: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Always under the prior, since a redraw can be unanimous where the data are not."""
+    n_raters, found = by_rater[0].shape[0], []
+    for rows in chunks(n_resamples, max(by_rater[0].shape), 1 << 20):
+        counts = rng.multinomial(n_raters, np.full(n_raters, 1 / n_raters), rows.stop - rows.start)
+        found.append(graph.solve(counts @ by_rater[0], counts @ by_rater[1], leverage, start))
+    return np.vstack(found)
+
+
+def _require_scalable(
+    graph: Graph, wins: Floats, n: Floats, names: pd.Index, has_prior: bool
+) -> None:
+    if graph.size > MAX_CONDITIONS:
+        raise InputError(
+            f"{graph.size:,} conditions pass the limit of {MAX_CONDITIONS}. Check `src=`."
+        )
+    ends = np.r_[graph.first, graph.second], np.r_[graph.second, graph.first]
+    beats = sparse.csr_array((np.r_[wins, n - wins] > 0, ends), (graph.size,) * 2)
+    beats.eliminate_zeros()
+    if (parts := connected_components(beats, connection="weak")[1]).any():
+        raise InputError(
+            "no comparison links these sets of conditions, so they have no common scale: "
+            f"{_sets(parts, names)}. If they are different sources, set `src=`."
+        )
+    if not has_prior and (parts := connected_components(beats, connection="strong")[1]).any():
+        raise InputError(
+            "every choice between these sets went one way, so with no prior they lie infinitely "
+            f"far apart: {_sets(parts, names)}. Leave `prior=` at auto."
+        )
+
+
+def _sets(parts: Ints, names: pd.Index) -> str:
+    return listing((f"({listing(names[parts == k], 4)})" for k in range(parts.max() + 1)), 6)
