@@ -8,6 +8,19 @@ from mosbounds.base import Floats, InputError
 from mosbounds.noise.scale import Scale
 
 
+def beta_binomial(steps: int, share: Floats, correlation: Floats | float) -> Floats:
+    """Over a last axis, which has length 1 in the arguments. No correlation is the binomial."""
+    stickiness, counts = np.minimum(correlation, 1 - 1e-15), np.arange(steps)
+
+    def rising(chance: Floats | float) -> Floats:
+        """The logs of the urn's weights for the first 0, 1, 2... draws of one kind."""
+        logs = np.log(np.maximum(chance * (1 - stickiness) + counts * stickiness, 1e-300))
+        return np.insert(np.cumsum(logs, axis=-1), 0, 0, axis=-1)
+
+    ways = np.insert(np.cumsum(np.log((steps - counts) / (counts + 1))), 0, 0)
+    return np.exp(ways + rising(share) + rising(1 - share)[..., ::-1] - rising(1.0)[..., -1:])
+
+
 @dataclass(frozen=True)
 class Binomial:
     """A vote is a binomial count over the scale's steps, and its mean is the true quality."""
@@ -17,6 +30,14 @@ class Binomial:
     def variance(self, quality: Floats | float, quality_var: Floats | float = 0.0) -> Floats:
         """Of one vote; on average, for qualities with this mean and variance."""
         return (self.scale.parabola(quality) - quality_var) / (self.scale.levels - 1)
+
+    def mean_variance(self, qualities: Floats, mean: float, variance: float) -> Floats:
+        """Over qualities with this mean and variance, of which ``qualities`` are even quantiles."""
+        return self.variance(mean, variance)
+
+    def masses(self, share: Floats) -> Floats:
+        """Over a last axis of levels, for qualities as shares of the way up the scale."""
+        return beta_binomial(len(self.scale.points) - 1, share[..., None], 0.0)
 
     def mos_noise(self, mos: Floats, n_votes: Floats) -> Floats:
         """Each MOS's variance. Its mean is the published floor, whose Var(MOS) has ddof 1."""

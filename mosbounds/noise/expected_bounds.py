@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, InputError, Ints, as_floats
-from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.assumptions import Votes
 from mosbounds.noise.floors import NO_SPREAD, pcc_ceiling
-from mosbounds.noise.scale import Scale, as_scale, vote_counts
+from mosbounds.noise.known import known_test
+from mosbounds.noise.scale import as_scale
 
 T = TypeVar("T")
 
@@ -31,10 +32,13 @@ class _Assumed(TypedDict, Generic[T], total=False):
     levels: float | None
     quality: Distribution | None
     vote_var: T | None
+    rho: T | None
 
 
 class _Given(_Assumed[T], total=False):
     mos: ArrayLike | None
+    mos_mean: T | None
+    mos_var: T | None
 
 
 class _Wanted(_Assumed[T], total=False):
@@ -42,7 +46,7 @@ class _Wanted(_Assumed[T], total=False):
     mse: T | None
     rmse: T | None
     scale: Sequence[float]
-    pilot: Pilot | None
+    pilot: Pilot | str | None
 
 
 @overload
@@ -60,7 +64,10 @@ def pcc_bound(
     levels: float | None = None,
     quality: Distribution | None = None,
     mos: ArrayLike | None = None,
+    mos_mean: ArrayLike | None = None,
+    mos_var: ArrayLike | None = None,
     vote_var: ArrayLike | None = None,
+    rho: ArrayLike | None = None,
 ) -> float | Floats:
     """The Pearson correlation with MOS that a perfect predictor is expected to reach.
 
@@ -76,8 +83,12 @@ def pcc_bound(
         A frozen SciPy distribution of true quality; by default, uniform over the scale.
     mos
         Observed MOS values, in place of ``quality``.
+    mos_mean, mos_var
+        Or their mean and variance alone, as papers print them.
     vote_var
         One vote's variance; by default, that of BinoVotes.
+    rho
+        Votes follow the :class:`GSD` with this dispersion, in place of BinoVotes.
 
     Returns
     -------
@@ -95,10 +106,11 @@ def pcc_bound(
     >>> pcc_bound([1, 4, 24]).round(4).tolist()
     [0.8165, 0.9428, 0.9897]
     """
-    floor, mos_var = _floor_and_spread(n_votes, as_scale(scale, levels), quality, mos, vote_var)
-    if np.any(floor >= mos_var):
+    votes = Votes(as_scale(scale, levels), vote_var, rho)
+    floor, spread = votes.floor_and_spread(n_votes, quality, mos, mos_mean, mos_var)
+    if np.any(floor >= spread):
         warnings.warn(NO_SPREAD, stacklevel=2)
-    return _plain(pcc_ceiling(floor, mos_var))
+    return _plain(pcc_ceiling(floor, spread))
 
 
 @overload
@@ -116,13 +128,16 @@ def mse_bound(
     levels: float | None = None,
     quality: Distribution | None = None,
     mos: ArrayLike | None = None,
+    mos_mean: ArrayLike | None = None,
+    mos_var: ArrayLike | None = None,
     vote_var: ArrayLike | None = None,
+    rho: ArrayLike | None = None,
 ) -> float | Floats:
     """The mean squared error expected of a perfect predictor.
 
     Parameters
     ----------
-    n_votes, scale, levels, quality, mos, vote_var
+    n_votes, scale, levels, quality, mos, mos_mean, mos_var, vote_var, rho
         As in :func:`pcc_bound`.
 
     Returns
@@ -139,7 +154,8 @@ def mse_bound(
     >>> round(mse_bound(n_votes=15, scale=(1, 5)), 5)
     0.04444
     """
-    return _plain(_floor_and_spread(n_votes, as_scale(scale, levels), quality, mos, vote_var)[0])
+    votes = Votes(as_scale(scale, levels), vote_var, rho)
+    return _plain(votes.floor_and_spread(n_votes, quality, mos, mos_mean, mos_var)[0])
 
 
 @overload
@@ -155,7 +171,8 @@ def votes_needed(
     levels: float | None = None,
     quality: Distribution | None = None,
     vote_var: ArrayLike | None = None,
-    pilot: Pilot | None = None,
+    rho: ArrayLike | None = None,
+    pilot: Pilot | str | None = None,
 ) -> int | Ints:
     """The fewest votes per item that reach a ceiling (``pcc``) or a floor (``mse``, ``rmse``).
 
@@ -163,11 +180,11 @@ def votes_needed(
     ----------
     pcc, mse, rmse
         The target. Give one of them.
-    scale, levels, quality, vote_var
+    scale, levels, quality, vote_var, rho
         As in :func:`pcc_bound`.
     pilot
-        The result of ``noise_bounds`` on a similar test. Its spread of quality and its vote noise
-        then replace those assumptions.
+        The result of ``noise_bounds`` on a similar test, or a known test's name. Its spread of
+        quality and its vote noise then replace those assumptions.
 
     Returns
     -------
@@ -190,7 +207,9 @@ def votes_needed(
     if not np.all((target > 1e-9) & (target < (1 - 1e-12 if pcc is not None else np.inf))):
         raise InputError("The target must be above 0, and a correlation below 1.")
     noise, quality_var = (
-        _assumed(as_scale(scale, levels), quality, vote_var) if pilot is None else _measured(pilot)
+        Votes(as_scale(scale, levels), vote_var, rho).assumed(quality)
+        if pilot is None
+        else _measured(pilot)
     )
     if pcc is not None and quality_var <= 0:
         raise InputError("The items do not differ in quality, so no panel reaches that ceiling.")
@@ -199,8 +218,9 @@ def votes_needed(
 
 
 def _measured(pilot: Any) -> tuple[Any, float]:
+    pilot = known_test(pilot) if isinstance(pilot, str) else pilot
     if not hasattr(pilot, "quality_var"):
-        raise InputError("`pilot=` takes the result of noise_bounds(test).")
+        raise InputError("`pilot=` takes the result of noise_bounds(test), or a known test's name.")
     if np.isnan(pilot.n_votes):
         raise InputError("The pilot's number of votes is unknown. Set `n_votes=`.")
     return pilot.mse * pilot.n_votes, pilot.quality_var
@@ -208,53 +228,3 @@ def _measured(pilot: Any) -> tuple[Any, float]:
 
 def _plain(values: Any) -> Any:
     return values if np.ndim(values) else np.asarray(values).item()
-
-
-def _variances(vote_var: Any) -> Floats:
-    variances = as_floats(vote_var, "`vote_var=`")
-    if not np.all(np.isfinite(variances) & (variances >= 0)):
-        raise InputError("`vote_var=` must be finite and 0 or more.")
-    return variances
-
-
-def check_quality_distribution(quality: Any, scale: Scale) -> None:
-    if not hasattr(quality, "cdf") or not hasattr(quality, "var"):
-        raise InputError("`quality=` must be a frozen SciPy distribution; for data set `mos=`.")
-    slack = 1e-9 * scale.span
-    if not quality.cdf(scale.high + slack) - quality.cdf(scale.low - slack) > 0.999:
-        raise InputError(f"The quality distribution reaches beyond the scale {scale}. Truncate it.")
-
-
-def _assumed(scale: Scale, quality: Any, vote_var: Any) -> tuple[Any, float]:
-    """The mean variance of one vote, and the variance of true quality."""
-    if quality is None:
-        mean, variance = (scale.low + scale.high) / 2, scale.span**2 / 12
-    else:
-        check_quality_distribution(quality, scale)
-        mean, variance = float(quality.mean()), float(quality.var())
-    if vote_var is not None:
-        return _variances(vote_var), variance
-    return np.maximum(Binomial(scale).variance(mean, variance), 0), variance
-
-
-def _floor_and_spread(
-    n_votes: Any, scale: Scale, quality: Any, mos: Any, vote_var: Any
-) -> tuple[Floats, Any]:
-    counts = vote_counts(n_votes)
-    if mos is None:
-        noise, quality_var = _assumed(scale, quality, vote_var)
-        return noise / counts, quality_var + noise / counts
-    if quality is not None:
-        raise InputError("Set either `quality=` or `mos=`, not both.")
-    mos = scale.checked(mos, "MOS")
-    if mos.ndim != 1 or len(mos) < 2:
-        raise InputError("`mos=` must be a list of at least two values.")
-
-    def by_item(values: Floats) -> Floats:
-        return values if values.shape[-1:] == mos.shape else values[..., None]
-
-    if vote_var is None:
-        noise = Binomial(scale).mos_noise(mos, by_item(counts))
-    else:
-        noise = by_item(_variances(vote_var)) / by_item(counts)
-    return np.maximum(noise.mean(axis=-1), 0), mos.var(ddof=1)

@@ -1,15 +1,22 @@
-"""Checking BinoVotes against a test's own votes."""
+"""Checking models of a vote against a test's own votes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError
+from mosbounds.base import InputError, Ints, track
 from mosbounds.base.presentable import Presentable
+from mosbounds.base.seeds import Seed, recorded_seed, require_resamples
 from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.model_fit import fit_model
+from mosbounds.noise.scale import MAX_COUNTED_LEVELS
+from mosbounds.noise.vote_models import VOTE_MODELS
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 from mosbounds.votes.target import variance_points
+
+_LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,10 +38,50 @@ class VoteModelCheck(Presentable):
     height: float
     binovotes_height: float
     effective_levels: float
+    n_resamples: int
+    seed: int
+
+    @cached_property
+    def histograms(self) -> Ints | None:
+        """Item by level; None unless every vote lies on one of a few levels."""
+        test, scale = self.test, self.test.scale
+        if scale.levels % 1 or scale.levels > MAX_COUNTED_LEVELS:
+            return None
+        if test.histogram is not None:
+            return test.histogram.to_numpy().round().astype(np.intp)
+        if test.votes is None:
+            return None
+        level = (test.votes["vote"].to_numpy() - scale.low) / scale.span * (scale.levels - 1)
+        if not np.allclose(level, level.round(), 0, 1e-6):
+            return None
+        counts = np.zeros((len(test.items), int(scale.levels)), dtype=np.intp)
+        np.add.at(
+            counts, (test.items.index.get_indexer(test.votes["item"]), level.round().astype(int)), 1
+        )
+        return counts
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """By vote model, the best by AIC first: whether it ``fits``, and the bounds under it."""
+        if (counts := self.histograms) is None:
+            raise InputError(
+                f"Vote models are compared on the votes themselves, on up to {MAX_COUNTED_LEVELS} "
+                "levels."
+            )
+        rng = np.random.default_rng(self.seed)
+        rows = {
+            name: fit_model(model, counts, self.test.scale, self.n_resamples, rng)
+            for name, model in track(VOTE_MODELS.items(), "Testing the models")
+        }
+        table = pd.DataFrame.from_dict(rows, "index").rename_axis("model").sort_values("aic")
+        table.insert(4, "fits", table["p_value"] > _LEVEL)
+        return table
 
 
-def check_vote_model(test: SubjectiveTest, n_bins: int = 12) -> VoteModelCheck:
-    """Fit the height of BinoVotes' parabola to the observed vote variances.
+def check_vote_model(
+    test: SubjectiveTest, n_bins: int = 12, *, n_resamples: int = 200, rng: Seed = 0
+) -> VoteModelCheck:
+    """Set a test's vote variances against BinoVotes, and its histograms against three models.
 
     Parameters
     ----------
@@ -42,11 +89,15 @@ def check_vote_model(test: SubjectiveTest, n_bins: int = 12) -> VoteModelCheck:
         The result of :func:`~mosbounds.read_votes`.
     n_bins
         Bins of MOS in the table.
+    n_resamples
+        Simulated tests, for each model's goodness of fit.
+    rng
+        A seed or a generator.
 
     Returns
     -------
     VoteModelCheck
-        The fitted height, and the variances by bin.
+        The variances by bin, and the ``models``: BinoVotes, the GSD and maximum entropy.
 
     References
     ----------
@@ -60,6 +111,7 @@ def check_vote_model(test: SubjectiveTest, n_bins: int = 12) -> VoteModelCheck:
     9
     """
     require_test(test)
+    require_resamples(n_resamples)
     share, variance, weights = variance_points(test)
     scale, counts = test.scale, test.values("n_votes")[test.items["vote_var"].notna()]
     if not variance.any():
@@ -73,4 +125,12 @@ def check_vote_model(test: SubjectiveTest, n_bins: int = 12) -> VoteModelCheck:
     table = bins.mean().set_index("mos")
     table.insert(0, "n_items", bins.size().to_numpy())
     peak = float(model.variance(scale.low + scale.span / 2))
-    return VoteModelCheck(test, table, ratio * peak, peak, 1 + (scale.levels - 1) / ratio)
+    return VoteModelCheck(
+        test,
+        table,
+        ratio * peak,
+        peak,
+        1 + (scale.levels - 1) / ratio,
+        n_resamples,
+        recorded_seed(rng),
+    )

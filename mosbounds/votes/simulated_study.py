@@ -10,6 +10,7 @@ import pandas as pd
 from mosbounds.base import Floats, InputError, Note
 from mosbounds.base.seeds import Seed
 from mosbounds.tables.files import PathLike
+from mosbounds.votes.paired.simulation import simulate_pairs
 from mosbounds.votes.simulated_systems import simulate_systems
 from mosbounds.votes.simulation import simulate_test
 from mosbounds.votes.subjective_test import SubjectiveTest
@@ -17,6 +18,7 @@ from pooling.batch import pool
 from pooling.frames import Frames, checked_frames
 from pooling.rules.specification import RuleLike, specify
 
+_PAIRED_SOURCES = 6
 _STUDY_FILE = """\
 # A simulated study, for `mosbounds benchmark`. Paths start from this file's folder.
 # Options above the first test hold for every test.
@@ -43,7 +45,7 @@ class SimulatedStudy:
     >>> import os
     >>> simulate_study(n_sources=2, n_encodes=3).write("study")
     >>> print(*sorted(os.listdir("study")))
-    crowd_votes.csv items.csv logs scores.csv study.toml systems.csv votes.csv
+    crowd_votes.csv items.csv logs pairs.csv scores.csv study.toml systems.csv votes.csv
     """
 
     frames: Frames
@@ -54,7 +56,8 @@ class SimulatedStudy:
         """Save libvmaf-style logs, wide votes, item attributes and scores into a new folder.
 
         ``study.toml`` lists this test and a second, by a smaller panel on half of the sources.
-        ``systems.csv`` is a listening test of its own, on two scales.
+        ``systems.csv`` is a listening test of its own, on two scales, and ``pairs.csv`` has
+        paired comparisons of the first sources' clips.
         """
         folder = Path(folder)
         try:
@@ -86,6 +89,14 @@ class SimulatedStudy:
         self.test.items[["src"]].to_csv(folder / "items.csv")
         pool(self.frames, ["mean", "perc5", "worst_window"]).to_csv(folder / "scores.csv")
         _listening_test().to_csv(folder / "systems.csv", index=False, float_format="%g")
+        _choices(items).to_csv(folder / "pairs.csv", index=False)
+
+
+def _choices(items: pd.DataFrame) -> pd.DataFrame:
+    quality = items["quality"].to_numpy().reshape(items["src"].nunique(), -1)
+    trials = simulate_pairs(quality[:_PAIRED_SOURCES] - 5, n_raters=8).trials
+    winner = trials["first"].where(trials["first_wins"] == 1, trials["second"])
+    return trials[["rater", "src", "first", "second"]].assign(winner=winner)
 
 
 def _listening_test() -> pd.DataFrame:
@@ -104,6 +115,7 @@ def simulate_study(
     n_raters: int = 24,
     duration: float = 20,
     fps: float = 15,
+    rho: float | None = None,
     rng: Seed = 0,
 ) -> SimulatedStudy:
     """Simulate VMAF-like clips with dips, and five-point votes that follow ``rule``.
@@ -118,6 +130,8 @@ def simulate_study(
         The sources, the clips made from each, and the raters, who all vote on every clip.
     duration, fps
         Each clip's seconds, and its frames a second.
+    rho
+        As in :func:`simulate_test`.
     rng
         A seed or a generator.
 
@@ -141,7 +155,7 @@ def simulate_study(
     felt = rng.uniform(20, 95, len(names)) if rule is None else pool(clips, [rule]).to_numpy()[:, 0]
     felt = felt + np.repeat(rng.normal(0, 2, n_sources), n_encodes) + rng.normal(0, 2, len(names))
     quality = pd.Series(1 + 4 / (1 + np.exp((np.median(felt) - felt) / 14)), names)
-    test = simulate_test(quality, n_votes=n_raters, rater_bias=0.3, rng=rng)
+    test = simulate_test(quality, n_votes=n_raters, rater_bias=0.3, rho=rho, rng=rng)
     test.items["src"] = sources
     note = f"Simulated study, not real data: its viewers follow {label}."
     test.notes.insert(0, Note(note, "simulated"))

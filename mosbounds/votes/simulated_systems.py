@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from mosbounds.base import InputError, Note
 from mosbounds.base.seeds import Seed
-from mosbounds.noise.binomial import Binomial
+from mosbounds.noise.gsd import vote_model
 from mosbounds.noise.scale import as_scale
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -22,6 +22,7 @@ def simulate_systems(
     *,
     n_contents: int = 12,
     n_raters: int = 20,
+    rho: float | None = None,
     rng: Seed = 0,
 ) -> SubjectiveTest:
     """Five-point votes of every rater on every system and content.
@@ -34,6 +35,8 @@ def simulate_systems(
         Each system's true MOS, by name. By default there are five, of which two are close.
     n_contents, n_raters
         How many of each.
+    rho
+        As in :func:`simulate_test`.
     rng
         A seed or a generator.
 
@@ -61,7 +64,7 @@ def simulate_systems(
     votes = {
         "item": np.repeat(items.map("|".join), n_raters),
         "rater": [f"rater{i + 1}" for i in range(n_raters)] * len(items),
-        "vote": Binomial(scale).draw(felt.ravel(), rng),
+        "vote": vote_model(scale, rho).draw(felt.ravel(), rng),
     }
     note = Note(f"Simulated votes, not real data: {n} systems by {n_raters} raters.", "simulated")
     test = SubjectiveTest.from_votes(pd.DataFrame(votes), scale, [note])

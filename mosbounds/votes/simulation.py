@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, Note
 from mosbounds.base.seeds import Seed
-from mosbounds.noise.binomial import Binomial
-from mosbounds.noise.expected_bounds import Distribution, check_quality_distribution
+from mosbounds.noise.assumptions import check_quality_distribution
+from mosbounds.noise.expected_bounds import Distribution
+from mosbounds.noise.gsd import vote_model
 from mosbounds.noise.scale import as_scale, vote_counts
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -24,6 +25,7 @@ def simulate_test(
     levels: float | None = None,
     rater_bias: float = 0.0,
     missing: float = 0.0,
+    rho: float | None = None,
     rng: Seed = 0,
 ) -> SubjectiveTest:
     """Draw BinoVotes for items whose true quality is kept in ``items["quality"]``.
@@ -47,6 +49,8 @@ def simulate_test(
         votes stay on the scale and unbiased.
     missing
         The chance that a vote is missing. Each item keeps one.
+    rho
+        Draw from the :class:`GSD` with this dispersion, in place of BinoVotes.
     rng
         A seed or a generator.
 
@@ -89,8 +93,11 @@ def simulate_test(
     names = quality.index if isinstance(quality, pd.Series) else range(len(truth))
     items = np.array([str(name) for name in names], dtype=object)[item]
     raters = np.array([f"rater{i + 1}" for i in range(n_raters)], dtype=object)[rater]
-    votes = pd.DataFrame({"item": items, "rater": raters, "vote": Binomial(scale).draw(share, rng)})
-    note = f"Simulated votes: {len(votes)} BinoVotes by {n_raters} raters on {len(truth)} items."
+    votes = pd.DataFrame(
+        {"item": items, "rater": raters, "vote": vote_model(scale, rho).draw(share, rng)}
+    )
+    kind = "BinoVotes" if rho is None else "GSD votes"
+    note = f"Simulated votes: {len(votes)} {kind} by {n_raters} raters on {len(truth)} items."
     test = SubjectiveTest.from_votes(votes, scale, notes=[Note(note, "simulated")])
     test.items["quality"] = truth
     return test
