@@ -6,6 +6,7 @@ from .analyses.compare.reading import read_scores as read_scores
 from .analyses.compare.result import Comparison as Comparison
 from .analyses.evaluate import evaluate as evaluate
 from .analyses.joined.result import Benchmark as Benchmark
+from .analyses.known_tests import known_tests as known_tests
 from .analyses.noise_bounds import NoiseBounds as NoiseBounds
 from .analyses.noise_bounds import bounds_table as bounds_table
 from .analyses.noise_bounds import noise_bounds as noise_bounds
@@ -24,6 +25,7 @@ from .analyses.tune.tune import tune as tune
 from .base import DomainError as DomainError
 from .base import InputError as InputError
 from .inference.settings import Settings as Settings
+from .noise.distributions import GSD as GSD
 from .noise.distributions import BinoMOS as BinoMOS
 from .noise.distributions import BinoVotes as BinoVotes
 from .noise.expected_bounds import mse_bound as mse_bound
@@ -35,6 +37,11 @@ from .version import __version__ as __version__
 from .votes.differential import dmos as dmos
 from .votes.model_check import VoteModelCheck as VoteModelCheck
 from .votes.model_check import check_vote_model as check_vote_model
+from .votes.paired.comparisons import PairedComparisons as PairedComparisons
+from .votes.paired.reading import read_pairs as read_pairs
+from .votes.paired.scaled import ScaledPairs as ScaledPairs
+from .votes.paired.scaling import scale_pairs as scale_pairs
+from .votes.paired.simulation import simulate_pairs as simulate_pairs
 from .votes.rating_distributions import rating_confidence as rating_confidence
 from .votes.rating_distributions import rating_distributions as rating_distributions
 from .votes.rating_distributions import score_distributions as score_distributions

@@ -26,6 +26,7 @@ from mosbounds.votes.target import MIN_ITEMS, Borrowed, Target, applicable_metho
 BOUNDS = ("pcc", "srcc", "krcc", "mse", "rmse")
 FIELDS = tuple(name + end for name in BOUNDS for end in ("", "_low", "_high"))
 EXPLANATIONS = {
+    "pairs": "from redrawing the choices, with the errors that conditions of a source share",
     "raters": "from the votes, leaving out the panel's common offset, which any mapping absorbs",
     "data": "from each item's vote variance, which counts rater bias as noise",
     "binovotes": "from the MOS values and vote counts, assuming BinoVotes",
@@ -90,7 +91,7 @@ class NoiseBounds(Presentable):
         if self.target.is_by_system:
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
             averaged = f"The items are averaged into {self.n_items} systems."
-            notes.append(averaged + unseen * (self.method != "raters"))
+            notes.append(averaged + unseen * (self.target.influence is None))
         if self.counts_offset and self.method == "raters":
             notes.append("With no mapping, the floors of MSE and RMSE include that offset.")
         return list(map(Note, [*notes, NO_SPREAD] if self.pcc == 0 else notes))
@@ -130,7 +131,11 @@ class NoiseBounds(Presentable):
         if statistic.name not in self._simulated:
             require_needs(statistic, self.target, self.rated)
             known = self.rated, self.estimate("pcc"), self._errors.multiplier, self.seed
-            self._simulated[statistic.name] = simulated_ceiling(statistic, self.target, *known)
+            self._simulated[statistic.name] = (
+                statistic.ceiling(self.rated, self.confidence_level)
+                if statistic.ceiling
+                else simulated_ceiling(statistic, self.target, *known)
+            )
         return self._simulated[statistic.name]
 
     @cached_property
@@ -164,10 +169,10 @@ def noise_bounds(
     test
         The result of :func:`~mosbounds.read_votes`.
     method
-        raters, data, binovotes or borrowed. ``auto`` takes the first that the data allow.
+        pairs, raters, data, binovotes or borrowed. ``auto`` takes the first that the data allow.
     borrow
-        For the borrowed method: a vote variance, a function of MOS, or another test. The default is
-        a curve fitted to public lab tests.
+        For the borrowed method: a vote variance, a function of MOS, another test, or the name of a
+        known one. The default is a curve fitted to public lab tests.
     system
         A column, or a Series by item, by which to average the items first.
     confidence_level
@@ -191,6 +196,8 @@ def noise_bounds(
     >>> round(noise_bounds(test).pcc, 2), round(noise_bounds(test, borrow=0.6).mse, 2)
     (0.98, 0.04)
     """
+    require_test(test)
+    test = test.without_references()
     return _bounds(test, target_of(test, method, borrow, system), confidence_level, rng)
 
 
@@ -248,6 +255,7 @@ def bounds_table(
     ['raters', 'data', 'binovotes', 'borrowed']
     """
     require_test(test)
+    test = test.without_references()
     bound = partial(noise_bounds, system=system, confidence_level=confidence_level, rng=rng)
 
     def rows(part: SubjectiveTest, methods: list[str]) -> pd.DataFrame:

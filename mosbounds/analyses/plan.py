@@ -13,11 +13,14 @@ from mosbounds.analyses.ranking import Ranking
 from mosbounds.analyses.systems.planning import pilot_summaries, plan_systems
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.base import InputError, option, require_positive, require_result
+from mosbounds.noise.expected_bounds import votes_needed
+from mosbounds.noise.known import is_known
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.saved_result import saved_gains, saved_pilot
 
 MOST_GROUPS = 1_000_000
+_CEILINGS = [0.9, 0.95, 0.98, 0.99, 0.995]
 
 
 def plan(
@@ -34,6 +37,7 @@ def plan(
     ----------
     pilot
         The result of a comparison of predictors or of systems, or the file of its JSON output.
+        Or the name of one of the :func:`known_tests`, for the votes that a test like it needs.
     power
         The chance of settling a real gain or difference.
     difference
@@ -75,6 +79,10 @@ def plan(
     if isinstance(pilot, Ranking):
         _require_unset(design)
         return _plan(pilot.table.join(pilot.effects), pilot.settings, power)
+    if isinstance(pilot, str) and is_known(pilot) and not os.path.exists(pilot):
+        _require_unset(design)
+        needed = votes_needed(pcc=_CEILINGS, pilot=pilot)
+        return pd.DataFrame({"votes_needed": needed}, pd.Index(_CEILINGS, name="pcc"))
     with saved_pilot(pilot) as saved:
         if "pilots" in saved:
             return _for_systems(saved["pilots"], power, design)
@@ -85,7 +93,7 @@ def plan(
 
 def _require_unset(design: Mapping[str, Any]) -> None:
     for name in (name for name, value in design.items() if value is not None):
-        raise InputError(f"`{name}=` is for a pilot that compares systems, not predictors.")
+        raise InputError(f"`{name}=` is for a pilot that compares systems.")
 
 
 def _for_systems(pilots: Mapping[str, Any], power: float, design: dict[str, Any]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mosbounds.cli import benchmark, clips, judging, panels, resolution, systems
+from mosbounds.cli import benchmark, clips, judging, panels, resolution, scale, systems
 from mosbounds.cli.wiring import command, say, silence
 from mosbounds.version import __version__
 
@@ -20,7 +20,15 @@ app = typer.Typer(
 for function in (
     *(judging.demo, judging.evaluate, judging.compare, benchmark.benchmark),
     *(judging.score, judging.tune, resolution.resolution, systems.systems),
-    *(panels.bounds, panels.raters, panels.reliability, panels.plan, clips.pool, clips.rules),
+    *(
+        panels.bounds,
+        scale.scale,
+        panels.raters,
+        panels.reliability,
+        panels.plan,
+        clips.pool,
+        clips.rules,
+    ),
 ):
     app.command()(command(function))
 

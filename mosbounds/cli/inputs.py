@@ -1,7 +1,7 @@
 """The options that say how votes and logs are read."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +9,22 @@ from typing import Annotated, Any
 import mosbounds
 import pooling
 from mosbounds.base import InputError, listing, option, require_choice
+from mosbounds.cli.pair_inputs import PairOptions, pairs_flag
 from mosbounds.cli.wiring import Text, Texts, filters, flag, number_or_text, options_of
 from mosbounds.noise.scale import Scale, as_scale
 
-_AFTER_READING = ("screen", "threshold", "reference", "ddof", "dmos")
+_OF_PAIRS = tuple(each.name for each in fields(PairOptions))
+_NOT_FOR_READ_VOTES = (*_OF_PAIRS, "pairs", "screen", "threshold", "reference", "ddof", "dmos")
+_ALSO_FOR_PAIRS = (
+    "rater",
+    "where",
+    "sheet",
+    "encoding",
+    "items",
+    "screen",
+    "reference",
+    "drop_unmatched",
+)
 _logs = partial(flag, panel="Reading the logs")
 
 
@@ -28,7 +40,7 @@ Encoding = Annotated[Text, flag("Of files that are not UTF-8, such as cp1251.", 
 
 
 @dataclass
-class VoteOptions:
+class VoteOptions(PairOptions):
     scale: Annotated[
         tuple[float, float] | None, _votes("Lowest and highest vote; default 1 5.", "LO HI")
     ] = None
@@ -62,18 +74,27 @@ class VoteOptions:
         Text, _votes("Drop raters by bt500, p913, correlation or bs1534.", "NAME")
     ] = None
     threshold: Annotated[float | None, _votes("A fixed limit for correlation.", "R")] = None
-    reference: Annotated[Text, _votes("The hidden reference's name, for bs1534.", "NAME")] = None
+    reference: Annotated[Text, _votes("Its name, for bs1534 or --pairs.", "NAME")] = None
     ddof: Annotated[int, _votes("1 divides screening's sd by N - 1.", "0|1")] = 0
     dmos: Annotated[Text, _votes("Use DMOS; the column flags hidden references.")] = None
     drop_unmatched: Annotated[
         bool, _votes("Drop rated items that have no log, score or row.", None, "--drop-unmatched")
     ] = False
+    pairs: Annotated[bool, pairs_flag("The table has choices: scale them.", None, "--pairs")] = (
+        False
+    )
 
     @property
     def rating_scale(self) -> Scale:
         return as_scale(self.scale or (1, 5), self.levels)
 
     def read(self, path: Path, groups: Texts = None) -> "mosbounds.SubjectiveTest":
+        given = [x.name for x in fields(self) if getattr(self, x.name) not in (x.default, [])]
+        if self.pairs or set(given) & set(_OF_PAIRS):
+            for name in (x for x in given if x not in ("pairs", *_OF_PAIRS, *_ALSO_FOR_PAIRS)):
+                raise InputError(f"`{name}=` is for votes, not for paired comparisons.")
+            choices = self.choices_in(path, self.rater, self.where, self.sheet, self.encoding)
+            return self.scaled(choices, self.screen, reference=self.reference, items=self.items)
         vote: Any = self.vote[0] if self.vote and len(self.vote) == 1 else self.vote or None
         return self._prepared(mosbounds.read_votes(path, vote=vote, **self._reading()), groups)
 
@@ -85,7 +106,7 @@ class VoteOptions:
         return {name: self._prepared(test, groups) for name, test in tests.items()}
 
     def _reading(self) -> dict[str, Any]:
-        plain = {key: x for key, x in vars(self).items() if key not in _AFTER_READING}
+        plain = {key: x for key, x in vars(self).items() if key not in _NOT_FOR_READ_VOTES}
         plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
         plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
         del plain["vote"]

@@ -17,39 +17,63 @@ OptionalVotes = Annotated[
     Path | None, typer.Argument(metavar="[VOTES]", help="A table of votes or MOS.")
 ]
 
+Rho = Annotated[float | None, flag("Without votes: assume the GSD with this dispersion.")]
+
 
 def bounds(
     vote_options: VoteOptions,
     out: OutputWithReport,
     votes: OptionalVotes = None,
     method: Annotated[
-        str, flag("raters, data, binovotes, borrowed, or all of them.", "NAME")
+        str, flag("raters, data, binovotes, borrowed, pairs; or all.", "NAME")
     ] = "auto",
-    borrow: Annotated[Text, flag("A vote variance, or another test.", "VARIANCE|VOTES")] = None,
+    borrow: Annotated[
+        Text, flag("A vote variance, or another or a known test.", "VARIANCE|VOTES|NAME")
+    ] = None,
     by: Annotated[Text, flag("Bounds for each subset.", "COLUMN")] = None,
     system: Annotated[Text, flag("Average items by this.", "COLUMN")] = None,
     check_model: Annotated[
-        bool, flag("Compare the votes' variance with BinoVotes.", None, "--check-model")
+        bool, flag("Compare the votes with BinoVotes and the GSD.", None, "--check-model")
     ] = False,
     confidence_level: Annotated[float, flag("Of the intervals.", "LEVEL")] = 0.95,
+    known: Annotated[Text, flag("A public test by its name; all lists them.", "NAME")] = None,
+    rho: Rho = None,
+    mos_mean: Annotated[float | None, flag("Without votes: the MOS values' mean.")] = None,
+    mos_var: Annotated[float | None, flag("And their variance.")] = None,
 ) -> None:
-    """How well any predictor could do: for a test's votes, or for --n-votes alone."""
+    """How well any predictor could do: for a test's votes, a --known test, or --n-votes alone."""
+    from mosbounds.noise.known import is_known
     from mosbounds.report.views.bounds import bounds_view, model_check_view, planning_view
+    from mosbounds.report.views.known import known_view
 
     borrowed: Any = number_or_text(borrow)
     out.protect(votes, vote_options.items, Path(borrowed) if isinstance(borrowed, str) else None)
+    assumed = {
+        k: x
+        for k, x in (("rho", rho), ("mos_mean", mos_mean), ("mos_var", mos_var))
+        if x is not None
+    }
+    needs_votes = by or system or check_model or method != "auto" or isinstance(borrowed, str)
+    if known:
+        if votes or assumed or needs_votes or borrow or vote_options != VoteOptions():
+            raise InputError(
+                "`known=` gives stored figures, and takes no votes or options for them."
+            )
+        out.show(known_view(None if known == "all" else known))
+        return
+    if votes and assumed:
+        raise InputError(f"`{next(iter(assumed))}=` is for bounds without a table of votes.")
     if votes is None:
         n_votes = number_or_text(vote_options.n_votes)
-        needs_votes = by or system or check_model or method != "auto" or isinstance(borrowed, str)
         if not isinstance(n_votes, float) or needs_votes:
             raise InputError("Give a table of votes; or, to plan, only `n_votes=` and `scale=`.")
-        out.show(planning_view(n_votes, vote_options.rating_scale, borrowed))
+        out.show(planning_view(n_votes, vote_options.rating_scale, borrowed, **assumed))
         return
     test = vote_options.read(votes)
     if check_model:
         out.show(model_check_view(mosbounds.check_vote_model(test)))
         return
-    if isinstance(borrowed, str):
+    if isinstance(borrowed, str) and (Path(borrowed).exists() or not is_known(borrowed)):
         borrowed = mosbounds.read_votes(borrowed, test.scale, encoding=vote_options.encoding)
     options = {"borrow": borrowed, "system": system, "confidence_level": confidence_level}
     main = mosbounds.noise_bounds(test, "auto" if method == "all" else method, **options)
@@ -104,6 +128,8 @@ def plan(
     mse: Annotated[float | None, flag("The MSE floor to reach.")] = None,
     rmse: Annotated[float | None, flag("The RMSE floor to reach.")] = None,
     vote_var: Annotated[float | None, flag("A vote's variance, if known.")] = None,
+    rho: Rho = None,
+    known: Annotated[Text, flag("Plan a test like this public one.", "NAME")] = None,
     pilot: Annotated[
         Path | None, flag("The JSON output of evaluate, compare or systems.", "RESULT.json")
     ] = None,
@@ -113,16 +139,20 @@ def plan(
     votes_per_item: Annotated[int | None, flag("For systems; default: every rater's.", "N")] = None,
 ) -> None:
     """Votes per item for a target; or, from a pilot's result, the sources or raters needed."""
+    from mosbounds.noise.known import is_known
     from mosbounds.report.views.plans import sources_view, systems_plan_view, votes_view
 
     out.protect(votes, vote_options.items, pilot)
     targets = {key: x for key, x in (("pcc", pcc), ("mse", mse), ("rmse", rmse)) if x is not None}
     if not pilot and (difference, n_systems, votes_per_item) != (None,) * 3:
         raise InputError("To plan a test of systems, set `pilot=` to the JSON output of systems.")
-    if bool(pilot) == bool(targets) or (pilot and votes) or (votes and vote_var is not None):
+    if votes and not votes.exists() and is_known(str(votes)):
+        votes, known = None, str(votes)
+    n_bases = sum(each is not None for each in (pilot, votes, known, vote_var, rho))
+    if bool(pilot) == bool(targets) or n_bases > 1:
         raise InputError(
-            "Set a target (`pcc=`, `mse=` or `rmse=`), with a pilot's votes or `vote_var=` if you "
-            "have them; or set only `pilot=`."
+            "Set a target (`pcc=`, `mse=` or `rmse=`), with at most one of a pilot's votes, "
+            "`known=`, `vote_var=` and `rho=`; or set only `pilot=`."
         )
     design: dict[str, Any] = {
         "difference": difference,
@@ -135,5 +165,5 @@ def plan(
             systems_plan_view(table, power, design) if difference else sources_view(table, power)
         )
         return
-    measured = mosbounds.noise_bounds(vote_options.read(votes)) if votes else None
-    out.show(votes_view(targets, vote_options.rating_scale, vote_var, measured))
+    measured = mosbounds.noise_bounds(vote_options.read(votes)) if votes else known
+    out.show(votes_view(targets, vote_options.rating_scale, vote_var, rho, measured))

@@ -96,7 +96,7 @@ def _as_flags(name: str, literal: str) -> str:
         return " ".join([flag, *map(str, value)])
     if isinstance(value, dict):
         value = [f"{column}={cell}" for column, cell in value.items()]
-    elif name in ("columns", "ci") and isinstance(value, list):
+    elif name in ("columns", "ci", "choices") and isinstance(value, list):
         value = ",".join(value)
     values = value if isinstance(value, list) else [value]
     return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)

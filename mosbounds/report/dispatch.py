@@ -17,6 +17,7 @@ from mosbounds.report.view import View
 from mosbounds.report.views.benchmark import benchmark_view
 from mosbounds.report.views.bounds import bounds_view, model_check_view
 from mosbounds.report.views.comparison import comparison_view
+from mosbounds.report.views.paired import scaled_view
 from mosbounds.report.views.raters import recovery_view
 from mosbounds.report.views.reliability import reliability_view
 from mosbounds.report.views.resolution import resolution_view
@@ -24,6 +25,7 @@ from mosbounds.report.views.systems import systems_view
 from mosbounds.report.views.tuning import tuning_view
 from mosbounds.tables.files import PathLike
 from mosbounds.votes.model_check import VoteModelCheck
+from mosbounds.votes.paired.scaled import ScaledPairs
 from mosbounds.votes.recovery import Recovery
 
 _VIEWS: dict[type, Callable[[Any], View]] = {
@@ -35,6 +37,7 @@ _VIEWS: dict[type, Callable[[Any], View]] = {
     Recovery: recovery_view,
     Reliability: reliability_view,
     Resolution: resolution_view,
+    ScaledPairs: scaled_view,
     Systems: systems_view,
     SystemsByScale: systems_view,
 }

@@ -22,6 +22,7 @@ BENCHMARKS = {
             rivals.mixed_model,
             scaling.million_votes,
             scaling.pairs,
+            rivals.scaling_pairs,
         ),
         *(scaling.many_items, scaling.tuning, scaling.sparse_raters, limits.largest_files),
     )

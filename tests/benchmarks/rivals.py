@@ -3,11 +3,14 @@
 import io
 import subprocess
 import time
+import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 from scipy import stats
+from statsmodels.discrete.discrete_model import Probit
 
 import mosbounds
 import pooling
@@ -163,4 +166,40 @@ def mixed_model():
     assert_allclose(ours["mos"], theirs.loc[ours.index, "mean"], atol=0.1)
     return _row(
         "`compare_systems` on the VCC votes, against lme4", theirs["seconds"].iloc[0], seconds, 50
+    )
+
+
+def scaling_pairs():
+    """Both fit each source once for each of 500 redraws of its observers, and once for the data."""
+    pairs, rng = (
+        mosbounds.read_pairs(real_data.DATA / "pairs" / "light_fields.csv"),
+        np.random.default_rng(0),
+    )
+
+    def by_probit():
+        found = {}
+        for source, trials in pairs.trials.groupby("src"):
+            sides = (pd.get_dummies(trials[x], dtype=float) for x in ("first", "second"))
+            design = next(sides).sub(next(sides), fill_value=0).drop(columns="Reference|0")
+            x, y, rows = (
+                design.to_numpy(),
+                trials["first_wins"].to_numpy(),
+                list(trials.groupby("rater").indices.values()),
+            )
+            found |= zip(
+                source + "|" + design.columns,
+                1.4826 * Probit(y, x).fit(disp=False).params,
+                strict=True,
+            )
+            for _ in range(500):
+                drawn = np.concatenate([rows[k] for k in rng.integers(len(rows), size=len(rows))])
+                with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+                    Probit(y[drawn], x[drawn]).fit(disp=False)
+        return pd.Series(found)
+
+    theirs, expected = timed(by_probit, 1)
+    seconds, ours = timed(lambda: mosbounds.scale_pairs(pairs, prior=None).items["mos"])
+    assert_allclose(ours[expected.index], expected, atol=1e-4)
+    return _row(
+        "`scale_pairs` on the light fields, 500 redraws, against a Probit loop", theirs, seconds, 20
     )

@@ -15,6 +15,7 @@ from tests.calibration import (
     constants,
     crossed,
     pair_statistics,
+    paired,
     raters,
     real_sources,
     resolution,
@@ -58,6 +59,8 @@ STUDIES = {
     "pair_floors": pair_statistics.floors,
     "agreement": resolution.bands,
     "condition_bias": resolution.bias,
+    "choice_share": paired.choice_share,
+    "vote_models": ceilings.model_fits,
     "tuning": tuning.null_and_recovery,
 }
 ON_REAL_DATA = {
@@ -70,7 +73,8 @@ ON_REAL_DATA = {
     "system_halves": system_differences.halves,
     "real_agreement": resolution.held_out,
     "screening": raters.screening,
-    "real_ceilings": split_panel.all_methods,
+    "jod": paired.simulated,
+    "jod_halves": paired.halves,
 }
 
 if __name__ == "__main__":

@@ -54,3 +54,26 @@ def _case(n_tests, name):
 
 def accuracy(cases=tuple(CASES), n_tests=300, run=map):
     return pd.DataFrame(list(run(partial(_case, n_tests), cases)))
+
+
+def _fits(n_tests, case):
+    (n_items, n_votes, rho), rows = case, []
+    for seed in range(n_tests):
+        test = mosbounds.simulate_test(n_items=n_items, n_votes=n_votes, rho=rho, rng=seed)
+        models, truth = (
+            mosbounds.check_vote_model(test, rng=seed + 1).models,
+            "gsd" if rho else "binovotes",
+        )
+        rejected = {f"{name} rejected %": not models["fits"][name] for name in sorted(models.index)}
+        rows.append(
+            rejected | {"truth likeliest %": models.index[0] == truth, "rho": models["rho"]["gsd"]}
+        )
+    votes = f"GSD, rho {rho}" if rho else "BinoVotes"
+    return {"votes": votes, "test": f"{n_items} x {n_votes}", **pd.DataFrame(rows).mean()}
+
+
+FITTED = ((30, 8, None), (100, 24, None), (300, 4, None), (100, 24, 0.9), (300, 4, 0.7))
+
+
+def model_fits(cases=FITTED, n_tests=400, run=map):
+    return pd.DataFrame(list(run(partial(_fits, n_tests), cases)))

@@ -36,35 +36,3 @@ def errors(n_splits=200, run=map):
     table = pd.DataFrame(list(run(partial(_table, n_splits), paths)))
     table.loc[len(table)] = {"test": "mean absolute error", **table[list(METHODS)].abs().mean()}
     return table
-
-
-REAL_TESTS = {
-    "video: AVT-VQDB-UHD-1 test 1": "avt_uhd1/test_1/votes.csv",
-    "video: AVT-VQDB-UHD-1 test 2": "avt_uhd1/test_2/votes.csv",
-    "video: AVT-VQDB-UHD-1 test 4": "avt_uhd1/test_4/votes.csv",
-    "video: Netflix public": "nflx/nflx_public_long.csv",
-    "video: P.1203 open data": "p1203/ratings.csv",
-    "video: LIVE-YT-HFR, 0-39": "votes/live_yt_hfr.csv",
-    "video: Waterloo SQoE-IV, 0-100": "votes/waterloo_sqoe4.csv",
-    "image: AVT": "avt_votes/images.csv",
-    "image: KonIQ-10k": "votes/koniq10k.csv",
-    "speech: VCC 2020": "votes/vcc2020_english.csv",
-    "speech: NISQA": "votes/nisqa.csv",
-    "speech: codec MUSHRA, 0-100": "votes/codec_mushra.csv",
-}
-
-
-def _ceilings(name):
-    test = real_data.votes(REAL_TESTS[name])
-    table = mosbounds.bounds_table(test)
-    return {
-        "test": name,
-        "items": len(test.items),
-        "votes": round(table["n_votes"].iloc[0]),
-        **table["pcc"].reindex([*METHODS, "borrowed"]),
-        "levels": f"{mosbounds.check_vote_model(test).effective_levels:.1f}",
-    }
-
-
-def all_methods(run=map):
-    return pd.DataFrame(list(run(_ceilings, REAL_TESTS)))

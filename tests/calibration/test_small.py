@@ -8,6 +8,7 @@ from tests.calibration import (
     ceilings,
     crossed,
     pair_statistics,
+    paired,
     raters,
     real_sources,
     resolution,
@@ -197,3 +198,18 @@ def test_agreement_bands_and_biases():
 @real_data.needs_data
 def test_stated_agreement_holds_on_a_new_source():
     assert resolution.held_out(["vmaf"]).iloc[0, 1:].max() <= 0.06
+
+
+@real_data.needs_data
+def test_jods_and_their_ceiling_on_the_light_field_design():
+    row = paired.simulated(["with tastes"], 6).iloc[0]
+    assert row["JOD covered %"] >= 0.92 and row.filter(like="error").abs().max() <= 0.01
+    assert abs(np.subtract(*paired.halves(8).iloc[0])) <= 0.025
+
+
+def test_binovotes_are_seldom_rejected_and_other_votes_are():
+    table = ceilings.model_fits([(30, 8, None), (40, 24, 0.9)], 40)
+    assert table["binovotes rejected %"][0] <= 0.05 + slack(0.05, 40)
+    assert table["binovotes rejected %"][1] > 0.9 and table["rho"][1] == pytest.approx(
+        0.9, abs=0.01
+    )

@@ -59,6 +59,8 @@ def drawings(study, hostile):
         **{name: [*results, hostile] for name in ("ranking", "scatter")},
         "pairwise": [*results, hostile, systems[0]],
         "systems": systems,
+        "known_ceilings": [None, "nisqa_test_livetalk"],
+        "scores": [mosbounds.scale_pairs(mosbounds.read_pairs(pd.DataFrame(3, HOSTILE, HOSTILE)))],
         **{x: [meaning] for x in ("agreement_curve", "decision_rates", "condition_bias")},
         "variance_components": systems,
         "rater_agreement": [mosbounds.reliability(study.test)],
@@ -113,6 +115,8 @@ def test_names_stay_text_in_every_format(hostile):
         "bounds --n-votes 15",
         "systems s/systems.csv --vote quality --vote naturalness",
         "reliability s/votes.csv",
+        "scale s/pairs.csv",
+        "bounds s/pairs.csv --pairs",
         "resolution s/scores.csv s/votes.csv --items s/items.csv",
     ],
 )
@@ -120,7 +124,7 @@ def test_reports_are_self_contained(study, line):
     study.write("s")
     run(f"{line} --report r.html")
     page = Path("r.html").read_text(encoding="utf-8")
-    assert page.count('<img src="data:') >= (2 if line.startswith("reliability") else 3)
+    assert page.count('<img src="data:') >= (2 if "reliab" in line or "--pairs" in line else 3)
     assert not re.search(r'(src|href)="(?!data:)', page)
     parts = ["<h1>", "<table>", "<img", "How the inputs were understood", "<h2>Methods"]
     assert sorted(parts, key=page.index) == parts

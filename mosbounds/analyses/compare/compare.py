@@ -71,7 +71,7 @@ def compare(
         ``"none"``; or a list of two that are crossed. By default, a column such as src or scene.
     statistic
         The one that is ranked and judged: plcc, srcc, krcc, rmse or mse; or, of pairs, within_srcc,
-        cci, auc_ds, auc_bw or c0.
+        cci, auc_ds, auc_bw or c0; or, of paired comparisons, choice_share.
     statistics
         Those to show beside it, each with its interval and its ceiling.
     mapping

@@ -5,6 +5,7 @@ from mosbounds.report.plots.comparison import pairwise, ranking, scatter
 from mosbounds.report.plots.gain_plots import forest, gains
 from mosbounds.report.plots.reliability import rater_agreement
 from mosbounds.report.plots.resolution import agreement_curve, condition_bias, decision_rates
+from mosbounds.report.plots.scales import known_ceilings, scores
 from mosbounds.report.plots.system_plots import systems, variance_components
 from mosbounds.report.plots.tuning import overfitting, tuning_curve
 from mosbounds.report.plots.votes import binomos, ceiling_by_votes, ceilings, raters, vote_variance
@@ -18,12 +19,14 @@ __all__ = [
     "decision_rates",
     "forest",
     "gains",
+    "known_ceilings",
     "overfitting",
     "pairwise",
     "ranking",
     "rater_agreement",
     "raters",
     "scatter",
+    "scores",
     "systems",
     "timeline",
     "tuning_curve",

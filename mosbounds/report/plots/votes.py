@@ -1,6 +1,7 @@
 """Plots of vote noise and of raters."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_table
 from mosbounds.base import require_result
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.distributions import BinoMOS
-from mosbounds.noise.expected_bounds import pcc_bound
+from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.noise.scale import as_scale
 from mosbounds.report.plots.canvas import AS_TEXT, FONT, Canvas, shortened
@@ -28,6 +29,9 @@ def ceiling_by_votes(
     n_votes: float = 24,
     scale: Sequence[float] = (1, 5),
     vote_var: float | None = None,
+    rho: float | None = None,
+    mos_mean: float | None = None,
+    mos_var: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The PCC ceiling against votes per item, with a test marked: a real one, or a planned one.
@@ -36,7 +40,7 @@ def ceiling_by_votes(
     ----------
     bounds
         The result of ``noise_bounds``, for a real test.
-    n_votes, scale, vote_var
+    n_votes, scale, vote_var, rho, mos_mean, mos_var
         For a planned one, as in :func:`~mosbounds.pcc_bound`.
     ax
         Where to draw; by default, a new figure.
@@ -56,12 +60,19 @@ def ceiling_by_votes(
     here = n_votes if bounds is None else bounds.n_votes if counted else 1
     counts = np.geomspace(1 if counted else 0.1, max(here * 4, 100 if counted else 0), 200)
     if bounds is None:
-        *curve, value = pcc_bound([*counts, here], scale, vote_var=vote_var)
+        assumed: dict[str, Any] = {
+            "vote_var": vote_var,
+            "rho": rho,
+            "mos_mean": mos_mean,
+            "mos_var": mos_var,
+        }
+        floor, value = mse_bound(here, scale, **assumed), pcc_bound(here, scale, **assumed)
+        quality_var = floor * value**2 / (1 - value**2) if value < 1 else 1.0
     else:
-        floors, value = bounds.mse * here / counts, bounds.pcc
-        curve = list(pcc_ceiling(floors, floors + bounds.quality_var))
+        floor, value, quality_var = bounds.mse, bounds.pcc, bounds.quality_var
         ax.vlines(here, bounds.pcc_low, bounds.pcc_high, color=VERMILION, linewidth=1)
-    ax.plot(counts, curve, color=BLUE, linewidth=1.2)
+    floors = floor * here / counts
+    ax.plot(counts, pcc_ceiling(floors, floors + quality_var), color=BLUE, linewidth=1.2)
     label = f"this test: {value:.3f}" + (f" at {here:.4g} votes" if counted else "")
     canvas.plot(label, here, value, "o", VERMILION, 4)
     ax.set_xscale("log")

@@ -5,13 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from mosbounds.analyses.noise_bounds import BOUNDS, EXPLANATIONS, NoiseBounds
+from mosbounds.analyses.noise_bounds import BOUNDS, EXPLANATIONS, NoiseBounds, noise_bounds
 from mosbounds.base import Note
 from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
 from mosbounds.noise.floors import NO_NOISE, NO_SPREAD
 from mosbounds.noise.scale import Scale
-from mosbounds.report.view import View, number, plain_view, row_remarks, with_interval
+from mosbounds.noise.vote_models import VOTE_MODELS
+from mosbounds.report.view import View, in_words, number, plain_view, row_remarks, with_interval
 from mosbounds.report.views.figures import figure
+from mosbounds.tables.saved_result import records
 from mosbounds.votes.model_check import VoteModelCheck
 
 
@@ -92,14 +94,24 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
     )
 
 
-def planning_assumptions(scale: Scale, vote_var: float | None) -> str:
-    model = f"follow BinoVotes with {scale.levels:g} levels"
-    votes = model if vote_var is None else f"have variance {vote_var:g}"
+def planning_assumptions(
+    scale: Scale, vote_var: float | None, rho: float | None = None, **summary: float
+) -> str:
+    model = "BinoVotes" if rho is None else f"the GSD at rho {rho:g}"
+    votes = (
+        f"follow {model} with {scale.levels:g} levels"
+        if vote_var is None
+        else f"have variance {vote_var:g}"
+    )
+    if summary:
+        return f"Every item is taken to have that many votes, which {votes}."
     return f"True quality is taken as uniform over the scale, and votes {votes}."
 
 
-def planning_view(n_votes: float, scale: Scale, vote_var: float | None) -> View:
+def planning_view(n_votes: float, scale: Scale, vote_var: float | None, **assumed: float) -> View:
+    """``assumed`` may have a rho, and the mean and the variance of the MOS."""
     options: dict[str, Any] = {"n_votes": n_votes, "scale": scale, "vote_var": vote_var}
+    options |= assumed
     pcc, mse = pcc_bound(**options), mse_bound(**options)
     row = {"pcc": pcc, "mse": mse, "rmse": mse**0.5, "n_votes": n_votes}
     data = pd.DataFrame(row, pd.Index(["planning"], name="method"))
@@ -111,7 +123,7 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None) -> View:
         data,
         pd.DataFrame([[name, number(x, ".5f")] for name, x in rows], columns=["bound", "value"]),
         finding=f"A perfect predictor is expected to reach a PCC of {pcc:.5f}.",
-        context=[planning_assumptions(scale, vote_var)],
+        context=[planning_assumptions(scale, vote_var, **assumed)],
         notes=["No votes were read: the bounds follow from the options alone."],
         settings={**options, **described(scale)},
         methods="The bounds are those of Pieper and Voran: the MSE floor is the mean vote variance "
@@ -123,7 +135,7 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None) -> View:
 def model_check_view(check: VoteModelCheck) -> View:
     test = check.test
     summary = {x: getattr(check, x) for x in ("height", "binovotes_height", "effective_levels")}
-    return plain_view(
+    view = plain_view(
         "Vote variance by MOS: observed, by BinoVotes, and by the fitted parabola.",
         check.table,
         finding=f"The votes behave like {check.effective_levels:.1f} levels; BinoVotes assumes "
@@ -136,4 +148,41 @@ def model_check_view(check: VoteModelCheck) -> View:
         "upper limits, (MOS - low)(high - MOS).",
         figures=[figure("vote_variance", test), figure("binomos", test)],
         inputs=test.inputs,
+    )
+    if check.histograms is None:
+        view.remarks.append(
+            "Models of the histograms are not compared: that takes votes on few levels."
+        )
+        return view
+    models = check.models
+    view.details = lambda: {**summary, "models": records(models)}
+    view.remarks += [
+        _model_remark(name, row, models["aic"].min()) for name, row in models.iterrows()
+    ]
+    view.finding += f" {_model_finding(check)}"
+    view.methods += (
+        " Vote models were compared by AIC on the likelihood given each item's total, and tested "
+        f"against {check.n_resamples} simulated tests with the same totals."
+    )
+    return view
+
+
+def _model_remark(name: str, row: pd.Series, least_aic: float) -> str:
+    rho = "" if pd.isna(row["rho"]) else f", rho {row['rho']:.3f}"
+    return (
+        f"{name}{rho}: AIC {row['aic'] - least_aic:+.1f}; "
+        f"{'fits' if row['fits'] else 'does not fit'} (p = {row['p_value']:.3f}); PCC ceiling "
+        f"{row['pcc']:.4f}."
+    )
+
+
+def _model_finding(check: VoteModelCheck) -> str:
+    models = check.models
+    fitting = [VOTE_MODELS[name].title for name in models.index[models["fits"]]]
+    best = models.iloc[0]
+    return (
+        f"Of the models, {in_words(fitting) if fitting else 'none'} fit{'s' * (len(fitting) < 2)}. "
+        f"The likeliest is {VOTE_MODELS[best.name].title}, under which the PCC ceiling is "
+        f"{best['pcc']:.4f}; the votes' own variances give "
+        f"{noise_bounds(check.test, 'data').pcc:.4f}."
     )

@@ -16,6 +16,7 @@ _CAPTIONS = {
     "binomos": "The distribution of MOS under BinoMOS.",
     "rater_agreement": "Each coefficient, with its interval.",
     "condition_bias": "How far each metric over-rates each value, in MOS. Filled: a verdict.",
+    "known_ceilings": "Public tests, beside what BinoVotes predicts from the votes per item alone.",
     "systems": "Each system's MOS, with its intervals on new contents (thin) and on these (thick).",
     "variance_components": "Where the variance of a single vote comes from.",
     "raters": "Each rater's bias and inconsistency.",

@@ -13,19 +13,34 @@ from mosbounds.report.views.bounds import described, planning_assumptions
 
 
 def votes_view(
-    targets: dict[str, Any], scale: Scale, vote_var: float | None, pilot: NoiseBounds | None
+    targets: dict[str, Any],
+    scale: Scale,
+    vote_var: float | None,
+    rho: float | None,
+    pilot: NoiseBounds | str | None,
 ) -> View:
-    assuming = partial(votes_needed, scale=scale, vote_var=vote_var, pilot=pilot)
+    assuming = partial(votes_needed, scale=scale, vote_var=vote_var, rho=rho, pilot=pilot)
     needed = [assuming(**{name: value}) for name, value in targets.items()]
     index = pd.Index(list(targets), name="bound")
-    basis = "The spread of quality and the vote noise are those of the pilot."
+    basis = "The spread of quality and the vote noise are those of"
+    context, notes, like = (
+        [planning_assumptions(scale, vote_var, rho)],
+        [],
+        f"on a scale from {scale}",
+    )
+    if isinstance(pilot, str):
+        context, like = [f"{basis} {pilot}, on its own scale."], f"for a test like {pilot}"
+    elif pilot:
+        context, notes = [f"{basis} the pilot.", *pilot.notes], pilot.test.notes
     return plain_view(
-        f"Votes per item on a scale from {scale}.",
+        f"Votes per item {like}.",
         pd.DataFrame({"target": list(targets.values()), "votes_needed": needed}, index),
         finding=f"Collect {max(needed)} votes per item.",
-        context=[basis, *pilot.notes] if pilot else [planning_assumptions(scale, vote_var)],
-        notes=pilot.test.notes if pilot else [],
-        settings={**described(scale), "vote_var": vote_var},
+        context=context,
+        notes=notes,
+        settings={"known": pilot}
+        if isinstance(pilot, str)
+        else {**described(scale), "vote_var": vote_var, "rho": rho},
     )
 
 

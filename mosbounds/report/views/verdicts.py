@@ -112,7 +112,7 @@ def interval_methods(settings: Settings, refitted: str = "") -> str:
         f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
     )
     floor = f"{FLOOR_METHOD} " * (settings.method != UNKNOWN)
-    if settings.method not in (UNKNOWN, "raters"):
+    if settings.method not in (UNKNOWN, "raters", "pairs"):
         floor += (
             f"Where raters were not known, it took {TASTE_FOR_SOURCE:.0%} of the vote variance as "
             "common to a group. "
