@@ -1,5 +1,7 @@
 """The figures that ship are those of the data, and the names work where a test does."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -17,8 +19,8 @@ def test_every_known_tests_figures_follow_from_the_data():
         found = known.figures(name)._asdict()
         for field, value in stored._asdict().items():
             is_simulated = field in ("srcc", "krcc")  # NumPy may change its random streams
-            close = approx(value, rel=5e-3 if is_simulated else 1e-5, nan_ok=True)
-            assert found[field] == (value if isinstance(value, str) else close), (
+            close = partial(approx, rel=5e-3 if is_simulated else 1e-5, nan_ok=True)
+            assert found[field] == (value if isinstance(value, str) else close(value)), (
                 name,
                 field,
             )

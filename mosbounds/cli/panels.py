@@ -55,7 +55,14 @@ def bounds(
     }
     needs_votes = by or system or check_model or method != "auto" or isinstance(borrowed, str)
     if known:
-        if votes or assumed or needs_votes or borrow or vote_options != VoteOptions():
+        if (
+            votes
+            or assumed
+            or needs_votes
+            or borrow
+            or vote_options != VoteOptions()
+            or confidence_level != 0.95
+        ):
             raise InputError(
                 "`known=` gives stored figures, and takes no votes or options for them."
             )

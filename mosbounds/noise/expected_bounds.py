@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from mosbounds.base import Floats, InputError, Ints, as_floats
 from mosbounds.noise.assumptions import Votes
 from mosbounds.noise.floors import NO_SPREAD, pcc_ceiling
-from mosbounds.noise.known import known_test
+from mosbounds.noise.known import KnownTest, known_test
 from mosbounds.noise.scale import as_scale
 
 T = TypeVar("T")
@@ -206,6 +206,8 @@ def votes_needed(
     target = as_floats(given[0], "The target")
     if not np.all((target > 1e-9) & (target < (1 - 1e-12 if pcc is not None else np.inf))):
         raise InputError("The target must be above 0, and a correlation below 1.")
+    if pilot is not None and rho is not None:
+        raise InputError("Set either `pilot=` or `rho=`, not both.")
     noise, quality_var = (
         Votes(as_scale(scale, levels), vote_var, rho).assumed(quality)
         if pilot is None
@@ -222,7 +224,8 @@ def _measured(pilot: Any) -> tuple[Any, float]:
     if not hasattr(pilot, "quality_var"):
         raise InputError("`pilot=` takes the result of noise_bounds(test), or a known test's name.")
     if np.isnan(pilot.n_votes):
-        raise InputError("The pilot's number of votes is unknown. Set `n_votes=`.")
+        hint = "Choose another." if isinstance(pilot, KnownTest) else "Set `n_votes=`."
+        raise InputError(f"The pilot's number of votes is unknown. {hint}")
     return pilot.mse * pilot.n_votes, pilot.quality_var
 
 

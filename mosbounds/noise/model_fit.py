@@ -13,7 +13,7 @@ from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.noise.scale import Scale
 from mosbounds.noise.vote_models import VoteModel
 
-MOST_TESTED = 1000  # items; more would only find smaller misfits
+MOST_TESTED = 400  # items; more would only find smaller misfits
 _N_BINS = 8
 
 

@@ -21,7 +21,10 @@ def require_needs(statistic: Statistic, target: Target, rated: Rated) -> None:
             "number (`n_votes=`) with the scale or their spread."
         )
     if "choices" in needs and not (rated.choices and len(rated.choices.n)):
-        raise InputError(f"{name} needs the choices between the items: a test from scale_pairs.")
+        raise InputError(
+            f"{name} needs a test from scale_pairs, with choices between items other than "
+            "references."
+        )
     if "pairs" in needs:
         require_few_enough(len(target.mos))
     if not needs:

@@ -37,6 +37,11 @@ def identity(name: str) -> str:
     return _WHOLE_NUMBER.sub(r"\1", _MEDIA_EXTENSION.sub("", " ".join(plain.split())))
 
 
+def comparable(name: str) -> str:
+    """Its identity, but with its extension."""
+    return identity(name) + extension(name)
+
+
 def first_spellings(names: Iterable[str], across_extensions: bool = True) -> dict[str, str]:
     """Each name's first spelling. a.jpg and a.webp can be kept apart, as they may be two codecs."""
     keys = {name: identity(name) for name in names}

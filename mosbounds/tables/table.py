@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, InputError, Mask, listing
-from mosbounds.tables.names import extension, extract, first_spellings, identity
+from mosbounds.tables.names import comparable, extract, first_spellings
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
@@ -154,8 +154,8 @@ class Table:
         for name, value in (filters or {}).items():
             column = table.column(name)
             values = value if isinstance(value, list | tuple | set) else [value]
-            wanted = {_comparable(as_text(each)) for each in values}
-            rows = table.text(column).map(_comparable).isin(wanted).to_numpy()
+            wanted = {comparable(as_text(each)) for each in values}
+            rows = table.text(column).map(comparable).isin(wanted).to_numpy()
             if not rows.any():
                 present = listing(table.text(column).unique())
                 raise table.error(f"no row has {column} = {value}. The values are: {present}.")
@@ -205,7 +205,3 @@ class Table:
             return cells.mask(cells == "", None).to_numpy()
         whole = np.all((np.abs(values) < 2**53) & (values == np.round(values)))
         return values.astype(np.int64) if whole else values
-
-
-def _comparable(cell: str) -> str:
-    return identity(cell) + extension(cell)

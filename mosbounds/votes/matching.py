@@ -1,5 +1,6 @@
 """Lining up a test's items with the names in another file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,14 +20,10 @@ def match_items(
 ) -> tuple[SubjectiveTest, list[str]]:
     """The test, and the offered name for each of its items. None: dropping is not on offer."""
     require_test(test)
-    everything, test = test.items.index, test.without_references()
-    rated = list(test.items.index)
-    anchors = match_names(list(everything.difference(rated)), offered, what, test.name_pattern)
-    offered = (
-        [name for name in offered if name not in set(anchors.values())] if anchors else offered
-    )
-    pairs = match_names(rated, offered, what, test.name_pattern)
-    used = set(pairs.values())
+    everything, test = test, test.without_references()
+    rated, found = list(test.items.index), _matched(everything, offered, what)
+    pairs = {name: found[name] for name in rated if name in found}
+    used = set(found.values())
     missing = [name for name in rated if name not in pairs]
     unused = [name for name in offered if name not in used]
     notes = list(test.notes)
@@ -47,6 +44,23 @@ def match_items(
             f"{listing(unused, 3)}."
         )
     return replace(test, notes=notes), list(pairs.values())
+
+
+def _matched(test: SubjectiveTest, offered: Sequence[str], what: str) -> dict[str, str]:
+    """The names of scaled pairs were made here, so another file may put their parts otherwise."""
+    names = list(test.items.index)
+    if (found := match_names(names, offered, what, test.name_pattern)) or test.influence is None:
+        return found
+    if (conditions := test.items["condition"]).is_unique:
+        by_condition = match_names(list(conditions), offered, what, test.name_pattern)
+        found = {name: by_condition[x] for name, x in conditions.items() if x in by_condition}
+    own, theirs = (
+        {tuple(sorted(re.split(r"[|_/ ]+", identity(x)))): x for x in each}
+        for each in (names, offered)
+    )
+    if found or len(own) < len(names) or len(theirs) < len(offered):
+        return found
+    return {name: theirs[parts] for parts, name in own.items() if parts in theirs}
 
 
 def join_items(

@@ -112,6 +112,8 @@ def check_vote_model(
     """
     require_test(test)
     require_resamples(n_resamples)
+    if test.influence is not None:
+        raise InputError("Vote models are for ratings, and these are paired comparisons.")
     share, variance, weights = variance_points(test)
     scale, counts = test.scale, test.values("n_votes")[test.items["vote_var"].notna()]
     if not variance.any():

@@ -18,7 +18,8 @@ from mosbounds.votes.layouts.recognition import READERS, recognise
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.matching import join_items
-from mosbounds.votes.paired.columns import holds_pairs, matrix_labels
+from mosbounds.votes.paired.columns import holds_pairs
+from mosbounds.votes.paired.matrix import matrix_labels
 from mosbounds.votes.sources import with_sources
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -132,7 +133,7 @@ def read_votes(
     if layout is None and vote is None and mos is None and columns is None and _are_choices(table):
         raise table.error(
             "these are paired comparisons, not votes. Read them with read_pairs and scale_pairs; "
-            "in the shell, use `mosbounds scale`, or add --pairs."
+            "in the shell, use `mosbounds scale`, or add --pairs. If they are votes, set `vote=`."
         )
     spreads = sd, variance, stderr, ci, ci_type
     roles = Roles(scale, layout, item, rater, vote, columns, mos, n_votes, *spreads, missing)

@@ -146,7 +146,7 @@ class SubjectiveTest:
         return values
 
     def without_references(self) -> Self:
-        """Without those that were set to 0. They have no noise, and any metric gets them right."""
+        """Without those that were set to 0. They have no noise, and would flatter a metric."""
         if self.influence is None or not (is_anchor := self.items[IS_REFERENCE]).any():
             return self
         note = f"Left out: {is_anchor.sum()} reference(s), which are 0 by definition."

@@ -1,7 +1,6 @@
 """Reading and scaling paired comparisons, and the analyses that take the result."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -116,6 +115,63 @@ def test_answers_that_could_mean_two_things_stop(answers):
         read_pairs(table)
     meanings = list(dict.fromkeys(answers))
     assert read_pairs(table, choices=meanings).trials["first_wins"].tolist()[:2] == [1, 0]
+
+
+def test_names_that_differ_only_by_a_sign():
+    table = pd.DataFrame({"first": "5dB", "second": "-5dB", "winner": ["5dB", "5DB", "-5dB"]})
+    assert read_pairs(table).trials["first_wins"].tolist() == [1, 1, 0]
+    matrix = pd.DataFrame([[0, 3], [1, 0]], *[["AAC", "AAC+"]] * 2)
+    assert scores(matrix.assign(remarks="fine").reset_index()).idxmax() == "AAC"
+
+
+def test_conditions_called_like_sides():
+    table = pd.DataFrame({"left": ["A", "B"], "right": ["B", "A"], "winner": "A"})
+    with pytest.raises(InputError, match="`choices='names'`"):
+        read_pairs(table)
+    found = [
+        read_pairs(table, choices=x).trials["first_wins"].tolist() for x in ("names", ["A", "B"])
+    ]
+    assert found == [[1, 0], [1, 1]]
+
+
+def test_other_columns_change_nothing_or_are_asked_about(trials):
+    table, numbers = plain(trials), np.arange(len(trials))
+    for more in ({"count_A": numbers, "count_B": 2}, {"n": numbers}, {"frequency": 48000}):
+        pd.testing.assert_series_equal(scores(table.assign(**more)), scores(table))
+    with pytest.raises(InputError, match=r"plays_first, plays_second.*`first=\['first'\]`"):
+        read_pairs(table.assign(plays_first=numbers % 3, plays_second=1))
+    summed = counted(trials)
+    for totals in (
+        {"n": 12},
+        {
+            "wins_second": summed["wins_second"] - 1,
+            "wins_first": summed["wins_first"] - 1,
+            "draws": 2,
+        },
+    ):
+        rows = summed["wins_first"].between(1, 11)
+        found = read_pairs(summed.drop(columns="wins_second").assign(**totals)[rows]).trials
+        assert found["first_wins"].tolist() == summed["wins_first"][rows].tolist() and set(
+            found["n"]
+        ) == {12}
+
+
+def test_graded_votes_beside_two_files_are_still_votes():
+    table = mosbounds.simulate_test(n_items=12, n_votes=4).votes
+    sides = {"file_A": "a" + table["item"], "file_B": "b" + table["item"]}
+    assert len(mosbounds.read_votes(table.assign(**sides)).items) == 12
+
+
+def test_a_minority_of_one_choice_each_is_not_flagged():
+    table = pd.DataFrame(
+        {"rater": range(20), "first": "x", "second": "y", "winner": ["x"] * 15 + ["y"] * 5}
+    )
+    assert not scale_pairs(read_pairs(table)).observers["disagrees"].any()
+    panels = (
+        mosbounds.simulate_pairs([[-1, -1.5, -2, -3]], n_raters=100, taste=0, rng=k)
+        for k in range(6)
+    )
+    assert np.mean([scale_pairs(x, n_resamples=20).observers["disagrees"] for x in panels]) <= 0.02
 
 
 def test_other_tables_that_stop(trials):
@@ -257,10 +313,9 @@ def test_in_the_shell():
     assert csv("bounds s/pairs.csv --pairs")["pcc"].iloc[0] == approx(
         mosbounds.noise_bounds(expected).pcc
     )
-    Path("scores.csv").write_text(Path("s/scores.csv").read_text().replace("_encode", "|encode"))
     assert (
         "Ceiling: CHOICE_SHARE"
-        in run("compare scores.csv s/pairs.csv --pairs --statistic choice_share").stdout
+        in run("compare s/scores.csv s/pairs.csv --pairs --statistic choice_share").stdout
     )
     assert "Collect" in run("plan s/pairs.csv --pairs --pcc 0.99").stdout
 

@@ -96,7 +96,7 @@ class Comparison(Ranking):
         columns = {name + end: parts[name][i] for name in parts for i, end in enumerate(ENDS)}
         table = pd.DataFrame(columns).join(self._gains[GAIN_COLUMNS])
         table["note"] = self.sign_notes.to_numpy()
-        if self.bounds.pcc == 0:
+        if self._ceiling[0] == 0:
             table["note"] = (table["note"] + " The ceiling is 0, so it has no share.").str.strip()
         table = self._ranked(table)
         if self.problems:

@@ -18,6 +18,8 @@ from mosbounds.statistics.statistic import Statistic
 def resampled_ceiling(bounds: NoiseBounds, statistic: Statistic, design: Design) -> Floats:
     if not bounds.target.has_noise:
         return np.full(len(design), np.nan)
+    if statistic.ceiling:
+        return np.full(len(design), bounds.estimate(statistic.name).value)
     mos, n = bounds.target.mos, design.sizes
     mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
     pcc = pcc_ceiling(design.means(bounds.target.noise[:, None])[:, 0], mos_var)

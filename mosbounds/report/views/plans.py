@@ -31,11 +31,14 @@ def votes_view(
     if isinstance(pilot, str):
         context, like = [f"{basis} {pilot}, on its own scale."], f"for a test like {pilot}"
     elif pilot:
+        like = f"on {pilot.test.scale.in_words}"
         context, notes = [f"{basis} the pilot.", *pilot.notes], pilot.test.notes
+    is_paired = isinstance(pilot, NoiseBounds) and pilot.test.influence is not None
+    what = "observers per source" if is_paired else "votes per item"
     return plain_view(
-        f"Votes per item {like}.",
+        f"{what.capitalize()} {like}.",
         pd.DataFrame({"target": list(targets.values()), "votes_needed": needed}, index),
-        finding=f"Collect {max(needed)} votes per item.",
+        finding=f"Collect {max(needed)} {what}.",
         context=context,
         notes=notes,
         settings={"known": pilot}

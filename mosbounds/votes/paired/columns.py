@@ -1,7 +1,10 @@
 """Which columns of a table hold the two sides of a trial, and its outcome."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from mosbounds.base import InputError, listing, option
+from mosbounds.tables.items import named_columns
 from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import words
 
@@ -12,6 +15,12 @@ _OUTCOME_NAMES = (
     *("response", "answer", "decision", "outcome", "result", "vote"),
 )
 _OUTCOME_WORDS = {*_OUTCOME_NAMES, "wins", "won", "win", "prefer", "prefers", "chose"}
+_CONDITION_WORDS = {
+    *("condition", "system", "method", "model", "codec", "stimulus", "item", "name", "id", "file"),
+    *("image", "video", "clip", "scene", "dist", "distortion", "type", "kind", "level", "bitrate"),
+    *("qp", "crf", "resolution", "fps", "strength"),
+}
+Columns = str | Sequence[str]
 
 
 class Sides(NamedTuple):
@@ -57,24 +66,57 @@ def outcome_columns(table: Table) -> list[str]:
     ]
 
 
-def matrix_labels(table: Table) -> str | None:
-    """The column that names the rows like the other columns, if this is a matrix of counts."""
-    header = {simplify(name) for name in table.columns}
-    for name in table.columns[:2]:
-        labels = table.text(name).iloc[:2000].unique()
-        if len(labels) > 1 and all(simplify(x) in header - {simplify(name)} for x in labels):
-            return name if len(labels) >= len(table.columns) - 2 else None
-    return None
-
-
 def holds_pairs(table: Table) -> bool:
-    """Whether two columns draw on the same conditions, beside an outcome."""
-    if table.find(["winner"]) and table.find(["loser"]):
+    """Whether two columns name conditions, beside an outcome that is no graded vote."""
+    if len(table.find(["winner", "loser"])) == 2:
         return True
-    found = paired_columns(table)
+    found, outcomes = paired_columns(table), outcome_columns(table)
     for sides in (x for x in found if not is_count(x)):
         first, second = (table.text(name).iloc[:2000] for name in sides[1:])
-        are_names = not table.is_numeric(sides.first) or simplify(sides.stem) in ("", "condition")
+        are_names = not table.is_numeric(sides.first) or simplify(sides.stem) == "condition"
         if are_names and (first != second).mean() > 0.2:
-            return bool(outcome_columns(table)) or any(map(is_count, found))
+            answers = [table.text(name).iloc[:2000] for name in outcomes]
+            is_choice = any(
+                x[x != ""].nunique() <= 3 or x.isin({*first, *second}).mean() > 0.5 for x in answers
+            )
+            return is_choice or (not outcomes and any(map(is_count, found)))
     return False
+
+
+def sides_of(table: Table, first: Columns | None, second: Columns | None) -> list[Sides]:
+    if first or second:
+        named = [named_columns(table, each or []) for each in (first, second)]
+        if len(named[0]) != len(named[1]):
+            raise InputError("`first=` and `second=` must name equally many columns.")
+        stems = {x.first: x.stem for x in paired_columns(table)}
+        return [Sides(stems.get(a, a), a, b) for a, b in zip(*named, strict=True)]
+    if found := [x for x in paired_columns(table) if not is_count(x)]:
+        return _settled(table, found)
+    if len(both := table.find(["winner", "loser"])) == 2:
+        return [Sides("", *both)]
+    raise table.error(
+        "which columns name the two conditions? Set `first=` and `second=` to some of: "
+        f"{listing(table.columns, 20)}. Or, for a matrix of counts, give its rows the names of its "
+        "columns."
+    )
+
+
+def _settled(table: Table, found: list[Sides]) -> list[Sides]:
+    """Other columns by side, such as play counts, may or may not tell conditions apart."""
+    sure = [x for x in found if set(words(x.stem)) <= _CONDITION_WORDS] or found[:1]
+
+    def n_conditions(sides: list[Sides]) -> int:
+        return len(
+            {row for k in (1, 2) for row in zip(*(table.text(x[k]) for x in sides), strict=True)}
+        )
+
+    if n_conditions(found) > n_conditions(sure):
+        doubtful = listing(name for x in found if x not in sure for name in x[1:])
+        first, second = (
+            option(side, [x[k] for x in sure]) for k, side in ((1, "first"), (2, "second"))
+        )
+        raise table.error(
+            f"are {doubtful} part of the conditions' names? If not, set {first} {second}; if so, "
+            "add them there."
+        )
+    return [*sure, *(x for x in found if x not in sure)]

@@ -7,6 +7,9 @@ from scipy.special import ndtri
 from mosbounds.base import Floats
 from mosbounds.votes.screening import CHANCE, SHARE_OF_EXPECTED
 
+FEWEST_TRIALS = 10  # on which an observer is judged
+_SURENESS = 0.8  # the others' scale is itself noisy, and foretells a choice less well than it says
+
 
 def observer_table(trials: pd.DataFrame, by_others: Floats) -> pd.DataFrame:
     """``by_others`` is each trial's probability for the first, on the other observers' scale.
@@ -20,7 +23,7 @@ def observer_table(trials: pd.DataFrame, by_others: Floats) -> pd.DataFrame:
         "agreeing": (n + np.sign(expected) * lead) / 2,
         "product": lead * expected,
         "square": n * expected**2,
-        "variance": n * expected**2 * (1 - expected**2),
+        "variance": n * expected**2 * (1 - (_SURENESS * expected) ** 2),
     }
     raters = trials.get("rater", pd.Series(None, trials.index, dtype=object)).rename("observer")
     sums = pd.DataFrame(parts).groupby(raters, sort=False).sum()
@@ -34,6 +37,6 @@ def observer_table(trials: pd.DataFrame, by_others: Floats) -> pd.DataFrame:
         "n_trials": sums["n_trials"].round().astype(int),
         "agreement": sums["agreeing"] / sums["n_trials"],
         "consistency": consistency,
-        "disagrees": consistency < limit,
+        "disagrees": (consistency < limit) & (sums["n_trials"] >= FEWEST_TRIALS),
     }
     return pd.DataFrame(columns).sort_values("consistency")

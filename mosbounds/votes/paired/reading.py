@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.base import Floats, InputError, Note, as_floats, listing, option
+from mosbounds.base import InputError, Note, as_floats, listing, option
 from mosbounds.tables.items import (
     CONTENT_NAMES,
     ITEM_NAMES,
@@ -19,14 +18,13 @@ from mosbounds.tables.items import (
 )
 from mosbounds.tables.names import first_spellings
 from mosbounds.tables.sources import TableSource, read_table, table_from_frame
-from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.names import USUAL_NAMES
-from mosbounds.votes.paired import columns
-from mosbounds.votes.paired.columns import Sides
+from mosbounds.votes.paired.columns import Columns, Sides, sides_of
 from mosbounds.votes.paired.comparisons import PairedComparisons
-from mosbounds.votes.paired.outcomes import first_shares
+from mosbounds.votes.paired.matrix import matrix_labels, rows_of_matrix
+from mosbounds.votes.paired.outcomes import outcomes
 
-Columns = str | Sequence[str]
 _SOURCE_NAMES = (*CONTENT_NAMES, *(name for name in ITEM_NAMES if name not in VAGUE_NAMES))
 
 
@@ -55,7 +53,8 @@ def read_pairs(
     winner
         The column of the outcome. It may hold the winner's name, its side, or a tie.
     choices
-        The answers that mean the first, the second and, if there is one, a tie.
+        The answers that mean the first, the second and, if there is one, a tie. ``"names"`` says
+        that they name the conditions, where those could be taken for sides.
     rater
         The column, or columns, that name the observer.
     src
@@ -76,14 +75,14 @@ def read_pairs(
     [0.0, 0.0, 0.5]
     """
     table = _as_table(source, sheet, encoding).where(where)
-    label = None if first or second or winner else columns.matrix_labels(table)
-    if label:
-        table = _rows_of_matrix(table, label)
-    sides = _sides(table, first, second)
+    label = None if first or second or winner else matrix_labels(table)
+    table = rows_of_matrix(table, label) if label else table
+    sides = sides_of(table, first, second)
     names, parts = _conditions(table, sides)
-    wins, n, outcome = _outcomes(table, names, sides, winner, choices)
-    taken = [*(name for x in sides for name in x[1:]), *outcome]
+    taken = [name for x in sides for name in x[1:]]
     raters = _role(table, rater, USUAL_NAMES["rater"], taken)
+    wins, n, outcome = outcomes(table, names, sides, winner, choices, bool(raters))
+    taken += outcome
     sources = _role(table, src, _SOURCE_NAMES, [*taken, *raters])
     trials = pd.DataFrame(
         {
@@ -130,40 +129,6 @@ def _as_table(source: TableSource | ArrayLike, sheet: str | None, encoding: str 
     return read_table(source, sheet, encoding)
 
 
-def _rows_of_matrix(table: Table, label: str) -> Table:
-    """A row for each cell. A column before the labels names the source."""
-    header = {simplify(name): name for name in table.columns}
-    labels = table.text(label).map(simplify).map(header)
-    conditions = [name for name in table.columns if name in set(labels)]
-    others = [name for name in table.columns if name not in (label, *conditions)]
-    if others and table.columns.index(others[0]) > table.columns.index(label):
-        raise table.error(f"the matrix has a column {others[0]!r}, but no such row.")
-    counts = np.nan_to_num(np.column_stack([table.numbers(name) for name in conditions]))
-    row, column = np.indices(counts.shape).reshape(2, -1)
-    cells = {"first": labels.to_numpy()[row], "second": np.array(conditions, dtype=object)[column]}
-    cells |= {"wins_first": counts.ravel(), "wins_second": np.zeros(counts.size)}
-    cells |= {"src": table.text(others[0]).to_numpy()[row]} if others else {}
-    rows = pd.DataFrame(cells, table.cells.index[row]).astype({"first": object, "second": object})
-    return replace(table, cells=rows[rows["first"] != rows["second"]])
-
-
-def _sides(table: Table, first: Columns | None, second: Columns | None) -> list[Sides]:
-    if first or second:
-        named = [named_columns(table, each or []) for each in (first, second)]
-        if len(named[0]) != len(named[1]):
-            raise InputError("`first=` and `second=` must name equally many columns.")
-        stems = {x.first: x.stem for x in columns.paired_columns(table)}
-        return [Sides(stems.get(a, a), a, b) for a, b in zip(*named, strict=True)]
-    if found := [x for x in columns.paired_columns(table) if not columns.is_count(x)]:
-        return found
-    if len(both := table.find(["winner", "loser"])) == 2:
-        return [Sides("", *both)]
-    raise table.error(
-        "which columns name the two conditions? Set `first=` and `second=` to some of: "
-        f"{listing(table.columns, 20)}."
-    )
-
-
 def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.DataFrame]:
     """Each side's names, spelled alike on both; and by name, the parts that it was made from."""
     stacked = pd.DataFrame(
@@ -180,45 +145,6 @@ def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.D
     parts = stacked.groupby(names.to_numpy(), sort=False).first()
     halves = names.iloc[: len(table.cells)], names.iloc[len(table.cells) :]
     return [x.reset_index(drop=True) for x in halves], parts
-
-
-def _outcomes(
-    table: Table,
-    names: list[pd.Series],
-    sides: list[Sides],
-    winner: str | None,
-    choices: Sequence[object] | None,
-) -> tuple[Floats, Floats, list[str]]:
-    """Each row's wins of the first, its number of choices, and the columns that tell them."""
-    counts = [x for x in columns.paired_columns(table) if columns.is_count(x)]
-    if counts and not winner:
-        used = [*counts[0][1:], *table.find(["ties", "tie", "equal", "same", "nties"])[:1]]
-        first, second, *ties = (_counts(table, name) for name in used)
-        return first + sum(ties) / 2, first + second + sum(ties), used
-    found = [table.column(winner)] if winner else columns.outcome_columns(table)
-    found = [sides[0].first] if simplify(sides[0].first) == "winner" else found
-    if len(found) != 1:
-        raise table.error(
-            f"set `winner=` to the column of the outcome: {listing(found or table.columns, 20)}."
-        )
-    weight = table.find(["count", "n", "weight", "frequency"])[:1]
-    n = _counts(table, weight[0]) if weight else np.ones(len(table.cells))
-    is_listed_first = found[0] == sides[0].first
-    return (
-        n * (1 if is_listed_first else first_shares(table, found[0], names, choices)),
-        n,
-        found + weight,
-    )
-
-
-def _counts(table: Table, column: str) -> Floats:
-    counts = np.nan_to_num(table.numbers(column), posinf=-1, neginf=-1)
-    if (wrong := (counts < 0) | (counts * 2 % 1 > 0) | (counts > 1e12)).any():
-        row = int(np.argmax(wrong))
-        raise table.error(
-            f"{counts[row]:g} is not a number of choices. Shares lose how many there were.", row
-        )
-    return counts
 
 
 def _role(table: Table, given: Columns | None, usual: Sequence[str], taken: list[str]) -> list[str]:

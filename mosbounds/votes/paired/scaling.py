@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from mosbounds.base import InputError, caution, listing, require_choice, require_result, track
 from mosbounds.base.seeds import Seed, recorded_seed, require_resamples
 from mosbounds.noise.scale import UNBOUNDED, check_confidence
+from mosbounds.tables.names import comparable, identity
 from mosbounds.tables.sources import TableSource
 from mosbounds.tables.table import simplify
 from mosbounds.votes.matching import join_items
@@ -140,15 +141,14 @@ def _references(sources: dict[str, pd.DataFrame], reference: str | None) -> dict
     if reference is not None and simplify(reference) == "none":
         return {}
     wanted, found = (
-        {simplify(reference)} if reference is not None else {*REFERENCE_NAMES, "original"},
+        {str(reference)} if reference is not None else {*REFERENCE_NAMES, "original"},
         {},
     )
     for name, trials in sources.items():
         conditions = pd.unique(trials[["first", "second"]].to_numpy().ravel())
-        exact = [x for x in conditions if x == reference] or [
-            x for x in conditions if simplify(x) in wanted
-        ]
-        found[name] = exact or [x for x in conditions if simplify(x.split("|")[0]) in wanted]
+        spellings = (comparable, identity, simplify, lambda x: simplify(identity(x.split("|")[0])))
+        matches = ([x for x in conditions if spell(x) in map(spell, wanted)] for spell in spellings)
+        found[name] = next(filter(None, matches), [])
     if reference is None and not any(found.values()):
         return {}
     if wrong := [
