@@ -1,12 +1,15 @@
 """How well a vote model explains histograms, given each item's total.
 
 An item's quality is not known, and fitting it would flatter narrow models where votes are few.
-Given the total it drops out: exactly for BinoVotes and maximum entropy, and nearly for the GSD.
+Given the total it drops out of BinoVotes and maximum entropy. It does not quite of the GSD, so
+chances are averaged over the qualities that could have given the total, all equally likely.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import gammaln, xlogy
+from scipy.special import betaincinv, gammaln, logsumexp, softmax, xlogy
 
 from mosbounds.base import Floats, Ints, chunks
 from mosbounds.noise.floors import pcc_ceiling
@@ -15,6 +18,7 @@ from mosbounds.noise.vote_models import VoteModel
 
 MOST_TESTED = 400  # items; more would only find smaller misfits
 _N_BINS = 8
+_N_QUALITIES = 13  # odd, so that one lies at the MOS
 
 
 def fit_model(
@@ -24,14 +28,19 @@ def fit_model(
     n, steps = counts.sum(axis=1), np.arange(counts.shape[1])
     share = counts @ steps / (n * steps[-1])
     kinds, kind = np.unique(np.column_stack([n, counts @ steps]), axis=0, return_inverse=True)
-    by_kind = np.zeros((len(kinds), len(steps)))
-    np.add.at(by_kind, kind.ravel(), counts)
+    kind = kind.ravel()
     orders = np.sum(gammaln(n + 1) - gammaln(counts + 1).sum(axis=1))
+    shares, weights = _possible_qualities(
+        kinds[:, 1], kinds[:, 0] * steps[-1], 1 if model.total_suffices else _N_QUALITIES
+    )
 
     def log_likelihood(parameter: float | None) -> float:
-        masses = model.masses(scale, kinds[:, 1] / (kinds[:, 0] * steps[-1]), parameter)
-        totals = np.bincount(kind.ravel()) @ np.log(_chance_of_total(masses, *kinds.T))
-        return float(orders + xlogy(by_kind, np.maximum(masses, 1e-300)).sum() - totals)
+        masses = model.masses(scale, shares, parameter)
+        own = np.einsum("iql,il->iq", np.log(np.maximum(masses, 1e-300))[kind], counts)
+        totals = sum(
+            weights[:, q] * _chance_of_total(masses[:, q], *kinds.T) for q in range(shares.shape[1])
+        )
+        return float(orders + np.sum(logsumexp(own, 1, weights[kind]) - np.log(totals)[kind]))
 
     parameter = None
     if model.parameter:
@@ -41,40 +50,46 @@ def fit_model(
     # The MOS's own noise lowers the variance that the model gives at it.
     noise = variance / np.maximum(n - variance / np.maximum(scale.parabola(mos), 1e-100), 0.5)
     tested = rng.permutation(len(n))[:MOST_TESTED]
+    drawn = (
+        _with_total(
+            counts[i], model.masses(scale, shares[k], parameter), weights[k], n_resamples, rng
+        )
+        for i, k in zip(tested, kind[tested], strict=True)
+    )
     found = log_likelihood(parameter)
     return {
         "rho": np.nan if parameter is None else parameter,
         "log_likelihood": found,
         "aic": 2 * (parameter is not None) - 2 * found,
-        "p_value": _goodness_of_fit(
-            counts[tested], masses[tested], share[tested], n_resamples, rng
-        ),
+        "p_value": _goodness_of_fit(counts[tested], share[tested], drawn, n_resamples),
         "mse": float(noise.mean()),
         "pcc": float(pcc_ceiling(noise.mean(), mos.var(ddof=1))),
     }
 
 
+def _possible_qualities(total: Ints, most: Ints, size: int) -> tuple[Floats, Floats]:
+    """Points and weights that integrate over the scale, placed where each total makes it matter."""
+    up, down = total[:, None] / 2, (most - total)[:, None] / 2
+    shares = betaincinv(up + 1, down + 1, (np.arange(size) + 0.5) / size)
+    return shares, softmax(-xlogy(up, shares) - xlogy(down, 1 - shares), axis=1)
+
+
 def _chance_of_total(masses: Floats, n: Ints, total: Ints) -> Floats:
     """By Fourier's inversion, on a circle too wide for the sum's tails to wrap around."""
     steps = masses.shape[1] - 1
-    size = int(min(steps * n.max() + 1, 6 * steps * np.sqrt(n.max())))
-    waves, found = np.exp(2j * np.pi * np.arange(size) / size), np.zeros(len(n))
+    size = int(min(steps * n.max(), 6 * steps * np.sqrt(n.max()))) // 2 * 2 + 3
+    angles, found = 2j * np.pi * np.arange(1, size // 2 + 1) / size, np.zeros(len(n))
     for rows in chunks(len(n), size, 1 << 18):
-        one = np.fft.fft(masses[rows], size)
-        turn = waves[np.outer(total[rows], np.arange(size)) % size]
-        found[rows] = (one ** n[rows, None] * turn).real.mean(axis=1)
+        one = masses[rows] @ np.exp(-np.outer(np.arange(steps + 1), angles))
+        row, wave = np.nonzero(np.abs(one) > np.exp(-36 / n[rows, None]))  # the rest vanish
+        terms = one[row, wave] ** n[rows][row] * np.exp(total[rows][row] * angles[wave])
+        found[rows] = (1 + 2 * np.bincount(row, terms.real, len(one))) / size
     return np.maximum(found, 1e-300)
 
 
-def _goodness_of_fit(
-    counts: Ints, masses: Floats, share: Floats, n_resamples: int, rng: np.random.Generator
-) -> float:
+def _goodness_of_fit(counts: Ints, share: Floats, drawn: Iterable[Ints], n_resamples: int) -> float:
     """The p-value of a chi-squared distance, over the counts of each level in bins of MOS."""
     bins = np.eye(_N_BINS)[np.minimum((share * _N_BINS).astype(int), _N_BINS - 1)]
-    drawn = (
-        _with_total(own, chances, n_resamples, rng)
-        for own, chances in zip(counts, masses, strict=True)
-    )
     pooled = np.zeros((1 + n_resamples, _N_BINS, counts.shape[1]))
     pooled[0] = bins.T @ counts
     for position, histograms in zip(bins.argmax(axis=1), drawn, strict=True):
@@ -83,13 +98,21 @@ def _goodness_of_fit(
     return float(np.mean(distances >= distances[0] - 1e-9))
 
 
-def _with_total(counts: Ints, masses: Floats, size: int, rng: np.random.Generator) -> Ints:
+def _with_total(
+    counts: Ints, masses: Floats, weights: Floats, size: int, rng: np.random.Generator
+) -> Ints:
     """Histograms under the model that have the same number of votes and the same total."""
     steps, n = np.arange(len(counts)), int(counts.sum())
-    variance = max(float(masses @ steps**2 - (masses @ steps) ** 2), 0)
-    batch = int(size * (1 + np.sqrt(2 * np.pi * n * variance)))
-    kept: list[Ints] = []
-    while sum(len(each) for each in kept) < size:
-        drawn = rng.multinomial(n, masses / masses.sum(), batch)
-        kept.append(drawn[drawn @ steps == counts @ steps])
-    return np.vstack(kept)[:size]
+    chances = _chance_of_total(masses, *np.tile([[n], [counts @ steps]], len(masses)))
+    wanted = rng.multinomial(size, weights * chances / (weights @ chances))
+    kept = np.empty((size, len(steps)), dtype=np.intp)
+    masses, ends = masses / masses.sum(axis=1, keepdims=True), np.cumsum(wanted)
+    while wanted.any():
+        quality = np.repeat(np.arange(len(masses)), np.ceil(1.3 * wanted / chances).astype(int))
+        drawn = rng.multinomial(n, masses[quality])
+        matches = drawn @ steps == counts @ steps
+        for q in np.flatnonzero(wanted):
+            new = drawn[matches & (quality == q)][: wanted[q]]
+            kept[ends[q] - wanted[q] :][: len(new)] = new
+            wanted[q] -= len(new)
+    return rng.permutation(kept)

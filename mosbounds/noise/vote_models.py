@@ -10,11 +10,15 @@ from mosbounds.noise.scale import Scale
 
 
 class VoteModel(NamedTuple):
-    """``masses`` takes the scale, shares of the way up it, and any parameter, from 0 to 1."""
+    """``masses`` takes the scale, shares of the way up it, and any parameter, from 0 to 1.
+
+    ``total_suffices`` if the votes' total says all that they say about the quality.
+    """
 
     title: str
     masses: Callable[[Scale, Floats, float | None], Floats]
     parameter: str | None = None
+    total_suffices: bool = False
 
 
 def _generalised(scale: Scale, share: Floats, rho: float | None) -> Floats:
@@ -26,7 +30,7 @@ def _least_committed(scale: Scale, share: Floats, _: float | None) -> Floats:
 
 
 VOTE_MODELS = {
-    "binovotes": VoteModel("BinoVotes", _generalised),
+    "binovotes": VoteModel("BinoVotes", _generalised, total_suffices=True),
     "gsd": VoteModel("the GSD", _generalised, "rho"),
-    "max_entropy": VoteModel("maximum entropy", _least_committed),
+    "max_entropy": VoteModel("maximum entropy", _least_committed, total_suffices=True),
 }

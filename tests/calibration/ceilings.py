@@ -75,5 +75,5 @@ def _fits(n_tests, case):
 FITTED = ((30, 8, None), (100, 24, None), (300, 4, None), (100, 24, 0.9), (300, 4, 0.7))
 
 
-def model_fits(cases=FITTED, n_tests=400, run=map):
+def model_fits(cases=FITTED, n_tests=1000, run=map):
     return pd.DataFrame(list(run(partial(_fits, n_tests), cases)))

@@ -93,20 +93,20 @@ def test_likelihoods_are_of_the_histogram_given_its_total():
         mosbounds.check_vote_model(test).models,
         np.array(list(product(LEVELS, repeat=4))),
     )
+    qualities = np.linspace(1, 5, 401)[:, None]
     by_name = {
-        "binovotes": lambda mos: BinoVotes(mos).pmf(LEVELS),
-        "gsd": lambda mos: GSD(mos, models["rho"]["gsd"]).pmf(LEVELS),
-        "max_entropy": mosbounds.max_entropy,
+        "binovotes": (BinoVotes(qualities).pmf(LEVELS), 1e-9),
+        "gsd": (GSD(qualities, models["rho"]["gsd"]).pmf(LEVELS), 5e-3),
+        "max_entropy": (mosbounds.max_entropy(qualities[:, 0]), 1e-9),
     }
-    for name, masses in by_name.items():
-        total = 0
+    for name, (masses, tolerance) in by_name.items():
+        total, chances = 0, masses[:, sequences - 1].prod(axis=2).mean(axis=0)
         for votes in test.votes["vote"].to_numpy().reshape(-1, 4):
-            chances = masses(votes.mean())[sequences - 1].prod(axis=1)
             is_same = (np.sort(sequences) == np.sort(votes)).all(axis=1)
             total += np.log(
                 chances[is_same].sum() / chances[sequences.sum(axis=1) == votes.sum()].sum()
             )
-        assert models["log_likelihood"][name] == approx(total)
+        assert models["log_likelihood"][name] == approx(total, rel=tolerance)
     assert models["aic"]["gsd"] == approx(2 - 2 * models["log_likelihood"]["gsd"])
 
 
