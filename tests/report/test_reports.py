@@ -126,7 +126,7 @@ def test_reports_are_self_contained(study, line):
     page = Path("r.html").read_text(encoding="utf-8")
     assert page.count('<img src="data:') >= (2 if "reliab" in line or "--pairs" in line else 3)
     assert not re.search(r'(src|href)="(?!data:)', page)
-    parts = ["<h1>", "<table>", "<img", "How the inputs were understood", "<h2>Methods"]
+    parts = ["<h1>", "<table", "<img", "How the inputs were understood", "<h2>Methods"]
     assert sorted(parts, key=page.index) == parts
 
 
