@@ -189,3 +189,11 @@ def test_vmaf_on_neural_codecs():
     meaning = resolution(*real_data.avt_nvc(), predictors=["vmaf"])
     found = [meaning.agreement(delta).loc["vmaf", "probability"] for delta in (2, 6, 10)]
     assert found == approx([0.60, 0.82, 0.94], abs=0.025)
+
+
+def test_noisy_votes_do_not_inflate_a_bias():
+    test = mosbounds.simulate_test(n_items=3000, n_votes=3)
+    test.items["src"], codec = np.arange(3000) // 100, np.arange(3000) % 2
+    scores = test.items[["quality"]].set_axis(["metric"], axis=1) + 0.6 * codec[:, None]
+    bias = mosbounds.resolution(scores, test, n_resamples=20).bias(codec)["bias"]
+    assert bias.tolist() == approx([-0.3, 0.3], abs=0.03)

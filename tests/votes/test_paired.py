@@ -327,3 +327,11 @@ def test_the_tone_mapping_jods():
     assert scale_pairs(pairs, prior=None).items["mos"].sort_index().tolist() == approx(
         expected, abs=1e-4
     )
+
+
+def test_the_floor_is_the_mean_squared_error_of_the_scores():
+    true = -np.random.default_rng(0).uniform(0.2, 2.5, (120, 4))
+    test = scale_pairs(mosbounds.simulate_pairs(true, n_raters=20), n_resamples=20)
+    items = test.without_references().items
+    order = items["src"].str[6:].astype(int) - 1, items["condition"].str[6:].astype(int) - 1
+    assert mosbounds.noise_bounds(test).mse == approx((items["mos"] - true[order]).var(), rel=0.2)

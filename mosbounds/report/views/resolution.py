@@ -41,6 +41,11 @@ def _units(value: float, sign: str = "") -> str:
     return number(value, f"{sign}.{max(2 - int(np.floor(np.log10(abs(value)))), 0)}f")
 
 
+def _percent(share: float) -> str:
+    """No sample shows that viewers always agree."""
+    return ">99%" if share >= 0.995 else f"{share:.0%}"
+
+
 def resolution_view(result: Resolution, part: str = "deltas", delta: float | None = None) -> View:
     table, settings, is_within = result.table, result.settings, WITHIN in result.curves
     cells: dict[str, Any] = {}
@@ -143,20 +148,19 @@ def _agreement_view(view: View, result: Resolution, delta: float) -> View:
                 f"{_pair(result)}, no pair differs by {delta:g} in {name}, so the data cannot say."
             )
             continue
-        other = across.loc[name, "probability"]
+        (share, low, high), other = map(_percent, row), across.loc[name, "probability"]
         said.append(
             f"When {name} puts one {'encode of a source' if is_within else 'item'} {delta:g} ahead "
-            f"of another, viewers agree {row['probability']:.0%} of the time ({row['low']:.0%} to "
-            f"{row['high']:.0%})"
-            + f", and {other:.0%} of the time across sources"
+            f"of another, viewers agree {share} of the time ({low} to {high})"
+            + f", and {_percent(other)} of the time across sources"
             * bool(is_within and np.isfinite(other))
             + "."
         )
     scopes = {"within": own, "across": across} if is_within else {"across": across}
     cells = {
         scope: [
-            "-" if np.isnan(p) else f"{p:.0%} [{low:.0%}, {high:.0%}]"
-            for p, low, high in x.to_numpy()
+            "-" if np.isnan(row[0]) else "{} [{}, {}]".format(*map(_percent, row))
+            for row in x.to_numpy()
         ]
         for scope, x in scopes.items()
     }

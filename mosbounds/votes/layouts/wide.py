@@ -95,8 +95,7 @@ def _read_transposed(table: Table, roles: Roles, rater: str) -> Reading:
         raise table.error(
             f"which of {listing(table.columns)} are the item and the vote? Set `item=` and "
             "`vote=`. Several rating scales go to read_scales, or to `mosbounds systems` with "
-            "--vote for "
-            "each."
+            "--vote for each."
         )
     settles = None if roles.rater else option("rater", rater)
     table = without_summary_rows(table, rater, roles.cells(table, columns), settles, True)
