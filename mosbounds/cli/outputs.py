@@ -25,7 +25,7 @@ class Output:
 
     def protect(self, *inputs: Path | None) -> None:
         """Refuse a bad destination before the long work starts."""
-        from mosbounds.report.output import check_destination
+        from mosbounds.tables.output import check_destination
 
         for path in self._destinations():
             check_destination(path, filter(None, inputs))
@@ -34,8 +34,8 @@ class Output:
         return [self.output] if self.output else []
 
     def show(self, view: "View") -> None:
-        from mosbounds.report.output import write_whole
         from mosbounds.report.text import render
+        from mosbounds.tables.output import write_whole
 
         format = self.format or _BY_EXTENSION.get(Path(self.output or "").suffix.lower(), "table")
         shown = view.context if format in ("table", "markdown") else []
@@ -66,8 +66,8 @@ class OutputWithReport(Output):
 
     def show(self, view: "View") -> None:
         if self.report:
-            from mosbounds.report.output import write_whole
             from mosbounds.report.page import render_page
+            from mosbounds.tables.output import write_whole
 
             write_whole(self.report, render_page(view))
             say(f"Wrote the report to {self.report}.")

@@ -11,7 +11,6 @@ from mosbounds.analyses.resolution.result import Resolution
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import InputError
-from mosbounds.report.output import write_whole
 from mosbounds.report.text import render
 from mosbounds.report.view import View
 from mosbounds.report.views.benchmark import benchmark_view
@@ -24,6 +23,7 @@ from mosbounds.report.views.resolution import resolution_view
 from mosbounds.report.views.systems import systems_view
 from mosbounds.report.views.tuning import tuning_view
 from mosbounds.tables.files import PathLike
+from mosbounds.tables.output import write_whole
 from mosbounds.votes.model_check import VoteModelCheck
 from mosbounds.votes.paired.scaled import ScaledPairs
 from mosbounds.votes.recovery import Recovery

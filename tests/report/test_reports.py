@@ -16,7 +16,7 @@ from matplotlib.text import Text
 import mosbounds
 import pooling
 from mosbounds import plots
-from mosbounds.report.output import write_whole
+from mosbounds.tables.output import write_whole
 from tests.cli.test_commands import run
 
 HOSTILE = [
