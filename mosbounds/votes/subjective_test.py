@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.base import Floats, InputError, Ints, Note, listing, require_result
+from mosbounds.base import Floats, InputError, Ints, Note, listing, option, require_result
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
 from mosbounds.tables.items import SOURCE_NAMES
@@ -144,6 +144,16 @@ class SubjectiveTest:
         if values.isna().any():
             raise InputError(f"These items have no {what}: {listing(values.index[values.isna()])}.")
         return values
+
+    @property
+    def direction(self) -> int:
+        """1 if high votes are best, and -1 if low ones are."""
+        if self.is_named_dmos and not self.best:
+            raise InputError(
+                f"A DMOS can run either way. Read the votes with {option('best', 'high')} or "
+                f"{option('best', 'low')}."
+            )
+        return -1 if self.best == "low" else 1
 
     def without_references(self) -> Self:
         """Without those that were set to 0. They have no noise, and would flatter a metric."""

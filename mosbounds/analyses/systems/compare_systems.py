@@ -16,7 +16,7 @@ from mosbounds.analyses.systems.labels import (
     system_labels,
 )
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
-from mosbounds.base import InputError, Ints, Note, option, require_choice, require_positive
+from mosbounds.base import InputError, Ints, Note, require_choice, require_positive
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.systems.components import variance_components
 from mosbounds.inference.systems.errors import fit_systems
@@ -119,11 +119,7 @@ def _flattened(parts: Mapping[str, Systems | SystemsByScale]) -> dict[str, Syste
 def _compare(
     test: SubjectiveTest, systems: pd.Series, contents: pd.Series, options: Mapping[str, Any]
 ) -> Systems:
-    if test.is_named_dmos and not test.best:
-        raise InputError(
-            f"A DMOS can run either way. Read the votes with {option('best', 'high')} or "
-            f"{option('best', 'low')}."
-        )
+    best = "high" if test.direction > 0 else "low"
     against = _neutral_vote(test, options["against"])
     system, names = pd.factorize(systems)
     layout = _layout(test, system, pd.factorize(contents)[0])
@@ -143,7 +139,7 @@ def _compare(
         "n_systems": len(names),
         "n_contents": contents.nunique(),
         "n_raters": int(layout.rater.max()) + 1 if layout.has_raters else None,
-        "best": test.best or "high",
+        "best": best,
         **options,
         "against": against,
     }
