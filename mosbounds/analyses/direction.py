@@ -39,6 +39,12 @@ class Expectation(NamedTuple):
         return Expectation(np.array(signs), np.array(from_data), [])
 
 
+def is_clear(srcc: float, n_items: int, settles: bool = False) -> bool:
+    """Whether a correlation's sign is beyond chance; and large enough, if it ``settles`` one."""
+    is_sure = srcc**2 * (n_items - 2) > _CLEAR_T**2 * (1 - srcc**2)
+    return is_sure and abs(srcc) >= _SETTLING_SRCC * settles
+
+
 def declared_directions(
     lower_is_better: Directions | None, columns: Iterable[str]
 ) -> dict[str, int]:
@@ -107,9 +113,8 @@ def settle_frames(frames: Frames, test: SubjectiveTest) -> Frames:
     means = np.array([[clip.values.mean()] for clip in frames.values()])
     best = test.best or ("low" if test.is_named_dmos else "high")
     srcc = agreement_of(means, test.values("mos"))[0] * (-1 if best == "low" else 1)
-    is_clear = srcc**2 * (len(means) - 2) > _CLEAR_T**2 * (1 - srcc**2)
     if not is_unknown:
-        if is_clear and srcc < 0:
+        if is_clear(srcc, len(means)) and srcc < 0:
             raise InputError(
                 f"The scores fall as the votes improve, if {best} votes are best. "
                 f"Some rules look for the worst frames. {ASK_DIRECTION}"
@@ -117,7 +122,7 @@ def settle_frames(frames: Frames, test: SubjectiveTest) -> Frames:
         return frames
     metric = next(clip.metric for clip in frames.values() if clip.higher_is_better is None)
     is_dmos = test.is_named_dmos and not test.best
-    if is_dmos or not is_clear or abs(srcc) < _SETTLING_SRCC:
+    if is_dmos or not is_clear(srcc, len(means), settles=True):
         why = "a DMOS can run either way" if is_dmos else "it hardly follows the votes"
         raise InputError(
             f"Some rules look for the worst frames, but the direction of {metric!r} is not known, "

@@ -1,7 +1,7 @@
 """The options that say how votes and logs are read."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -32,8 +32,8 @@ def _votes(help: str, metavar: str | None = "COLUMN", *names: str) -> Any:
     return flag(help, metavar, *names, panel="Reading the votes")
 
 
-def _scores(help: str, metavar: str = "COLUMN") -> Any:
-    return flag(help, metavar, panel="Reading the scores")
+def _scores(help: str, metavar: str | None = "COLUMN", *names: str) -> Any:
+    return flag(help, metavar, *names, panel="Reading the scores")
 
 
 Encoding = Annotated[Text, flag("Of files that are not UTF-8, such as cp1251.", "NAME")]
@@ -88,7 +88,7 @@ class VoteOptions(PairOptions):
     def rating_scale(self) -> Scale:
         return as_scale(self.scale or (1, 5), self.levels)
 
-    def read(self, path: Path, groups: Texts = None) -> "mosbounds.SubjectiveTest":
+    def read(self, path: Any, groups: Texts = None) -> "mosbounds.SubjectiveTest":
         given = [x.name for x in fields(self) if getattr(self, x.name) not in (x.default, [])]
         if self.pairs or set(given) & set(_OF_PAIRS):
             for name in (x for x in given if x not in ("pairs", *_OF_PAIRS, *_ALSO_FOR_PAIRS)):
@@ -208,9 +208,17 @@ class ScoreOptions:
         """The first two arguments of ``compare``."""
         if votes is None and (self.score_item or self.score_where or self.score_sheet):
             raise InputError("For one table, set `item=`, `where=` and `sheet=`.")
-        test = how.read(votes or scores, groups)
         if votes is None:
-            return test, None
+            from mosbounds.analyses.compare.reading import mos_rows
+
+            opening: dict[str, Any] = {"item": how.item or None, "where": filters(how.where)}
+            opening |= {"sheet": how.sheet, "encoding": how.encoding}
+            if (once := mos_rows(scores, **opening)) is None:
+                return how.read(scores, groups), None
+            return mosbounds.read_scores(scores, **opening), replace(how, where=None).read(
+                once, groups
+            )
+        test = how.read(votes, groups)
         picks: dict[str, Any] = {
             "item": self.score_item or None,
             "where": filters(self.score_where),
@@ -219,6 +227,14 @@ class ScoreOptions:
             return mosbounds.read_scores(
                 scores, sheet=self.score_sheet, encoding=how.encoding, **picks
             ), test
+
+
+@dataclass
+class PredictionOptions(ScoreOptions):
+    folds: Annotated[Text, _scores("Says which fold held an item out; or none.")] = None
+    allow_leak: Annotated[
+        bool, _scores("Go on if a source is on both sides of a fold.", None, "--allow-leak")
+    ] = False
 
 
 def log_files(paths: list[Path]) -> list[Path]:

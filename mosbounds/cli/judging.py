@@ -8,7 +8,7 @@ import typer
 
 import mosbounds
 from mosbounds.base import InputError
-from mosbounds.cli.inputs import LogOptions, ScoreOptions, VoteOptions, log_files
+from mosbounds.cli.inputs import LogOptions, PredictionOptions, ScoreOptions, VoteOptions, log_files
 from mosbounds.cli.outputs import Output, OutputWithReport
 from mosbounds.cli.wiring import Text, Texts, flag, say
 
@@ -130,7 +130,7 @@ def evaluated(
 
 def compare(
     scores: Scores,
-    score_options: ScoreOptions,
+    score_options: PredictionOptions,
     judging: ComparisonOptions,
     vote_options: VoteOptions,
     out: OutputWithReport,
@@ -143,9 +143,11 @@ def compare(
 
 
 def compared(
-    rated: tuple[Any, Any], how: ScoreOptions, voting: VoteOptions, judging: JudgingOptions
+    rated: tuple[Any, Any], how: PredictionOptions, voting: VoteOptions, judging: JudgingOptions
 ) -> Any:
-    options = judging.given(voting, lower_is_better=how.directions)
+    options = judging.given(
+        voting, lower_is_better=how.directions, folds=how.folds, allow_leak=how.allow_leak
+    )
     return mosbounds.compare(*rated, predictors=how.predictor or None, **options)
 
 

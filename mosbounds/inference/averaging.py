@@ -11,6 +11,7 @@ import numpy as np
 from mosbounds.base import Floats, Ints, Mask
 from mosbounds.inference.intervals import Contrast, Standing, interval_of
 from mosbounds.inference.joint import Joint
+from mosbounds.inference.run_noise import run_errors
 
 
 class Mean:
@@ -52,7 +53,8 @@ def estimates(joint: Joint, names: Sequence[str]) -> tuple[Floats, ...]:
     lead, columns = joint.tests[0], joint.positions(names)
     if len(joint.tests) == 1:
         return tuple(each[columns[0]] for each in lead.interval(lead.statistic.name))
-    standing = _mean_standing(joint, columns)
+    runs = [x.run_noise[lead.statistic.name] for x in joint.tests]
+    standing = run_errors(runs, columns)[0].on_standing(_mean_standing(joint, columns))
     return standing.value, *interval_of(lead.statistic.link, standing, lead.method.level)
 
 

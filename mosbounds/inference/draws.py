@@ -1,6 +1,6 @@
 """The candidates' statistics over resampled sources, and over fresh panels of raters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from mosbounds.inference.constants import N_PANELS, TASTE_FOR_SOURCE
 from mosbounds.inference.design import Design
 from mosbounds.inference.intervals import INTERVALS, Calibrated
 from mosbounds.inference.options import Options
+from mosbounds.inference.run_noise import RunNoise, run_errors
 from mosbounds.inference.settings import Settings
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import MAPPINGS
@@ -30,7 +31,8 @@ class Draws:
 
     ``panels`` holds the chosen ``statistic``, up to a constant for each candidate. ``optimism`` is
     how much higher the log of each one's squared error would be on new items. Where raters are not
-    known, ``panels_with_taste`` also has their usual taste for each source.
+    known, ``panels_with_taste`` also has their usual taste for each source. ``run_noise`` is by
+    statistic.
     """
 
     values: xr.DataArray
@@ -42,6 +44,7 @@ class Draws:
     statistic: Statistic
     method: Calibrated
     settings: Settings
+    run_noise: Mapping[str, RunNoise]
 
     def __getitem__(self, statistic: str) -> Floats:
         """Resample by candidate."""
@@ -62,7 +65,8 @@ class Draws:
     def interval(self, statistic: str) -> tuple[Floats, ...]:
         """Each candidate's estimate, and the ends of its interval."""
         values = self[statistic]
-        return values[0], *self.method.interval(STATISTICS[statistic], values, self.optimism)
+        extra = run_errors([self.run_noise[statistic]], np.arange(values.shape[1])[None])[0]
+        return values[0], *self.method.interval(STATISTICS[statistic], values, self.optimism, extra)
 
 
 def draw(
@@ -79,16 +83,17 @@ def draw(
     design = Design.of_factors(factors, options.n_resamples, rng, not options.over_clips)
     names, chosen = list(dict.fromkeys([*also, *options.asked])), STATISTICS[options.statistic]
     statistics = [STATISTICS[name] for name in names]
-    measured = np.concatenate([candidates.measure(statistics, target.mos, x) for x in design.parts])
+    parts, runs = design.parts, candidates.runs
+    measured = np.concatenate([candidates.by_column(statistics, target.mos, x) for x in parts])
     labels = {"candidate": candidates.names, "statistic": names}
-    values = xr.DataArray(measured, labels, ("resample", *labels))
+    values = xr.DataArray(runs.mean(measured, 1), labels, ("resample", *labels))
     panels, with_taste = _panels(candidates, chosen, target, design, rng)
     optimism = np.zeros(len(candidates.names))
     worst_rmse = np.inf if candidates.is_unmapped else target.test.scale.span
     if candidates.curves:
-        rmse = values.sel(statistic="rmse").to_numpy()
+        rmse = measured[..., names.index("rmse")]
         n_parameters = MAPPINGS[options.mapping].n_parameters
-        optimism = _optimism(candidates.fitted, target.mos, rmse, design, n_parameters)
+        optimism = runs.mean(_optimism(candidates.fitted, target.mos, rmse, design, n_parameters))
         # A fitted mapping is never worse than a constant, whose error is the spread of the MOS.
         spread = np.sqrt(moments(target.mos - target.mos.mean(), design)[1])[:, None]
         method = Calibrated(design.parts[0], options.confidence_level, target.test.scale.span / 2)
@@ -99,7 +104,12 @@ def draw(
     known |= {"n_groups": design.n_groups, "n_items": len(target.mos)}
     known["groups"] = " x ".join(str(labels.name) for labels in factors)
     settings = Settings(**known, n_resamples=len(design.counts[design.drawn]), method=target.method)
-    return Draws(values, panels, with_taste, optimism, candidates, target, chosen, method, settings)
+    noise = {
+        x.name: RunNoise.of(runs, x, measured[..., k], method) for k, x in enumerate(statistics)
+    }
+    return Draws(
+        values, panels, with_taste, optimism, candidates, target, chosen, method, settings, noise
+    )
 
 
 def fresh_panels(

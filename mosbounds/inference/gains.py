@@ -8,6 +8,7 @@ from mosbounds.inference.averaging import Mean, mean_contrast
 from mosbounds.inference.draws import Draws
 from mosbounds.inference.intervals import Contrast, gain_of, multiplier, two_sided_p
 from mosbounds.inference.joint import Joint
+from mosbounds.inference.run_noise import run_errors
 
 
 def gains(joint: Joint, firsts: Ints, seconds: Ints) -> pd.DataFrame:
@@ -23,18 +24,23 @@ def _gains(joint: Joint, firsts: Ints, seconds: Ints) -> pd.DataFrame:
     by_test = [_contrast(*each) for each in sides]
     noise, taste = np.stack([_vote_noise(*each) for each in sides], axis=1)
     freedom = np.array([[min(x.target.degrees_of_freedom, 1e6)] for x in joint.tests])
+    runs = [x.run_noise[lead.statistic.name] for x in joint.tests]
+    new, by_runs = run_errors(runs, firsts, seconds)
+    own = [run_errors(runs, side)[0] for side in (firsts, seconds)]
     if len(sides) == 1:
-        pair, noise, taste, freedom = by_test[0], noise[0], taste[0], freedom[0]
+        pair = new.on_contrast(by_test[0], *own)
+        noise, taste, freedom = noise[0], taste[0], freedom[0]
         values = lead[lead.statistic.name]
         gain = lead.method.gain(lead.statistic, pair, values[:, firsts[0]], values[:, seconds[0]])
     else:
-        pair = mean_contrast(joint, by_test, firsts, seconds)
+        pair = new.on_contrast(mean_contrast(joint, by_test, firsts, seconds), *own)
         gain = gain_of(link, pair, level)
         in_z = np.array([noise, taste]) / link.slope(np.array([x.middle for x in by_test]))
         noise, taste, freedom = _mean_noise(joint, firsts, seconds, in_z, freedom)
         noise, taste = noise * link.slope(pair.middle), taste * link.slope(pair.middle)
     size = np.abs(pair.first_value - pair.second_value)
-    p_here = two_sided_p(size, np.hypot(noise, taste), freedom)
+    by_runs = by_runs._replace(stderr=by_runs.stderr * link.slope(pair.middle))
+    p_here = two_sided_p(size, *by_runs.added_to(np.hypot(noise, taste), freedom))
     here = {"noise_floor": multiplier(freedom, level) * noise, "p_here": p_here}
     return pd.DataFrame({**pair._asdict(), **gain._asdict(), **here})
 

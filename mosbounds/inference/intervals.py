@@ -53,6 +53,34 @@ class Gain(NamedTuple):
     p_value: Floats
 
 
+class Extra(NamedTuple):
+    """An error that resampling the sources cannot show."""
+
+    stderr: Floats
+    freedom: Floats
+
+    def added_to(self, stderr: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+        """With Satterthwaite's degrees of freedom."""
+        total = np.hypot(stderr, self.stderr)
+        share = (self.stderr / np.maximum(total, 1e-100)) ** 2
+        joined = 1 / np.maximum((1 - share) ** 2 / freedom + share**2 / self.freedom, 1e-9)
+        return total, np.where(self.stderr > 0, joined, freedom)
+
+    def on_standing(self, own: Standing) -> Standing:
+        stderr, freedom = self.added_to(own.stderr, own.group_freedom)
+        return own._replace(stderr=stderr, group_freedom=np.minimum(freedom, own.group_freedom))
+
+    def on_contrast(self, pair: Contrast, first: "Extra", second: "Extra") -> Contrast:
+        stderr, freedom = self.added_to(pair.effect_stderr, pair.degrees_of_freedom)
+        return pair._replace(
+            effect_stderr=stderr,
+            degrees_of_freedom=freedom,
+            larger_stderr=np.hypot(pair.larger_stderr, self.stderr),
+            first_stderr=np.hypot(pair.first_stderr, first.stderr),
+            second_stderr=np.hypot(pair.second_stderr, second.stderr),
+        )
+
+
 def multiplier(degrees_of_freedom: Floats | float, level: float) -> Floats:
     return stdtrit(degrees_of_freedom, (1 + level) / 2)
 
@@ -180,9 +208,14 @@ class Calibrated:
         )
 
     def interval(
-        self, statistic: Statistic, values: Floats, optimism: Floats | float = 0.0
+        self,
+        statistic: Statistic,
+        values: Floats,
+        optimism: Floats | float = 0.0,
+        extra: Extra | None = None,
     ) -> tuple[Floats, Floats]:
-        return interval_of(statistic.link, self.standing(statistic, values, optimism), self.level)
+        own = self.standing(statistic, values, optimism)
+        return interval_of(statistic.link, extra.on_standing(own) if extra else own, self.level)
 
     def gain(self, statistic: Statistic, pair: Contrast, first: Floats, second: Floats) -> Gain:
         return gain_of(statistic.link, pair, self.level)
@@ -201,7 +234,11 @@ class Percentile(Calibrated):
     """The usual percentile bootstrap. Over clips it is overconfident; it reproduces papers."""
 
     def interval(
-        self, statistic: Statistic, values: Floats, optimism: Floats | float = 0.0
+        self,
+        statistic: Statistic,
+        values: Floats,
+        optimism: Floats | float = 0.0,
+        extra: Extra | None = None,
     ) -> tuple[Floats, Floats]:
         drawn = values[self.design.drawn]
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]

@@ -10,6 +10,7 @@ from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, Curve, fit
 from mosbounds.statistics.moments import pearson
 from mosbounds.statistics.ranks import mid_ranks
 from mosbounds.statistics.rated import Rated
+from mosbounds.statistics.runs import Runs
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import Statistic
 from mosbounds.statistics.weights import Weights
@@ -29,11 +30,11 @@ def first_twins(scores: Floats) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """``scores`` and ``fitted`` (MOS) are item by column; ``signs`` orient the scores.
+    """``scores`` and ``fitted`` (MOS) are item by column; ``signs`` orient each name's scores.
 
-    ``curves`` were fitted on these very items. Held-out predictions have none, and may have
-    several columns to a name: repeats, whose statistics are averaged. Averaging the predictions
-    would score an ensemble. ``twins`` is, for each name, the first with the same scores.
+    A name may have several columns, its ``runs``, whose statistics are averaged. Averaging the
+    predictions would score an ensemble. ``curves`` were fitted on these very items; a tuning's
+    predictions have none. ``twins`` is, for each name, the first with the same scores.
     """
 
     names: list[str]
@@ -41,6 +42,7 @@ class Candidates:
     signs: Floats
     fitted: Floats
     twins: Ints
+    runs: Runs
     curves: Sequence[Curve] = ()
     is_unmapped: bool = False
     rated: Rated | None = None
@@ -48,23 +50,43 @@ class Candidates:
 
     @classmethod
     def fit(
-        cls, names: list[str], scores: Floats, mos: Floats, mapping: str, expected: Floats
+        cls,
+        names: list[str],
+        scores: Floats,
+        mos: Floats,
+        mapping: str,
+        expected: Floats,
+        runs: Runs | None = None,
     ) -> "Candidates":
         """``expected`` is each one's known sign against MOS, or 0 to take it from the data."""
+        runs, signs = runs or Runs.even(len(names), len(names)), np.ones(len(names))
+        if mapping != NO_MAPPING:
+            agreement = runs.mean(mid_ranks(mos) @ mid_ranks(scores))
+            signs = np.where(expected, expected, np.where(agreement < 0, -1.0, 1.0))
+        twins = first_twins(np.vstack([scores[:, runs.first], runs.mean(scores)]) * signs)
         if mapping == NO_MAPPING:
-            return cls(names, scores, np.ones(len(names)), scores, first_twins(scores), (), True)
-        agreement = mid_ranks(mos) @ mid_ranks(scores)
-        curves = [fit_curve(mapping, x, mos, e) for x, e in zip(scores.T, expected, strict=True)]
+            return cls(names, scores, signs, scores, twins, runs, (), True)
+        ways = np.where(runs.sizes > 1, signs, expected)[runs.owner]
+        curves = [fit_curve(mapping, x, mos, way) for x, way in zip(scores.T, ways, strict=True)]
         fitted = np.column_stack([curve(x) for curve, x in zip(curves, scores.T, strict=True)])
-        signs = np.where(expected, expected, np.where(agreement < 0, -1.0, 1.0))
-        return cls(names, scores, signs, fitted, first_twins(scores * signs), curves)
+        return cls(names, scores, signs, fitted, twins, runs, curves)
+
+    @property
+    def oriented(self) -> Floats:
+        return self.scores * self.signs[self.runs.owner]
 
     @property
     def curve_signs(self) -> Floats:
-        return np.sign([curve.radius for curve in self.curves]) if self.curves else self.signs
+        if not self.curves:
+            return self.signs
+        return np.sign([self.curves[column].radius for column in self.runs.first])
 
     def measure(self, statistics: Sequence[Statistic], mos: Floats, weights: Weights) -> Floats:
-        """Row by name by statistic.
+        """Row by name by statistic."""
+        return self.runs.mean(self.by_column(statistics, mos, weights), 1)
+
+    def by_column(self, statistics: Sequence[Statistic], mos: Floats, weights: Weights) -> Floats:
+        """Row by column by statistic.
 
         Curves are fitted again in each resample, but not for fresh panels: at an optimum that is of
         second order. Only a resample of the scores themselves can be undefined; elsewhere no
@@ -76,31 +98,28 @@ class Candidates:
         values = np.stack([each(sample) for each in statistics], axis=-1)
         if len(weights) == 1 or not (self.curves or self.is_unmapped):
             values = np.where(np.isnan(values), [x.link.chance for x in statistics], values)
-        return values.reshape(len(values), len(self.names), -1, len(statistics)).mean(axis=2)
+        return values
 
     def response(self, statistic: Statistic, mos: Floats) -> Floats:
         """Two tables of item by name, for a statistic that has one."""
         assert statistic.response is not None
         if statistic.name not in self._responses:  # the MOS is always that of their own test
             slopes = statistic.response(self._sample(mos, Weights.whole(len(mos))))
-            self._responses[statistic.name] = slopes.reshape(2, len(mos), len(self.names), -1).mean(
-                3
-            )
+            self._responses[statistic.name] = self.runs.mean(slopes)
         return self._responses[statistic.name]
 
     def influence(self, statistic: Statistic, mos: Floats) -> Floats:
         """Noise by name, for a statistic that has one."""
         assert statistic.influence is not None
-        moves = statistic.influence(self._sample(mos, Weights.whole(len(mos))))
-        return moves.reshape(len(moves), len(self.names), -1).mean(axis=2)
+        return self.runs.mean(statistic.influence(self._sample(mos, Weights.whole(len(mos)))))
 
     def _sample(self, mos: Floats, weights: Weights) -> Sample:
-        scores = self.scores * self.signs
-        return Sample(scores, self.fitted, mos, weights, None, self.is_unmapped, self.rated)
+        return Sample(self.oriented, self.fitted, mos, weights, None, self.is_unmapped, self.rated)
 
     def _refitted(self, sample: Sample) -> Floats:
         if all(curve.family is MAPPINGS["linear"] for curve in self.curves):
-            return pearson(self.scores * self.curve_signs, sample.mos, sample.weights)
+            rising = self.scores * self.curve_signs[self.runs.owner]
+            return pearson(rising, sample.mos, sample.weights)
         steps = track(list(zip(self.curves, self.scores.T, strict=True)), "Resampling")
         plcc = np.column_stack([curve.refit(x, sample.mos, sample.weights) for curve, x in steps])
         plcc[0] = replace(sample, weights=Weights.whole(len(sample.mos))).correlation[0]

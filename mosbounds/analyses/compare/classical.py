@@ -20,6 +20,7 @@ def classical_tests(draws: Draws, pairs: pd.MultiIndex) -> pd.DataFrame:
     residuals, n = draws.candidates.fitted - draws.target.mos[:, None], len(draws.target.mos)
 
     def by_ratio(squares: Floats, freedom: int) -> tuple[Floats, Floats]:
+        squares = draws.candidates.runs.mean(squares)
         lead = np.log(squares[second] + 1e-300) - np.log(squares[first] + 1e-300)
         return lead, 2 * fdtr(freedom, freedom, np.exp(-np.abs(lead)))
 

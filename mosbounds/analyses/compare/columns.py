@@ -109,6 +109,14 @@ def _ranks_alike(values: Floats, mos: Floats) -> bool:
     return bool(abs(ours @ theirs) > 0.9995 * np.linalg.norm(ours) * np.linalg.norm(theirs))
 
 
+def gives_votes_away(name: str, column: pd.Series, test: SubjectiveTest) -> bool:
+    """Whether a feature is the MOS, on any scale, or the spread of the votes."""
+    values, variance = _floats(column), test.values("vote_var")
+    known = test.values("mos"), variance, np.sqrt(variance)
+    is_copy = any(_equal(values, each) for each in known)
+    return simplify(name) in _MOS_NAMES or is_copy or _ranks_alike(values, known[0])
+
+
 def _holds_mos(scores: pd.DataFrame, test: SubjectiveTest) -> bool:
     return any(_equal(_floats(column), test.values("mos")) for _, column in scores.items())
 

@@ -6,14 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from mosbounds.analyses.compare.folds import separate_folds
+from mosbounds.analyses.compare.held_out import HeldOut
 from mosbounds.analyses.compare.preparation import line_up, prepare
 from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.analyses.direction import (
-    Directions,
-    Part,
-    Settled,
-)
+from mosbounds.analyses.direction import Directions, Part, Settled
 from mosbounds.base import Note
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.draws import draw
@@ -46,6 +44,8 @@ def compare(
     system: ByItem | None = None,
     adjust: str = "holm",
     margin: float | None = None,
+    folds: ByItem | None = None,
+    allow_leak: bool = False,
     drop_unmatched: bool = False,
 ) -> Comparison:
     """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
@@ -54,7 +54,8 @@ def compare(
     ----------
     scores
         A column per predictor and a row per item: a DataFrame or a file. Without ``test``, one
-        table that also holds the MOS, or the test read from it.
+        table that also holds the MOS, or the test read from it. With a split or a seed column, an
+        item may have a row for each run of the predictors.
     test
         The result of :func:`~mosbounds.read_votes`. Or bare MOS on any scale, which has no ceiling
         and no noise floor: a Series by item, or an array in the order of the scores.
@@ -91,6 +92,11 @@ def compare(
         For the number of predictors tried: holm, fdr or none.
     margin
         A gain too small to matter. A predictor whose interval lies within it is ``equivalent``.
+    folds
+        For learned predictors, the fold that held each item out: a column, a Series by item, or a
+        label for each row. By default, a column called fold or split; ``"none"`` checks nothing.
+    allow_leak
+        Go on, with a caution, although a source is on both sides of a fold.
     drop_unmatched
         Leave out rated items that have no score, which otherwise stop the run.
 
@@ -112,9 +118,10 @@ def compare(
     {'worst_window': 'better', 'mean': 'baseline', 'late_dominance': 'worse'}
     """
     options = Options.among(locals())
-    given, test = scores_and_test(scores, test)
+    given, test = scores_and_test(scores, test, takes_runs=True)
+    given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
     return compare_columns(
-        given, test, baseline, predictors, lower_is_better, drop_unmatched, options
+        given, test, baseline, predictors, lower_is_better, drop_unmatched, options, held_out
     )
 
 
@@ -126,17 +133,19 @@ def compare_columns(
     lower_is_better: Directions | None,
     drop_unmatched: bool,
     options: Options,
+    held_out: HeldOut | None = None,
 ) -> Comparison:
     given = baseline, predictors, lower_is_better, drop_unmatched, options
     scores, test, declared, baseline = line_up(scores, test, *given)
     if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
         options = replace(options, borrow=options.borrow(test.values("mos")))
-    return _judged(scores, test, declared, {}, baseline, options)
+    return _judged(scores, test, held_out, declared, {}, baseline, options)
 
 
 def _judged(
     scores: Scores,
     test: SubjectiveTest,
+    held_out: HeldOut | None,
     declared: dict[str, int],
     settled: Settled,
     baseline: str,
@@ -147,13 +156,16 @@ def _judged(
         items, settled = part
         scores, options = replace(scores, table=scores.table[items]), options.for_part(items)
         test = test.subset(items)
+    held_out = held_out and held_out.among(test.items.index)
     candidates, expected, factors, bounds, problems = prepare(
-        scores, test, declared, settled, baseline, options
+        scores, test, declared, settled, baseline, options, held_out
     )
     rng = np.random.default_rng(options.rng)
     draws = draw(candidates, bounds.target, bounds.rated, factors, options, rng, REPORTED)
     notes = [*test.notes, *scores.notes, *expected.notes, *bounds.notes]
     notes += group_notes(factors, options.over_clips)
     record = replace(draws.settings, baseline=baseline), list(map(Note, notes)), options
-    again = partial(_judged, scores, test, declared, settled)
-    return Comparison(draws, expected, factors[0], bounds, problems, scores.rules, *record, again)
+    again = partial(_judged, scores, test, held_out, declared, settled)
+    return Comparison(
+        draws, expected, factors[0], bounds, problems, scores.rules, *record, again, held_out
+    )

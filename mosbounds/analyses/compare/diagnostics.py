@@ -18,18 +18,17 @@ FISHER_MEAN = "fisher_z_mean"
 
 def within_groups(draws: Draws, labels: pd.Series, statistic: Statistic) -> pd.DataFrame:
     """Predictor by group. The scores are not mapped: a curve can be flat across a whole group."""
-    x, mos = draws.candidates.scores * draws.candidates.signs, draws.target.mos
-    rated = draws.candidates.rated
+    x, mos = draws.candidates.oriented, draws.target.mos
+    rated, runs = draws.candidates.rated, draws.candidates.runs
     statistic = STATISTICS["srcc"] if "sources" in statistic.needs else statistic
     assert rated is not None
     members = {name: rows for name, rows in labels.groupby(labels).indices.items() if len(rows) > 2}
     if not members:
         raise InputError("Correlations within groups need groups of three or more items.")
-    table = pd.DataFrame(np.nan, range(x.shape[1]), labels.unique())
+    table = pd.DataFrame(np.nan, range(len(runs.sizes)), labels.unique())
     for name, rows in members.items():
-        table[name] = statistic(
-            Sample(x[rows], x[rows], mos[rows], Weights.whole(len(rows)), rated=rated[rows])
-        )[0]
+        own = Sample(x[rows], x[rows], mos[rows], Weights.whole(len(rows)), rated=rated[rows])
+        table[name] = runs.mean(statistic(own)[0])
     # A small group can agree perfectly. Half of one swapped pair keeps its z finite.
     values, sizes = table.to_numpy(), labels.value_counts()[table.columns].to_numpy()
     link, step = statistic.link, statistic.step(sizes)
@@ -71,10 +70,11 @@ def p1401_measures(draws: Draws, bounds: NoiseBounds) -> dict[str, Floats | floa
     errors = np.abs(draws.candidates.fitted - target.mos[:, None])
     excess = np.maximum(errors - (quantile * np.sqrt(np.maximum(target.vote_noise, 0)))[:, None], 0)
     freedom = len(errors) - MAPPINGS[draws.settings.mapping].n_parameters
-    return {
+    by_column = {
         "rmse_p1401": np.sqrt((errors**2).sum(axis=0) / freedom),
         "rmse_star": np.sqrt((excess**2).sum(axis=0) / freedom),
         "outlier_ratio": np.sign(excess).mean(axis=0),
         "mse": (errors**2).mean(axis=0),
-        "mse_floor": bounds.mse,
     }
+    by_name = {name: draws.candidates.runs.mean(x) for name, x in by_column.items()}
+    return {**by_name, "mse_floor": bounds.mse}

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.compare.columns import sort_columns
+from mosbounds.analyses.compare.held_out import HeldOut
 from mosbounds.analyses.compare.reading import why_unusable
 from mosbounds.analyses.direction import (
     Directions,
@@ -25,6 +26,7 @@ from mosbounds.inference.groups import named_factors
 from mosbounds.inference.options import Options
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
+from mosbounds.statistics.runs import Runs
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
@@ -53,10 +55,12 @@ def reversed_from_data(candidates: Candidates, expected: Expectation) -> list[st
 
 def sign_notes(candidates: Candidates, expected: Expectation, mos: np.ndarray) -> pd.Series:
     """By predictor, how it was oriented; empty if it rises with MOS as it stands."""
-    signs = candidates.signs
+    signs, agreement = (
+        candidates.signs,
+        candidates.runs.mean(agreement_of(candidates.oriented, mos)),
+    )
     notes = {
-        "Ranks backwards, given its known direction.": agreement_of(candidates.scores * signs, mos)
-        < 0,
+        "Ranks backwards, given its known direction.": agreement < 0,
         "Its sign was reversed from the data, for only one of the ranks and the curve.": (
             signs != candidates.curve_signs
         ),
@@ -97,15 +101,26 @@ def prepare(
     settled: Settled,
     baseline: str | None,
     options: Options,
+    held_out: HeldOut | None = None,
 ) -> Prepared:
-    if options.n_resamples * scores.table.shape[1] > MAX_RESAMPLED_VALUES:
-        raise InputError(f"Resamples times predictors pass the limit of {MAX_RESAMPLED_VALUES:,}.")
+    layouts = {name: held_out.columns(name) for name in scores.table} if held_out else {}
+    tables = {name: layouts[name][0] if layouts else x for name, x in scores.table.items()}
+    if options.n_resamples * sum(x.size for x in tables.values()) > MAX_RESAMPLED_VALUES * len(
+        test.items
+    ):
+        raise InputError(
+            f"Resamples times predictors, with all their runs, pass the limit of "
+            f"{MAX_RESAMPLED_VALUES:,}."
+        )
     steps = partial(options.factors, test), partial(bounds_under, options, test)
     factors, bounds = all_or_error(*steps)
     target, mos = bounds.target, bounds.target.mos
     require_spread(mos, options.mapping)
-    values = target.averaging @ scores.table.to_numpy(dtype=float, na_value=np.nan)
-    reasons = zip(scores.table, (why_unusable(x, target.names) for x in values.T), strict=True)
+    columns = {
+        name: target.averaging @ x.to_numpy(dtype=float, na_value=np.nan).reshape(len(x), -1)
+        for name, x in tables.items()
+    }
+    reasons = ((k, why_unusable(x, target.names)) for k, own in columns.items() for x in own.T)
     problems = {name: scores.problems.get(name, why) for name, why in reasons if why}
     if baseline is not None:
         require_choice("baseline", baseline, scores.table)
@@ -114,18 +129,20 @@ def prepare(
             f"The baseline {baseline!r} cannot be scored. {problems[baseline]} Mend it, or set "
             "`baseline=` to another predictor."
         )
-    usable = ~scores.table.columns.isin(list(problems))
-    if not usable.any():
+    if not (names := [name for name in columns if name not in problems]):
         raise InputError(
             " ".join(["No predictor can be scored.", *(f"{k}: {x}" for k, x in problems.items())])
         )
-    names, values = list(scores.table.columns[usable]), values[:, usable]
+    values = np.column_stack([columns[name][:, 0] for name in names])
     metrics = [None if name in scores.rules else name for name in names]
     signs = [declared.get(name, 0) for name in names]
     if options.mapping == NO_MAPPING:
         expected = as_they_stand(names, signs, values, mos)
     else:
         expected = expect(metrics, signs, values, mos, test)
+        expected = held_out.directions(expected, names, signs, test) if held_out else expected
     expected = expected.as_settled(names, settled) if settled else expected
-    candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs)
+    runs = Runs.of([(layouts[x][0].columns, layouts[x][1]) for x in names]) if layouts else None
+    values = np.hstack([columns[name] for name in names])
+    candidates = Candidates.fit(names, values, mos, options.mapping, expected.signs, runs)
     return Prepared(candidates, expected, factors, bounds, problems)

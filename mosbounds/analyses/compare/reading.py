@@ -1,4 +1,4 @@
-"""Tables of clip-level scores: one row per item, one column per predictor."""
+"""Tables of clip-level scores: a column per predictor, and a row per item or per run of one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +10,11 @@ import pandas as pd
 from mosbounds.base import InputError, listing
 from mosbounds.tables.items import ITEM_NAMES, keyed_rows, named_columns, saved_index
 from mosbounds.tables.names import first_spellings
+from mosbounds.tables.runs import RUN_NAMES, called, first_rows, long_key
 from mosbounds.tables.sources import TableSource, read_table
 from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.bare import TestLike, as_test, item_labels
-from mosbounds.votes.layouts.names import describes_items
+from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items, is_qualified_mos
 from mosbounds.votes.reading import read_votes
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.scores import Scores
@@ -47,7 +48,7 @@ def read_scores(
     Returns
     -------
     pandas.DataFrame
-        A row per item.
+        A row per item or, where a split, fold or seed column tells them apart, several.
 
     Examples
     --------
@@ -69,25 +70,68 @@ def _scores_in(
         name for name in numeric if name not in saved_index(table) and not describes_items(name)
     ]
     values = np.array([table.numbers(name) for name in measured]).reshape(-1, len(table.cells)).T
-    table, key = keyed_rows(table, item, (), values)
+    if not (key := long_key(table, item)):
+        table, key = keyed_rows(table, item, (), values)
     skip = {*key, *saved_index(table), *named_columns(table, filters)}
     numeric += [x for x in table.columns if x not in numeric and not table.text(x).any()]
     kept = (name for name in table.columns if name not in skip)
     columns = {x: table.numbers(x) if x in numeric else table.attribute(x) for x in kept}
     scores = pd.DataFrame(columns, index=pd.Index(table.keys(key, "item"), name="item"))
-    note = f"{table.source}: scores for {len(scores)} items named by {' + '.join(key)}."
+    note = f"{table.source}: scores for {scores.index.nunique()} items named by {' + '.join(key)}."
     return Scores(scores, [note, *table.notes])
 
 
 def scores_and_test(
-    scores: ScoresLike | SubjectiveTest, test: TestLike | None
+    scores: ScoresLike | SubjectiveTest, test: TestLike | None, takes_runs: bool = False
 ) -> tuple[Scores, SubjectiveTest]:
     """Without a test, the scores' own table holds the MOS."""
+    if test is None and not isinstance(scores, SubjectiveTest) and (once := mos_rows(scores)):
+        test = read_votes(once)
     if test is None:
         test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
         scores = test.items.drop(columns=list(STATISTICS), errors="ignore")
     given = as_scores(scores)
-    return given, as_test(test, given.table.index)
+    if not (takes_runs or given.table.index.is_unique):
+        runs = listing(called(given.table, RUN_NAMES))
+        raise InputError(f"Only compare takes repeated predictions. Keep one value of {runs}.")
+    items = given.table.index
+    if not items.is_unique and isinstance(test, pd.Series | np.ndarray | list):
+        test = _once_each(test, items)
+    return given, as_test(test, items.unique())
+
+
+def mos_rows(
+    source: Any,
+    item: str | Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+    **opening: Any,
+) -> Table | None:
+    """Of one table with repeated predictions beside the MOS, each item's first row."""
+    try:
+        table = read_table(source, **opening).where(where)
+    except InputError:
+        return None  # some containers of votes are no plain table
+    if not any(
+        name in table.find(USUAL_NAMES["mos"]) or is_qualified_mos(name) for name in table.columns
+    ):
+        return None
+    key = long_key(table, item)
+    return first_rows(table, key) if key else None
+
+
+def _once_each(mos: Any, items: pd.Index) -> Any:
+    """Bare MOS may have a value for every row of the predictions."""
+    is_by_row = len(mos) == len(items) and (
+        not isinstance(mos, pd.Series) or not mos.index.is_unique
+    )
+    if not is_by_row:
+        return mos
+    by_item = pd.Series(mos, None if isinstance(mos, pd.Series) else items).groupby(
+        level=0, sort=False
+    )
+    if (differs := by_item.nunique() > 1).any():
+        raise InputError(f"The MOS of {differs.idxmax()!r} differs between its rows.")
+    return by_item.first()
 
 
 def as_scores(scores: ScoresLike) -> Scores:
@@ -103,12 +147,12 @@ def as_scores(scores: ScoresLike) -> Scores:
     scores = scores.set_axis(item_labels(scores.index)).rename(columns=str)
     items = scores.index.map(first_spellings(scores.index, across_extensions=False))
     for labels, kind in ((items, "item"), (scores.columns, "predictor")):
-        if not labels.is_unique:
+        if not labels.is_unique and not (kind == "item" and called(scores, RUN_NAMES)):
             raise InputError(
                 f"The scores name {kind} {listing(labels[labels.duplicated()])} twice."
             )
     given = Scores.from_frame(scores)
-    if all(dtype.kind in "iuf" for dtype in scores.dtypes):
+    if items.is_unique and all(dtype.kind in "iuf" for dtype in scores.dtypes):
         return given
     parsed = _scores_in(read_table(scores.reset_index(names="(index)")), "(index)")
     return replace(given, table=parsed.table)

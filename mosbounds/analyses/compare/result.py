@@ -9,6 +9,7 @@ import xarray as xr
 
 from mosbounds.analyses.compare import diagnostics
 from mosbounds.analyses.compare.classical import classical_tests
+from mosbounds.analyses.compare.held_out import MEDIAN, HeldOut
 from mosbounds.analyses.compare.preparation import reversed_from_data, sign_notes
 from mosbounds.analyses.compare.share_of_ceiling import resampled_ceiling, share_of_ceiling
 from mosbounds.analyses.direction import Expectation, Part
@@ -54,6 +55,7 @@ class Comparison(Ranking):
     notes: list[Note]
     options: Options
     again: Callable[[str, Options, Part | None], "Comparison"]  # with a baseline and options
+    held_out: HeldOut | None = None
 
     @cached_property
     def joint(self) -> Joint:
@@ -95,6 +97,8 @@ class Comparison(Ranking):
         )
         columns = {name + end: parts[name][i] for name in parts for i, end in enumerate(ENDS)}
         table = pd.DataFrame(columns).join(self._gains[GAIN_COLUMNS])
+        if self.held_out and self.held_out.n_cells > 1:
+            table[MEDIAN] = self.held_out.medians(self.draws)
         table["note"] = self.sign_notes.to_numpy()
         if self._ceiling[0] == 0:
             table["note"] = (table["note"] + " The ceiling is 0, so it has no share.").str.strip()
@@ -107,7 +111,7 @@ class Comparison(Ranking):
 
     @cached_property
     def dataset(self) -> xr.Dataset:
-        """Estimates, intervals, every resample, and the fitted values."""
+        """Estimates, intervals, every resample, and the fitted values of each one's first run."""
         design, candidates = self.draws.method.design, self.draws.candidates
         draws = self.draws.values[design.drawn].rename(candidate="predictor")
         table, statistics = self.table.loc[self.names], draws.indexes["statistic"]
@@ -120,8 +124,8 @@ class Comparison(Ranking):
                 "draws": draws.transpose(..., "resample"),
                 "ceiling": ("resample", self._ceiling[design.drawn]),
                 "probability": ("resample", design.probabilities),
-                "score": (("predictor", "item"), candidates.scores.T),
-                "fitted": (("predictor", "item"), candidates.fitted.T),
+                "score": (("predictor", "item"), candidates.scores.T[candidates.runs.first]),
+                "fitted": (("predictor", "item"), candidates.fitted.T[candidates.runs.first]),
                 "mos": ("item", self.draws.target.mos),
             },
             {"item": list(self.draws.target.names), "group": ("item", list(self.groups))},

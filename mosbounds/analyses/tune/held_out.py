@@ -20,6 +20,7 @@ from mosbounds.noise.scale import Scale
 from mosbounds.statistics.candidates import Candidates, first_twins
 from mosbounds.statistics.mappings.curve import NO_MAPPING, fit_subsets, require_spread
 from mosbounds.statistics.rated import Rated
+from mosbounds.statistics.runs import Runs
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -110,17 +111,8 @@ class CrossValidation:
     def joint(self, runs: list[Run]) -> Joint:
         target = self.bounds[""].target
         candidates = _as_candidates(runs, target.test.scale, self.mapping)
-        return Joint.of(
-            draw(
-                candidates,
-                target,
-                self.bounds[""].rated,
-                self._factors,
-                self._options,
-                self._rng,
-                ["srcc"],
-            )
-        )
+        given = self.bounds[""].rated, self._factors, self._options, self._rng
+        return Joint.of(draw(candidates, target, *given, ["srcc"]))
 
     def mapped(self, choices: list[Choice]) -> Floats:
         """Fold by item, in MOS: folds that chose differently score on different scales."""
@@ -144,6 +136,7 @@ def _as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:
     predicted = np.vstack([run.predicted for run in runs]).T
     twins = first_twins(np.column_stack([run.scores.ravel() for run in runs]))
     names, possible = list(map(str, range(len(runs)))), np.clip(predicted, scale.low, scale.high)
+    signs, repeats = np.ones(len(runs)), Runs.even(len(runs), predicted.shape[1])
     if mapping == NO_MAPPING:
-        return Candidates(names, predicted, np.ones(1), predicted, twins, is_unmapped=True)
-    return Candidates(names, predicted, np.ones(1), possible, twins)
+        return Candidates(names, predicted, signs, predicted, twins, repeats, is_unmapped=True)
+    return Candidates(names, predicted, signs, possible, twins, repeats)

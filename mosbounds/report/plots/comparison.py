@@ -60,6 +60,8 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
 def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None = None) -> Axes:
     """MOS against one predictor (default: the top one) by source, with the fitted mapping.
 
+    Of a predictor with several seeds or splits, it shows the first run.
+
     Parameters
     ----------
     result
@@ -84,7 +86,8 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     require_result(result, Comparison, "compare or evaluate")
     predictor = predictor or result.table.index[0]
     require_choice("predictor", predictor, result.names)
-    column, candidates = result.names.index(predictor), result.draws.candidates
+    candidates = result.draws.candidates
+    column = candidates.runs.first[result.names.index(predictor)]
     x, mos, groups = candidates.scores[:, column], result.draws.target.mos, result.groups.unique()
     named = shortened(groups, 20) if len(groups) <= _MOST_GROUPS_NAMED else []
     canvas = Canvas(ax, 2.6 + 0.07 * len(named))

@@ -1,5 +1,6 @@
 """Views of a comparison."""
 
+from mosbounds.analyses.compare.held_out import MEDIAN
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.report.view import (
     View,
@@ -22,6 +23,11 @@ from mosbounds.statistics.statistic import REPORTED
 from mosbounds.tables.saved_result import records
 
 MOST_IN_MATRIX = 30
+_MEDIAN_KEY = " median: over the splits and seeds, each scored alone, as papers quote it."
+_RUNS_METHOD = (
+    " Held-out predictions were pooled over the folds. Seeds and repeated splits were scored "
+    "apart and averaged, and their variation was added to the error."
+)
 
 
 def _methods(result: Comparison) -> str:
@@ -33,6 +39,7 @@ def _methods(result: Comparison) -> str:
         f"of {settings.n_items} items, by {settings.statistic.upper()} against the baseline "
         f"{settings.baseline}. {mapping_methods(settings)} {ceiling_methods(result.bounds)} "
         + interval_methods(settings, refitted * (settings.mapping != NO_MAPPING))
+        + _RUNS_METHOD * bool(result.held_out)
     )
 
 
@@ -49,12 +56,14 @@ def comparison_view(result: Comparison) -> View:
             for x in others
         },
     }
+    if has_median := MEDIAN in table and table[MEDIAN].notna().any():
+        cells["median"] = list(map(number, table[MEDIAN]))
     if has_ceiling := result.bounds.target.has_noise:
         cells["ceil"] = [number(value, ".0%") for value in table["of_ceiling"]]
     key = (
         f"Mapping: {settings.mapping}. Brackets: {settings.confidence_level * 100:g}% "
         f"{settings.interval} intervals. {'ceil: share of the ceiling. ' * has_ceiling}gain: over "
-        f"{settings.baseline}."
+        f"{settings.baseline}.{_MEDIAN_KEY * bool(has_median)}"
     )
     title = f"{len(table)} {kind}{'s' * (len(table) > 1)} against the MOS of"
     view = judged_view(result, {"": result.bounds}, title, cells | gain_cells(table), key)

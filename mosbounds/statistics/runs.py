@@ -1,0 +1,60 @@
+"""Several columns of predictions to one name: repeats with other seeds or other splits."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mosbounds.base import Floats, Ints
+
+
+class Runs(NamedTuple):
+    """``sizes`` has each name's number of columns, which stand side by side.
+
+    ``contrasts`` is label by column. Applied to a name's statistics, the squares of its rows sum
+    to the variance of their mean, with that name's ``freedom``. Names that share a label are
+    paired by it.
+    """
+
+    sizes: Ints
+    labels: pd.Index
+    contrasts: Floats
+    freedom: Floats
+
+    @classmethod
+    def even(cls, n_names: int, n_columns: int) -> "Runs":
+        """Equally many each, whose differences are no error."""
+        sizes = np.full(n_names, n_columns // n_names)
+        return cls(sizes, pd.Index([]), np.zeros((0, n_columns)), np.full(n_names, np.inf))
+
+    @classmethod
+    def of(cls, by_name: Sequence[tuple[pd.MultiIndex, float]]) -> "Runs":
+        """Each name's columns by seed and by pass, and how many predictions an item has a seed."""
+        blocks, freedom = [], []
+        for columns, n_passes in by_name:
+            rows, counts = {}, []
+            for factor, count in (("seed", len(columns.unique("seed"))), ("pass", n_passes)):
+                level = columns.get_level_values(factor)
+                if (n := level.nunique()) > 1:
+                    counts.append(max(count - 1, 1))
+                    for each in level.unique():
+                        lead = ((level == each) * n - 1) / len(columns)
+                        rows[f"{factor} {each}"] = lead / np.sqrt(n * counts[-1])
+            blocks.append(pd.DataFrame(rows, range(len(columns))))
+            freedom.append(min(counts, default=np.inf))
+        table, sizes = pd.concat(blocks).fillna(0).T, [len(x) for x in blocks]
+        return cls(np.array(sizes), table.index, table.to_numpy(dtype=float), np.array(freedom))
+
+    @property
+    def first(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @property
+    def owner(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def mean(self, by_column: Floats, axis: int = -1) -> Floats:
+        """By name."""
+        totals = np.add.reduceat(by_column, self.first, axis)
+        return np.moveaxis(np.moveaxis(totals, axis, -1) / self.sizes, -1, axis)
