@@ -1,3 +1,4 @@
+from . import learning as learning
 from . import plots as plots
 from .analyses.benchmark import benchmark as benchmark
 from .analyses.benchmark import combine as combine
@@ -11,6 +12,7 @@ from .analyses.noise_bounds import NoiseBounds as NoiseBounds
 from .analyses.noise_bounds import bounds_table as bounds_table
 from .analyses.noise_bounds import noise_bounds as noise_bounds
 from .analyses.plan import plan as plan
+from .analyses.predictions import Predictions as Predictions
 from .analyses.ranking import verdict_matrix as verdict_matrix
 from .analyses.reliability.reliability import Reliability as Reliability
 from .analyses.reliability.reliability import reliability as reliability
@@ -25,6 +27,7 @@ from .analyses.tune.tune import tune as tune
 from .base import DomainError as DomainError
 from .base import InputError as InputError
 from .inference.settings import Settings as Settings
+from .learning.cross_validation import cross_validate as cross_validate
 from .noise.distributions import GSD as GSD
 from .noise.distributions import BinoMOS as BinoMOS
 from .noise.distributions import BinoVotes as BinoVotes

@@ -9,6 +9,7 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark, sources_of
 from mosbounds.analyses.joined.sources import SameSources
+from mosbounds.analyses.predictions import Predictions
 from mosbounds.base import InputError, as_list, listing, require_choice, require_result
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.judge import GAIN_COLUMNS
@@ -20,7 +21,7 @@ _MUST_AGREE = "statistic", "mapping", "confidence_level", "interval", "adjust", 
 
 
 def benchmark(
-    results: Mapping[str, Comparison],
+    results: Mapping[str, Comparison] | Predictions,
     *,
     same_sources: SameSources | None = None,
     statistics: Sequence[str] | None = None,
@@ -45,7 +46,8 @@ def benchmark(
     Parameters
     ----------
     results
-        Two or more comparisons, by the name of their test.
+        Two or more comparisons, by the name of their test; or the result of
+        :func:`cross_validate` across tests.
     same_sources
         Equal labels are one source, and by default so is a label that only adds a suffix to another
         test's. Lists of labels, or a mapping of label to source, replace that second rule.
@@ -133,12 +135,16 @@ def _joined(arguments: Mapping[str, Any]) -> Benchmark:
     given, baseline = arguments["results"], arguments["baseline"]
     if not isinstance(given, Mapping) or not 2 <= len(given) <= MAX_TESTS:
         raise InputError(f"Give 2 to {MAX_TESTS} results, as a mapping of test name to comparison.")
-    results: dict[str, Comparison] = {str(name): result for name, result in given.items()}
-    for result in results.values():
-        require_result(result, Comparison, "compare or evaluate")
     changes = {
         x.name: arguments[x.name] for x in fields(Options) if arguments.get(x.name) is not None
     }
+    same_sources = arguments["same_sources"]
+    if isinstance(given, Predictions):
+        same_sources = given.same_sources if same_sources is None else same_sources
+        given, changes = given.compared(**changes), {"statistics": changes.get("statistics", [])}
+    results: dict[str, Comparison] = {str(name): result for name, result in given.items()}
+    for result in results.values():
+        require_result(result, Comparison, "compare or evaluate")
     shown = as_list(changes.pop("statistics", []))
     shown = shown or list(
         dict.fromkeys(x for y in results.values() for x in y.options.statistics or ())
@@ -163,5 +169,5 @@ def _joined(arguments: Mapping[str, Any]) -> Benchmark:
     results = {
         name: x.against(baseline) if baseline in x.names else x for name, x in results.items()
     }
-    sources = sources_of({name: x.draws for name, x in results.items()}, arguments["same_sources"])
+    sources = sources_of({name: x.draws for name, x in results.items()}, same_sources)
     return Benchmark.of(results, baseline, sources, shown)

@@ -7,6 +7,7 @@ from tests import real_data
 from tests.calibration import (
     ceilings,
     crossed,
+    learned,
     pair_statistics,
     paired,
     raters,
@@ -213,3 +214,14 @@ def test_binovotes_are_seldom_rejected_and_other_votes_are():
     assert table["binovotes rejected %"][1] > 0.9 and table["rho"][1] == pytest.approx(
         0.9, abs=0.01
     )
+
+
+def test_features_that_only_name_the_source_win_only_with_a_leak():
+    row = learned.source_features([(12, "embedding")], 20).iloc[0]
+    assert row["better %"] <= 0.05 and row["folds over clips: better %"] > 0.4
+
+
+def test_equal_models_with_five_seeds_get_no_verdict_but_do_with_one():
+    row = learned.equal_models([(30, 0, 0.25, None)], 25).iloc[0]
+    assert max(row["false verdicts %"], row["false here %"]) <= 0.06 + slack(0.06, 25)
+    assert min(row["with one seed %"], row["half the error found %"]) > 0.5
