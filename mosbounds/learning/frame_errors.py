@@ -1,0 +1,121 @@
+"""The four maps that DeepVQA sees of a clip."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import gaussian_filter
+
+from mosbounds.base import InputError, Ints, require_positive
+
+Maps = NDArray[np.float32]
+LOW_PASS_SIGMA = math.sqrt(10)  # the spread of two levels of a binomial pyramid, down and up
+MAX_PIXELS = 1 << 28  # of one clip's maps at once, which then take 4 GB
+_MOST_COLOURS = 4  # so narrow an axis is that of one image's colours
+_SLACK = 0.02  # resizing overshoots a little
+
+
+class ErrorMaps(NamedTuple):
+    """Each is frame by row by column.
+
+    ``distorted`` is the luminance less its low-pass version. ``spatial_error`` is 1 where there is
+    no error, and falls to about 0. ``frame_difference`` is the distorted clip's motion, and
+    ``temporal_error`` how far that is from the reference's.
+
+    Examples
+    --------
+    >>> error_maps(np.zeros((3, 16, 16)), np.zeros((3, 16, 16)), fps=25).distorted.shape
+    (2, 16, 16)
+    """
+
+    distorted: Maps
+    spatial_error: Maps
+    frame_difference: Maps
+    temporal_error: Maps
+
+
+class FramePair:
+    """A clip and its reference. Frames are read as they are needed, so they may stay on disk."""
+
+    def __init__(self, reference: Any, distorted: Any, fps: float | None, place: str = "") -> None:
+        if fps is None:
+            raise InputError(f"{place}The frame difference depends on the frame rate. Set `fps=`.")
+        require_positive("fps", fps)
+        self.clips = [x if hasattr(x, "shape") else np.asarray(x) for x in (reference, distorted)]
+        shape, other = (tuple(x.shape) for x in self.clips)
+        if len(shape) != 3 or min(shape[1:]) <= _MOST_COLOURS:
+            raise InputError(f"{place}Give luminance alone, frame by row by column, not {shape}.")
+        if shape != other:
+            raise InputError(f"{place}The reference's shape is {shape}, and the clip's {other}.")
+        self.fps, self.delta, self.place = float(fps), max(1, math.floor(fps / 25)), place
+        self.n_frames, self.size = shape[0] - self.delta, shape[1:]
+        if self.n_frames < 1:
+            raise InputError(f"{place}At {fps:g} fps, {self.delta + 1} frames or more are needed.")
+
+    def maps(self, frames: Ints) -> ErrorMaps:
+        now, later = (
+            np.array([[_luminance(clip[int(t)], self.place) for t in times] for clip in self.clips])
+            for times in (frames, frames + self.delta)
+        )
+        detail = now - gaussian_filter(now, LOW_PASS_SIGMA, axes=(2, 3))
+        spatial = 1 - np.log1p((255 * (detail[0] - detail[1])) ** 2) / math.log(255**2)
+        motion = np.abs(later - now)
+        return ErrorMaps(detail[1], spatial, motion[1], np.abs(motion[1] - motion[0]))
+
+    def batches(self, pixels: int = 1 << 19) -> list[Ints]:
+        """All the frames, as many at a time as have about this many pixels."""
+        step = max(1, pixels // math.prod(self.size))
+        return np.split(np.arange(self.n_frames), range(step, self.n_frames, step))
+
+    def room(self, n_maps: int) -> Maps:
+        if self.n_frames * math.prod(self.size) > MAX_PIXELS:
+            raise InputError(
+                f"A clip's maps are limited to {MAX_PIXELS:,} pixels. Give some frames at a time."
+            )
+        return np.empty((n_maps, self.n_frames, *self.size), np.float32)
+
+
+def _luminance(frame: Any, place: str) -> Maps:
+    frame = np.asarray(frame)
+    if frame.dtype == np.uint8:
+        return frame / np.float32(255)
+    if frame.dtype.kind != "f" or not -_SLACK <= frame.min() <= frame.max() <= 1 + _SLACK:
+        raise InputError(
+            f"{place}Frames must be uint8, or floats from 0 to 1 with no NaN. Divide others by "
+            "their white level, such as 255 or 1023."
+        )
+    return frame.astype(np.float32)
+
+
+def error_maps(reference: ArrayLike, distorted: ArrayLike, *, fps: float) -> ErrorMaps:
+    """The spatial and the temporal error of each pixel of a clip.
+
+    Parameters
+    ----------
+    reference, distorted
+        Luminance, frame by row by column: uint8, or floats from 0 to 1.
+    fps
+        The frame rate. Differences are taken over ``max(1, floor(fps / 25))`` frames.
+
+    Returns
+    -------
+    ErrorMaps
+        Four arrays, without the last frames, which have no difference.
+
+    References
+    ----------
+    Kim et al. (2018), "Deep Video Quality Assessor".
+
+    Examples
+    --------
+    >>> clip = np.random.default_rng(0).random((5, 32, 32))
+    >>> maps = error_maps(clip, clip, fps=60)
+    >>> maps.spatial_error.shape, float(maps.spatial_error.min()), float(maps.temporal_error.max())
+    ((3, 32, 32), 1.0, 0.0)
+    """
+    pair = FramePair(reference, distorted, fps)
+    maps = pair.room(len(ErrorMaps._fields))
+    for frames in pair.batches():
+        maps[:, frames] = pair.maps(frames)
+    return ErrorMaps(*maps)
