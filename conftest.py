@@ -1,5 +1,6 @@
 """Every test and docstring example runs in a folder of its own, without a screen."""
 
+import importlib.util
 import os
 import sys
 
@@ -8,6 +9,9 @@ from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, the workers many
+
+if not importlib.util.find_spec("torch"):
+    collect_ignore = [f"mosbounds/learning/{x}.py" for x in ("pytorch", "ucda", "deep_vqa")]
 
 
 @pytest.fixture(autouse=True)

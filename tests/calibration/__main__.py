@@ -14,6 +14,8 @@ from tests.calibration import (
     ceilings,
     constants,
     crossed,
+    learned,
+    learned_models,
     pair_statistics,
     paired,
     raters,
@@ -62,6 +64,10 @@ STUDIES = {
     "choice_share": paired.choice_share,
     "vote_models": ceilings.model_fits,
     "tuning": tuning.null_and_recovery,
+    "source_features": learned.source_features,
+    "seeds": learned.equal_models,
+    "ucda": learned_models.planted_shift,
+    "deep_vqa": learned_models.planted_masking,
 }
 ON_REAL_DATA = {
     "real_scenes": real_sources.video,
@@ -75,6 +81,8 @@ ON_REAL_DATA = {
     "screening": raters.screening,
     "jod": paired.simulated,
     "jod_halves": paired.halves,
+    "real_leak": learned.leak_on_real_data,
+    "real_ucda": learned_models.between_avt_tests,
 }
 
 if __name__ == "__main__":

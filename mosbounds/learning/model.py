@@ -1,0 +1,108 @@
+"""What the two models share: scikit-learn's habits, and the file of weights, a stored format."""
+
+import copy
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from mosbounds.base import Floats, InputError, require_choice
+from mosbounds.base.seeds import Seed, recorded_seed
+from mosbounds.tables.files import MAX_TABLE_BYTES, PathLike, decode_json, read_bytes
+from mosbounds.tables.output import write_whole
+from mosbounds.version import __version__
+
+FORMAT_VERSION = 1
+MAX_WEIGHTS = 5_000_000  # so that every file of them is within the limit for reading
+
+
+class _Header(msgspec.Struct):
+    model: str
+    format_version: int
+
+
+class _File(_Header):
+    version: str
+    options: dict[str, float | int | bool | str | tuple[float, float] | None]
+    features: list[str]
+    shapes: dict[str, tuple[int, ...]]
+    weights: dict[str, list[float]]
+
+
+@dataclass(kw_only=True, eq=False)
+class Model:
+    """The options are the fields. ``fit`` sets ``weights_`` and, for a table, ``features_``."""
+
+    rng: Seed = 0
+    weights_: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
+    features_: list[str] = field(default_factory=list, init=False, repr=False)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options by name, as in scikit-learn."""
+        return {x.name: getattr(self, x.name) for x in fields(self) if x.init}
+
+    def set_params(self, **options: Any) -> Self:
+        """Change options, which forgets the weights."""
+        for name in options:
+            require_choice("option", name, self.get_params())
+        vars(self).update(vars(replace(self, **options)))
+        return self
+
+    def save(self, path: PathLike) -> None:
+        """Write the options and the weights as JSON."""
+        weights = self._trained()
+        options = self.get_params()
+        options["rng"] = self.rng if isinstance(self.rng, int | np.integer) else None
+        shapes = {name: x.shape for name, x in weights.items()}
+        values = {name: x.ravel().tolist() for name, x in weights.items()}
+        header = type(self).__name__, FORMAT_VERSION, __version__
+        saved = _File(*header, options, self.features_, shapes, values)
+        write_whole(path, msgspec.json.encode(saved, enc_hook=lambda x: x.tolist()).decode())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """A model that :meth:`save` wrote. Nothing in the file is run."""
+        data = read_bytes(path, MAX_TABLE_BYTES)
+        header = decode_json(data, path, _Header)
+        if header.model != cls.__name__:
+            raise InputError(f"{path}: these are weights of {header.model}, not {cls.__name__}.")
+        if header.format_version != FORMAT_VERSION:
+            raise InputError(f"{path}: format {header.format_version} needs a later mosbounds.")
+        saved = decode_json(data, path, _File)
+        try:
+            model = cls(**saved.options)
+            weights = {k: np.reshape(x, saved.shapes[k]) for k, x in saved.weights.items()}
+            model.weights_, model.features_ = weights, saved.features
+            is_whole = {k: x.shape for k, x in weights.items()} == model._shapes()
+        except (KeyError, TypeError, ValueError):
+            is_whole = False
+        if not is_whole or not all(np.isfinite(x).all() for x in weights.values()):
+            raise InputError(f"{path}: the weights are damaged, or do not fit the options.")
+        return model
+
+    def _shapes(self) -> dict[str, tuple[int, ...]]:
+        """What the weights of a trained model must be."""
+        raise NotImplementedError
+
+    def _trained(self) -> dict[str, Floats]:
+        if not self.weights_:
+            raise InputError(f"This {type(self).__name__} is not trained. Call fit, or load.")
+        return self.weights_
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(recorded_seed(copy.deepcopy(self.rng)))
+
+    def _require(self, *, whole: tuple[str, ...], from_zero: tuple[str, ...]) -> None:
+        for name in whole:
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < 1:
+                raise InputError(f"`{name}=` must be a whole number above 0, not {value!r}.")
+        for name in from_zero:
+            if not isinstance(value := getattr(self, name), Real) or not 0 <= float(value) < np.inf:
+                raise InputError(f"`{name}=` must be a number of 0 or more, not {value!r}.")
+
+
+def require_few_weights(shapes: dict[str, tuple[int, ...]]) -> None:
+    if sum(np.prod(x, dtype=float) for x in shapes.values()) > MAX_WEIGHTS:
+        raise InputError(f"The network passes the limit of {MAX_WEIGHTS:,} weights. Narrow it.")
