@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-Kind = Literal["info", "direction", "simulated", "sources", "caution"]
+Kind = Literal["info", "direction", "simulated", "sources", "caution", "leak"]
 
 
 class Note(str):
@@ -16,5 +16,5 @@ class Note(str):
         return note
 
 
-def caution(text: str) -> Note:
-    return Note(f"Caution: {text}", "caution")
+def caution(text: str, kind: Kind = "caution") -> Note:
+    return Note(f"Caution: {text}", kind)

@@ -213,11 +213,10 @@ class ScoreOptions:
 
             opening: dict[str, Any] = {"item": how.item or None, "where": filters(how.where)}
             opening |= {"sheet": how.sheet, "encoding": how.encoding}
-            if (once := mos_rows(scores, **opening)) is None:
+            if (once := mos_rows(scores, mos=how.mos, **opening)) is None:
                 return how.read(scores, groups), None
-            return mosbounds.read_scores(scores, **opening), replace(how, where=None).read(
-                once, groups
-            )
+            test = replace(how, where=None).read(once, groups)
+            return mosbounds.read_scores(scores, **opening), test
         test = how.read(votes, groups)
         picks: dict[str, Any] = {
             "item": self.score_item or None,
@@ -235,6 +234,9 @@ class PredictionOptions(ScoreOptions):
     allow_leak: Annotated[
         bool, _scores("Go on if a source is on both sides of a fold.", None, "--allow-leak")
     ] = False
+    align_folds: Annotated[
+        bool | None, _scores("Standardise every predictor within each fold.", None)
+    ] = None
 
 
 def log_files(paths: list[Path]) -> list[Path]:

@@ -145,9 +145,8 @@ def compare(
 def compared(
     rated: tuple[Any, Any], how: PredictionOptions, voting: VoteOptions, judging: JudgingOptions
 ) -> Any:
-    options = judging.given(
-        voting, lower_is_better=how.directions, folds=how.folds, allow_leak=how.allow_leak
-    )
+    folds = {"folds": how.folds, "allow_leak": how.allow_leak, "align_folds": how.align_folds}
+    options = judging.given(voting, lower_is_better=how.directions, **folds)
     return mosbounds.compare(*rated, predictors=how.predictor or None, **options)
 
 

@@ -90,8 +90,8 @@ def _as_flags(name: str, literal: str) -> str:
         return f"{flag} {literal}".strip()
     if name == "higher_is_better":
         return flag if value else "--lower-is-better"
-    if value is True:
-        return flag
+    if isinstance(value, bool):
+        return flag if value else flag.replace("--", "--no-")
     if (name, value) == ("scale", None):
         return "--unbounded"
     if isinstance(value, tuple):

@@ -6,13 +6,25 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import InputError, listing
-from mosbounds.tables.items import require_items, unique_key
+from mosbounds.tables.items import SOURCE_NAMES, require_items, unique_key
+from mosbounds.tables.names import identity
 from mosbounds.tables.table import Table, simplify
 
-FOLD_NAMES = ("fold", "foldid", "foldindex", "cvfold", "kfold", "testfold")
-SPLIT_NAMES = ("split", "splitid", "splitindex", "repeat", "repetition", "rep", "run", "runid")
-SEED_NAMES = ("seed", "seedid", "randomseed", "randomstate")
-MODEL_NAMES = ("model", "modelname", "predictor", "estimator", "method")
+
+def _spellings(prefixes: Sequence[str], *words: str) -> tuple[str, ...]:
+    suffixes = "", "id", "idx", "index", "no", "nr", "num", "number"
+    return tuple(a + word + b for a in ("", *prefixes) for word in words for b in suffixes)
+
+
+_KINDS = "cv", "k", "outer", "val", "valid", "validation", "test", "data", "random"
+FOLD_NAMES = (*_spellings(_KINDS, "fold"), "cv")
+PARTITION_NAMES = _spellings(_KINDS, "split", "partition")
+SPLIT_NAMES = (
+    *PARTITION_NAMES,
+    *_spellings((), "repeat", "repetition", "rep", "run", "iter", "iteration", "trial", "round"),
+)
+SEED_NAMES = (*_spellings(("random", "rng", "train", "model"), "seed"), "randomstate")
+MODEL_NAMES = ("model", "modelname", "predictor", "estimator", "method", "arch", "architecture")
 RUN_NAMES = (*SPLIT_NAMES, *FOLD_NAMES, *SEED_NAMES)
 
 
@@ -44,8 +56,23 @@ def long_key(table: Table, item: str | Sequence[str] | None) -> list[str] | None
     return key
 
 
-def first_rows(table: Table, key: list[str]) -> Table:
+def first_rows(table: Table, key: list[str], mos: list[str]) -> Table:
     """One row for each item, for reading the MOS that stands beside its predictions."""
-    rest = table.keep(~table.keys(key, "item").duplicated().to_numpy())
+    names = table.keys(key, "item").to_numpy()
+    _, firsts, own = np.unique(names, return_index=True, return_inverse=True)
+    for column in [*mos, *table.find(SOURCE_NAMES)]:
+        if column in mos:
+            values = table.numbers(column)
+            differs = np.abs(values - values[firsts[own]]) > 1e-3 * np.nanstd(values)
+        else:
+            labels = table.text(column).map(identity).to_numpy()
+            differs = labels != labels[firsts[own]]
+        if differs.any():
+            raise table.error(
+                f"{names[differs.argmax()]!r} has another {column} in an earlier row. Correct it, "
+                f"or set `item=` if {listing(key)} does not name the items.",
+                int(differs.argmax()),
+            )
+    rest = table.keep(~pd.Index(names).duplicated())
     rest.cells = rest.cells.drop(columns=table.find((*RUN_NAMES, *MODEL_NAMES)))
     return rest

@@ -46,6 +46,7 @@ def test_whole_sources_pass_and_change_no_number():
     [
         (ONE.assign(fold=BY_CLIP), None),
         (ONE.drop(columns="fold").assign(Split=BY_CLIP), None),
+        (ONE.drop(columns="fold").assign(outer_fold_idx=BY_CLIP), None),
         (ONE.drop(columns="fold").assign(part=BY_CLIP), "part"),
         (ONE.drop(columns="fold"), BY_CLIP),
         (ONE.drop(columns="fold"), pd.Series(BY_CLIP, ONE.index)[::-1]),
@@ -57,7 +58,8 @@ def test_a_source_on_both_sides_stops_the_run_unless_it_is_intended(scores, fold
         compare(scores, folds=folds)
     result = compare(scores, folds=folds, allow_leak=True)
     assert sorted(result.names) == ["model 0", "model 1"]
-    assert "no verdict holds for new sources" in " ".join(str(result).split())
+    said = " ".join(str(result).split())
+    assert "no verdict holds for new sources" in said and said.endswith("were trained on.")
 
 
 def test_one_stray_item_is_a_leak_even_over_clips():
@@ -78,6 +80,90 @@ def test_training_rows_are_checked_and_never_scored():
     assert compare(scores, folds="none").settings.n_items == len(MOS)
     with pytest.raises(InputError, match="folds leak"):
         compare(scores.assign(split=np.where(BY_CLIP, "train", "test")), folds="split")
+
+
+def sides(*labels):
+    return ONE.drop(columns="fold").assign(split=np.array(labels)[np.digitize(SOURCE, [9, 12])])
+
+
+@pytest.mark.parametrize(
+    ("labels", "n_items"),
+    [
+        (("train", "test1", "Test_2"), 36),
+        (("tr", "va", "te"), 18),
+        (("train", "eval", "test"), 18),
+        (("train", "train", "val"), 18),
+    ],
+)
+def test_the_sides_as_people_spell_them(labels, n_items):
+    assert compare(sides(*labels), folds="split").settings.n_items == n_items
+
+
+@pytest.mark.parametrize(
+    ("scores", "message"),
+    [
+        (sides("train", "", "test"), "is '' train, val or test"),
+        (sides("train", "other", "other"), "is 'other' train, val or test"),
+        (sides(0, 1, 2), "Most rows have the split 0"),
+        (ONE.assign(fold=ONE["fold"] - 1), "no fold, or -1"),
+        (ONE.assign(fold=ONE["fold"].replace(2, np.nan)), "no fold, or -1"),
+    ],
+)
+def test_rows_that_may_have_been_trained_on_stop_the_run(scores, message):
+    with pytest.raises(InputError, match=message):
+        compare(scores)
+    assert compare(scores, folds="none").settings.n_items == len(MOS)
+
+
+def test_a_diverged_seed_is_named_and_a_model_may_have_fewer_seeds():
+    diverged = RUNS.assign(late=RUNS["model 1"].where(RUNS["seed"] != 2))
+    row = compare(diverged).table.loc["late"]
+    assert row["verdict"] == "not scored" and "with seed 2" in row["note"]
+    by_model = diverged.reset_index().melt(["item", "seed", "fold"], var_name="arch")
+    assert compare(by_model).table["verdict"]["late"] == "not scored"
+    fewer = compare(by_model.dropna()).table["plcc"]["late"]
+    assert fewer == approx(compare(RUNS.query("seed != 2")).table["plcc"]["model 1"])
+
+
+def test_each_model_may_have_folds_of_its_own():
+    by_model = ONE.reset_index().melt(["item", "fold"], var_name="model")
+    by_model.loc[by_model["model"] == "model 1", "fold"] = SOURCE // 3
+    assert compare(by_model).table["plcc"].to_dict() == approx(compare(ONE).table["plcc"].to_dict())
+
+
+def test_a_lone_fold_of_all_the_items_vouches_for_nothing():
+    assert any("cannot show a leak" in x for x in compare(ONE.assign(fold="test")).notes)
+
+
+def test_an_item_must_keep_its_mos_and_its_source():
+    both = RUNS.join(TEST.items[["mos", "src"]]).reset_index()
+    for column, value in (("mos", 1.234), ("src", "s09")):
+        changed = both.copy()
+        changed.loc[3, column] = value
+        with pytest.raises(InputError, match=f"has another {column} in an earlier row"):
+            compare(changed, None)
+
+
+def test_fits_with_scales_of_their_own_stop_the_run_and_can_be_aligned():
+    rng, fold = np.random.default_rng(0), ONE["fold"].to_numpy()
+    own = ONE.assign(ranker=ONE["model 1"] * rng.uniform(0.5, 2, 5)[fold] + 3 * fold)
+    with pytest.raises(InputError, match=r"fits of ranker are offset.*align_folds=True"):
+        compare(own)
+    found = compare(own, align_folds=True).table["plcc"]
+    standard = own.groupby("fold")["ranker"].transform(stats.zscore)
+    assert found["ranker"] == approx(found["model 1"]) == approx(standard.corr(MOS))
+    assert compare(own, align_folds=False).table["plcc"]["ranker"] == approx(
+        own["ranker"].corr(MOS)
+    )
+
+
+def test_columns_that_are_no_rivals():
+    scores = ONE.assign(seed=42, y_true=stats.zscore(MOS))
+    assert compare(scores).names == ["model 0", "model 1"]
+    wide = ONE.assign(ours_seed0=ONE["model 1"], ours_seed1=ONE["model 1"] ** 2)
+    assert any("count as rivals" in note for note in compare(wide).notes)
+    with pytest.raises(InputError, match="call their column split or seed"):
+        compare(RUNS.drop(columns="fold").rename(columns={"seed": "exp"}).reset_index())
 
 
 def test_predictions_of_every_fold_for_every_item_are_refused():
@@ -121,6 +207,32 @@ def test_the_luck_of_seeds_enters_the_interval_as_in_a_paired_t_test():
     assert row["p_value"] == approx(expected.pvalue, abs=0.1)
     alone = compare(runs.query("seed == 0"), test).table.loc["model 1"]
     assert np.ptp(row[["plcc_low", "plcc_high"]]) > 1.5 * np.ptp(alone[["plcc_low", "plcc_high"]])
+
+
+def test_the_luck_of_seeds_counts_here_too_and_does_not_average_out_over_tests():
+    rng, source = np.random.default_rng(3), np.repeat(np.arange(100), 4)
+    results, sizes = {}, np.repeat([0.5, 0.6, 0.7, 1.0, 1.4], len(source))
+    for name in "ab":
+        quality = rng.uniform(1, 5, len(source))
+        runs = seeded_runs(quality, source, rng, (1,), luck=0)
+        truth = np.tile(quality, 5)
+        runs["lucky"] = truth + sizes * (runs["model 0"] - truth)
+        results[name] = compare(runs.add_prefix(name, axis=0), rated(quality, source, rng, name))
+    alone = results["a"].table.loc["lucky"]
+    assert alone["gain"] > 2 * alone["noise_floor"] and alone["p_here"] > 0.1
+    joined = mosbounds.benchmark(results).table.loc["lucky"]
+    for ends in (["gain_low", "gain_high"], ["plcc_low", "plcc_high"]):
+        assert np.ptp(joined[ends]) == approx(np.ptp(alone[ends]), rel=0.25)
+
+
+def test_luck_with_single_sources_is_not_counted_twice():
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(8):
+        errors = rng.normal(0, 0.5, (8, 15))[:, SOURCE]
+        runs = pd.concat([ONE.assign(seed=k, noisy=QUALITY + x) for k, x in enumerate(errors)])
+        noise = compare(runs, predictors=["noisy"]).draws.run_noise["plcc"]
+        shares.append(np.sum(noise.new[:, 0] ** 2) / np.sum(noise.here[:, 0] ** 2))
+    assert np.mean(shares) < 0.3
 
 
 def test_copies_of_one_run_narrow_nothing():
@@ -179,3 +291,6 @@ def test_the_shell_checks_folds_too():
     assert csv(f"{line} --allow-leak")["plcc"].to_dict() == approx(expected)
     RUNS.join(TEST.items[["mos", "src"]]).to_csv("both.csv")
     assert csv("compare both.csv --mapping linear")["plcc"].to_dict() == approx(expected)
+    RUNS.join(TEST.items[["src"]].assign(y=MOS)).to_csv("both.csv")
+    line = "compare both.csv --mapping linear --mos y --no-align-folds"
+    assert csv(line)["plcc"].to_dict() == approx(expected)

@@ -1,5 +1,6 @@
 """Which columns of a table of scores are predictors, and which describe the items or the votes."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +30,7 @@ from pooling.logs.direction import higher_is_better
 
 _ATTRIBUTES = "attributes of the items"
 _MOS_NAMES = ("mos", "dmos", "meanopinionscore", "reportedmos")
+_TRUTH = re.compile(r"y|(y?true|gt|groundtruth|truth|label|target|d?mos).*|.*(true|gt|label)")
 _COUNT_NAMES = set(USUAL_NAMES["n_votes"]) - {"all"}  # which is ffmpeg's SSIM
 _MOST_LEVELS = 12  # of a column that could be a design's factor as well as a coarse predictor
 
@@ -101,20 +103,21 @@ def _equal(values: Floats, truth: Floats) -> bool:
     return bool(np.ptp(truth) > 0 and np.all(np.abs(values - truth) <= unit))
 
 
-def _ranks_alike(values: Floats, mos: Floats) -> bool:
+def _ranks_alike(values: Floats, mos: Floats, least: float = 0.9995) -> bool:
     """No predictor orders a dozen noisy MOS values, ties and all, without a fault."""
     if len(np.unique(mos)) < 12 or not np.isfinite(values).all():
         return False
     ours, theirs = mid_ranks(values), mid_ranks(mos)
-    return bool(abs(ours @ theirs) > 0.9995 * np.linalg.norm(ours) * np.linalg.norm(theirs))
+    return bool(abs(ours @ theirs) > least * np.linalg.norm(ours) * np.linalg.norm(theirs))
 
 
 def gives_votes_away(name: str, column: pd.Series, test: SubjectiveTest) -> bool:
     """Whether a feature is the MOS, on any scale, or the spread of the votes."""
-    values, variance = _floats(column), test.values("vote_var")
-    known = test.values("mos"), variance, np.sqrt(variance)
-    is_copy = any(_equal(values, each) for each in known)
-    return simplify(name) in _MOS_NAMES or is_copy or _ranks_alike(values, known[0])
+    values, mos, variance = _floats(column), test.values("mos"), test.values("vote_var")
+    spreads = (variance, variance / test.values("n_votes"))
+    is_spread = any(np.isfinite(x).all() and _ranks_alike(values, x, 0.98) for x in spreads)
+    is_named = simplify(name) in _MOS_NAMES or claim(name) == ("ci", frozenset())
+    return is_named or is_spread or _equal(values, mos) or _ranks_alike(values, mos)
 
 
 def _holds_mos(scores: pd.DataFrame, test: SubjectiveTest) -> bool:
@@ -135,7 +138,7 @@ class _Evidence:
         mos, is_whole = self.test.values("mos"), not np.any(np.nan_to_num(values) % 1)
         if simplify(name) in _MOS_NAMES or _equal(values, mos):
             return "the MOS"
-        if self.is_one_table and _ranks_alike(values, mos):
+        if (self.is_one_table or _TRUTH.fullmatch(simplify(name))) and _ranks_alike(values, mos):
             return "the MOS on another scale"
         if self._describes_votes(name, values):
             return "counts or spreads of the votes"

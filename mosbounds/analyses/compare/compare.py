@@ -6,17 +6,19 @@ from functools import partial
 
 import numpy as np
 
+from mosbounds.analyses.compare.fold_scales import aligned, require_one_scale
 from mosbounds.analyses.compare.folds import separate_folds
 from mosbounds.analyses.compare.held_out import HeldOut
 from mosbounds.analyses.compare.preparation import line_up, prepare
 from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import Directions, Part, Settled
-from mosbounds.base import Note
+from mosbounds.base import InputError, Note, caution
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
+from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.votes.bare import TestLike
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
@@ -46,6 +48,7 @@ def compare(
     margin: float | None = None,
     folds: ByItem | None = None,
     allow_leak: bool = False,
+    align_folds: bool | None = None,
     drop_unmatched: bool = False,
 ) -> Comparison:
     """Rank the columns of ``scores`` against MOS, and judge each one's gain over ``baseline``.
@@ -97,6 +100,9 @@ def compare(
         label for each row. By default, a column called fold or split; ``"none"`` checks nothing.
     allow_leak
         Go on, with a caution, although a source is on both sides of a fold.
+    align_folds
+        Whether to standardise every predictor within each fit, for models whose outputs have no
+        common scale. By default, fits that are clearly offset from each other stop the run.
     drop_unmatched
         Leave out rated items that have no score, which otherwise stop the run.
 
@@ -120,9 +126,8 @@ def compare(
     options = Options.among(locals())
     given, test = scores_and_test(scores, test, takes_runs=True)
     given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
-    return compare_columns(
-        given, test, baseline, predictors, lower_is_better, drop_unmatched, options, held_out
-    )
+    chosen = baseline, predictors, lower_is_better, drop_unmatched
+    return compare_columns(given, test, *chosen, options, held_out, align_folds)
 
 
 def compare_columns(
@@ -134,9 +139,18 @@ def compare_columns(
     drop_unmatched: bool,
     options: Options,
     held_out: HeldOut | None = None,
+    align_folds: bool | None = None,
 ) -> Comparison:
     given = baseline, predictors, lower_is_better, drop_unmatched, options
     scores, test, declared, baseline = line_up(scores, test, *given)
+    if align_folds and (held_out is None or options.mapping == NO_MAPPING):
+        raise InputError("`align_folds=` needs folds, and a mapping.")
+    if held_out and align_folds:
+        held_out = aligned(held_out.among(test.items.index), list(scores.table))
+        said = caution("each fit was standardised, so errors between folds do not count.")
+        scores = replace(scores, notes=[*scores.notes, said])
+    elif held_out and align_folds is None and options.mapping != NO_MAPPING:
+        require_one_scale(held_out.among(test.items.index), list(scores.table), test)
     if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
         options = replace(options, borrow=options.borrow(test.values("mos")))
     return _judged(scores, test, held_out, declared, {}, baseline, options)

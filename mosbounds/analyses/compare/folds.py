@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mosbounds.analyses.compare.by_model import by_model
 from mosbounds.analyses.compare.held_out import HeldOut
 from mosbounds.analyses.compare.leaks import leak_notes, sources_to_keep_whole
-from mosbounds.base import InputError, Mask, Note, caution, listing, option
+from mosbounds.analyses.compare.sides import is_held_out
+from mosbounds.base import InputError, Note, caution, listing, option
 from mosbounds.inference.groups import named_factors
 from mosbounds.inference.options import Options
 from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.runs import (
     FOLD_NAMES,
-    MODEL_NAMES,
+    PARTITION_NAMES,
     RUN_NAMES,
     SEED_NAMES,
     SPLIT_NAMES,
@@ -25,13 +27,9 @@ from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from pooling.scores import Scores
 
-_TRAINING = {"train", "training", "trainval", "trainset", "fit"}
-_CHOOSING = {"val", "valid", "validation", "dev", "valset"}
-_TESTING = {"test", "testing", "testset", "heldout", "holdout", "eval", "evaluation"}
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_PREDICTION_NAMES = ("prediction", "pred", "predicted", "ypred", "predictedmos", "score", "output")
-_FOLD_NAMES = (*FOLD_NAMES, "split")  # where an item has one row, a seed may be its own
+_FOLD_NAMES = (*FOLD_NAMES, *PARTITION_NAMES)  # where an item has one row, a seed may be its own
 _GIVEN = "(folds)"
+_ENOUGH_SEEDS = 4
 _ONE_RUN = " One run cannot show the luck of a seed, so verdicts are about these very fits."
 
 
@@ -41,11 +39,14 @@ def separate_folds(
     """The scores with one row per item, the test without what was only trained on, and the runs."""
     table, is_long = scores.table, not scores.table.index.is_unique
     is_off = isinstance(folds, str) and folds.casefold() == "none"
-    sides = {name: x for name in table if (x := _is_held_out(table[name])) is not None}
+    searched = [] if is_off and not is_long else table
+    sides = {name: x for name in searched if (x := is_held_out(table[name])) is not None}
     runs = [x for x in called(table, RUN_NAMES if is_long else _FOLD_NAMES) if x not in sides]
-    table = table.assign(**table[runs].astype(object).map(as_text))
+    labels = table[list({*runs, *called(table, SEED_NAMES)})].astype(object)
+    table = table.assign(**labels.map(as_text, na_action="ignore"))
+    scores = replace(scores, notes=[*scores.notes, *_seeds_as_columns(table.columns)])
     if not is_long and (is_off or (folds is None and not runs)):
-        if sides and not is_off:
+        if sides:
             raise InputError(
                 f"{listing(sides)} marks some rows for training. To score only the others, set "
                 f"{option('folds', next(iter(sides)))}; if no predictor was trained on them, set "
@@ -57,6 +58,9 @@ def separate_folds(
     if folds is not None and not is_off:
         table, named = _with_folds(table, item, rated, folds)
         runs = list(dict.fromkeys([*runs, *[named] * (named not in sides)]))
+    table = table.assign(**table[runs].astype(object).map(as_text, na_action="ignore"))
+    if not is_off:
+        _require_folds(table[runs], folds is not None)
     keys = _keys(table[runs]).set_axis(item)
     is_tested = np.all([*sides.values(), np.ones(len(table), dtype=bool)], axis=0)
     tested, trained = (keys["cell"][x & item.notna()] for x in (is_tested, ~is_tested))
@@ -64,17 +68,20 @@ def separate_folds(
     sources = _sources(table.set_axis(item), test, rated, options)
     said = f"Held-out predictions of {tested.nunique()} fit(s), by {listing([*runs, *sides])}."
     notes = [Note(said + _ONE_RUN * tested.index.is_unique)]
+    if 1 < (n_seeds := keys["seed"].nunique()) < _ENOUGH_SEEDS:
+        notes.append(caution(f"{n_seeds} seeds say little of their luck. Five would settle more."))
     if not is_off:
         notes += _checked(sources, tested, trained if sides else None, table[runs], allow_leak)
     if len(only_trained := trained.index.difference(tested.index)):
         test = test.subset(~test.items.index.isin(only_trained))
         notes.append(Note(f"Left out: {len(only_trained)} item(s) that were never held out."))
-    table = table.assign(**table[runs].astype(object).map(as_text))  # a fold is no predictor
     table = table.drop(columns=[*sides, *runs * is_long, _GIVEN], errors="ignore")
-    table, keys = _by_model(table[is_tested], keys[is_tested])
+    table, keys, took_part = by_model(table[is_tested], keys[is_tested])
     once, is_rated = table.groupby(level=0, sort=False).first(), keys.index.notna()
     keys = keys[is_rated].assign(source=lambda x: sources[x.index].to_numpy())
-    held_out = HeldOut(table[is_rated].set_axis(keys.index), keys, rated.items.index)
+    held_out = HeldOut(
+        table[is_rated].set_axis(keys.index), keys, rated.items.index, took_part[is_rated]
+    )
     return replace(scores, table=once, notes=[*scores.notes, *notes]), test, held_out
 
 
@@ -89,18 +96,29 @@ def _sources(
     return sources_to_keep_whole(test.without_references(), options.groups, options.system)
 
 
-def _is_held_out(column: pd.Series) -> Mask | None:
-    """For a column that says on which side of its split each row is."""
-    name = simplify(column.name).removeprefix("is").removeprefix("in")
-    if column.nunique() > 4:
-        return None
-    said = column.astype(object).map({x: simplify(as_text(x)) for x in column.dropna().unique()})
-    values = set(said.fillna(""))
-    if values <= _TRAINING | _CHOOSING | _TESTING and len(values) > 1:
-        return said.isin(_TESTING if values & _TESTING else _CHOOSING).to_numpy()
-    if name in _TRAINING | _TESTING and values <= set(_FLAGS) and len(values) > 1:
-        return said.map(_FLAGS).to_numpy(dtype=bool) == (name in _TESTING)
-    return None
+def _require_folds(labels: pd.DataFrame, is_named: bool) -> None:
+    """Numbers can stand for training and test as well as for folds."""
+    for name, column in labels.items():
+        has_gaps = (column.isin(["", "-1"]) | column.isna()).any()
+        if has_gaps and not called([name], SEED_NAMES):
+            raise InputError(
+                f"Some rows have no {name}, or -1. Remove those that were not held out; or, if no "
+                f"predictor was trained on these folds, set {option('folds', 'none')}."
+            )
+        shares = column.value_counts(normalize=True)
+        is_lopsided = 1 < len(shares) <= 3 and shares.iloc[0] > 0.55 and labels.index.is_unique
+        if is_lopsided and not is_named and called([name], PARTITION_NAMES):
+            raise InputError(
+                f"Most rows have the {name} {shares.index[0]}. If those were trained on, write "
+                f"train, val and test. If each is a held-out fold, set {option('folds', name)}."
+            )
+
+
+def _seeds_as_columns(names: pd.Index) -> list[Note]:
+    stems = names.str.extract(r"(?i)^(.*seed)[ _-]?\d+$", expand=False)
+    found = names[stems.notna() & stems.duplicated(keep=False)]
+    said = f"{listing(found, 3)} count as rivals. As repeats, they go in one column, beside a seed."
+    return [caution(said)] * bool(len(found))
 
 
 def _with_folds(
@@ -115,7 +133,7 @@ def _with_folds(
     if is_by_row and np.shape(folds) != (len(table),):
         raise InputError(f"`folds=` needs a column, or a label for each of {len(table)} rows.")
     labels = np.asarray(folds) if is_by_row else item.map(test.attribute(folds, "fold"))
-    if _is_held_out(pd.Series(labels, name=_GIVEN)) is not None:
+    if is_held_out(pd.Series(labels, name=_GIVEN)) is not None:
         raise InputError("Put the training and test labels in a column of the scores, and name it.")
     return table.assign(**{_GIVEN: labels}), _GIVEN
 
@@ -142,6 +160,8 @@ def _checked(
     """``tested`` and ``trained`` are indexed by item, and hold the numbers of the runs."""
     if trained is not None:
         return leak_notes(sources, tested, trained, allow_leak)
+    if tested.nunique() == 1 and len(tested) == len(sources):
+        return [Note("The table does not list the training items, so it cannot show a leak.")]
     if tested.value_counts().min() < tested.index.nunique():
         # An item that none of several splits has was not used at all.
         return leak_notes(sources[tested.index.unique()], tested, None, allow_leak)
@@ -155,25 +175,3 @@ def _checked(
     if runs.shape[1] > len(called(runs, FOLD_NAMES)) == 0:
         return [caution("every run predicts every item, so no folds were checked for leaks.")]
     return []
-
-
-def _by_model(table: pd.DataFrame, keys: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A column that names the model becomes a column of predictions for each."""
-    models = (
-        x for x in called(table, MODEL_NAMES) if table[x].groupby(level=0).nunique().max() > 1
-    )
-    is_twice = pd.MultiIndex.from_arrays([table.index, keys["cell"]]).has_duplicates
-    if (model := next((x for x in models if is_twice or table[x].dtype.kind != "f"), None)) is None:
-        return table, keys
-    numeric = [x for x in table.select_dtypes("number") if x != model]
-    varying = [x for x in numeric if table[x].groupby(level=0).nunique().max() > 1]
-    if len(found := called(varying, _PREDICTION_NAMES) or varying) != 1:
-        raise InputError(
-            f"Which of {listing(numeric)} holds each {model}'s predictions? Call it prediction."
-        )
-    names = table[model].map(as_text)
-    columns = {name: table[found[0]].where(names == name) for name in names.unique()}
-    wide = table.drop(columns=[model, *varying]).assign(**columns)
-    row = pd.factorize(pd.MultiIndex.from_arrays([table.index, keys["cell"]]))[0]
-    first = np.unique(row, return_index=True)[1]
-    return wide.groupby(row).first().set_axis(table.index[first]), keys.iloc[first]

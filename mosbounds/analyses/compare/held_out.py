@@ -1,6 +1,6 @@
 """Learned predictors' held-out predictions, in all their folds, splits and seeds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -21,28 +21,30 @@ class HeldOut:
     """``scores`` has a row for each prediction, indexed by the test's names of the items.
 
     ``keys`` has each row's ``seed`` and ``source``, and its ``cell``: the number of the one trained
-    model that made it, in the order of the splits.
+    model that made it, in the order of the splits. ``took_part`` marks the rows of each predictor
+    that the user's table lists apart.
     """
 
     scores: pd.DataFrame
     keys: pd.DataFrame
     items: pd.Index
+    took_part: pd.DataFrame
 
     def among(self, items: pd.Index) -> "HeldOut":
         rows = self.scores.index.isin(items)
-        return replace(self, scores=self.scores[rows], keys=self.keys[rows], items=items)
+        return HeldOut(self.scores[rows], self.keys[rows], items, self.took_part[rows])
 
     @property
     def n_cells(self) -> int:
         return int(self.keys["cell"].nunique())
 
-    def _rows(self, name: str) -> pd.DataFrame:
-        """Those of the cells that a predictor took part in. A fixed metric takes part in all."""
+    def rows(self, name: str) -> pd.DataFrame:
+        """A predictor's keys and ``value``. Seeds that drew splits of their own count as splits."""
         rows = self.keys.assign(value=self.scores[name].to_numpy(dtype=float, na_value=np.nan))
-        by_item = rows["value"].groupby(level=0)
-        if by_item.nunique().max() <= 1:
-            return rows.assign(value=by_item.transform("first").to_numpy())
-        return rows[rows.groupby("cell")["value"].transform("count").to_numpy() > 0]
+        if name in self.took_part:
+            rows = rows[self.took_part[name].to_numpy()]
+        n_items = pd.Series(rows.index).groupby(rows["seed"].to_numpy()).nunique()
+        return rows.assign(seed="") if n_items.min() < rows.index.nunique() else rows
 
     def columns(self, name: str) -> tuple[pd.DataFrame, float]:
         """Item by run; and how many predictions an item has for each seed, on average.
@@ -50,12 +52,10 @@ class HeldOut:
         A run predicts every item once. Where splits hold out some items more often than others,
         the rarer ones' predictions are repeated, in order.
         """
-        rows = self._rows(name).sort_values("cell", kind="stable")
+        rows = self.rows(name).sort_values("cell", kind="stable")
         if rows["value"].groupby(level=0).nunique(dropna=False).max() <= 1:
-            rows = rows[~rows.index.duplicated()]
+            rows = rows[~rows.index.duplicated()].assign(seed="")  # a fixed metric
         item, seed = self.items.get_indexer(rows.index), rows["seed"].to_numpy()
-        if pd.Series(item).groupby(seed).nunique().min() < len(np.unique(item)):
-            seed = np.full(len(rows), "")  # each seed drew a split of its own
         seeds, layer = np.unique(seed, return_inverse=True)
         slot = item * len(seeds) + layer
         counts = np.bincount(slot, minlength=len(self.items) * len(seeds))
@@ -78,7 +78,7 @@ class HeldOut:
         """
         signs = expected.signs.copy()
         for k in np.flatnonzero((signs <= 0) & np.equal(declared, 0)):
-            rows = self._rows(names[k])
+            rows = self.rows(names[k])
             ranks = pd.DataFrame(
                 {"x": rows["value"], "y": rows.index.map(test.items["mos"])}
             ).rank()
@@ -102,7 +102,7 @@ class HeldOut:
         for name, sign in zip(
             track(candidates.names, "Scoring splits"), candidates.signs, strict=True
         ):
-            rows, values = self._rows(name), []
+            rows, values = self.rows(name), []
             item, scores = self.items.get_indexer(rows.index), rows["value"].to_numpy()
             for own in rows.groupby("cell").indices.values():
                 if len(own) >= fewest and np.ptp(mos := draws.target.mos[item[own]]) > 0:

@@ -20,7 +20,11 @@ def sources_to_keep_whole(
 
 
 def leak_notes(
-    sources: pd.Series, held_out: pd.Series, training: pd.Series | None, allow_leak: bool
+    sources: pd.Series,
+    held_out: pd.Series,
+    training: pd.Series | None,
+    allow_leak: bool,
+    is_given: bool = True,
 ) -> list[Note]:
     """Both are indexed by item, and say which model held it out or was trained on it.
 
@@ -39,11 +43,12 @@ def leak_notes(
     names = np.unique(leaks.get_level_values(1))
     found = f"{len(names)} of {sources.nunique()} values of {sources.name} ({listing(names, 3)})"
     if not allow_leak:
+        lacking = ", taking all that a fold lacks as trained on" * (training is None)
+        unused = f"; if no predictor was trained on these folds, set {option('folds', 'none')}"
         raise InputError(
-            f"The folds leak: {found} have items on both sides of one. A model can then learn a "
-            "source's usual MOS, which says nothing about new content. Keep the sources whole, as "
-            "cross_validate does by default. If this is intended, set "
-            f"{option('allow_leak', True)}; if no predictor was trained on these folds, set "
-            f"{option('folds', 'none')}."
+            f"The folds leak: {found} have items on both sides of one{lacking}. A model can then "
+            "learn a source's usual MOS, which says nothing about new content. Keep the sources "
+            f"whole. If this is intended, set {option('allow_leak', True)}{unused * is_given}."
         )
-    return [caution(f"{found} are on both sides of a fold, so no verdict holds for new sources.")]
+    said = f"{found} are on both sides of a fold, so no verdict holds for new sources."
+    return [caution(said, "leak")]

@@ -55,10 +55,8 @@ def reversed_from_data(candidates: Candidates, expected: Expectation) -> list[st
 
 def sign_notes(candidates: Candidates, expected: Expectation, mos: np.ndarray) -> pd.Series:
     """By predictor, how it was oriented; empty if it rises with MOS as it stands."""
-    signs, agreement = (
-        candidates.signs,
-        candidates.runs.mean(agreement_of(candidates.oriented, mos)),
-    )
+    signs = candidates.signs
+    agreement = candidates.runs.mean(agreement_of(candidates.oriented, mos))
     notes = {
         "Ranks backwards, given its known direction.": agreement < 0,
         "Its sign was reversed from the data, for only one of the ranks and the curve.": (
@@ -105,9 +103,8 @@ def prepare(
 ) -> Prepared:
     layouts = {name: held_out.columns(name) for name in scores.table} if held_out else {}
     tables = {name: layouts[name][0] if layouts else x for name, x in scores.table.items()}
-    if options.n_resamples * sum(x.size for x in tables.values()) > MAX_RESAMPLED_VALUES * len(
-        test.items
-    ):
+    n_columns = sum(x.size for x in tables.values()) // len(test.items)
+    if options.n_resamples * n_columns > MAX_RESAMPLED_VALUES:
         raise InputError(
             f"Resamples times predictors, with all their runs, pass the limit of "
             f"{MAX_RESAMPLED_VALUES:,}."
@@ -120,8 +117,13 @@ def prepare(
         name: target.averaging @ x.to_numpy(dtype=float, na_value=np.nan).reshape(len(x), -1)
         for name, x in tables.items()
     }
-    reasons = ((k, why_unusable(x, target.names)) for k, own in columns.items() for x in own.T)
-    problems = {name: scores.problems.get(name, why) for name, why in reasons if why}
+    problems = {}
+    for name, own in columns.items():
+        seeds = layouts[name][0].columns.get_level_values("seed") if layouts else [""]
+        for seed, x in zip(seeds, own.T, strict=True):
+            if why := why_unusable(x, target.names):
+                why += f" That is with seed {seed.strip()}." * bool(seed)
+                problems[name] = scores.problems.get(name, why)
     if baseline is not None:
         require_choice("baseline", baseline, scores.table)
     if baseline in problems:

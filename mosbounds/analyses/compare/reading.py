@@ -20,6 +20,7 @@ from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.scores import Scores
 
 ScoresLike: TypeAlias = TableSource | pd.Series | Mapping[str, object] | np.ndarray | list[float]
+_RUNS_HINT = " If the rows are runs of a learned predictor, call their column split or seed."
 
 
 def read_scores(
@@ -71,7 +72,11 @@ def _scores_in(
     ]
     values = np.array([table.numbers(name) for name in measured]).reshape(-1, len(table.cells)).T
     if not (key := long_key(table, item)):
-        table, key = keyed_rows(table, item, (), values)
+        try:
+            table, key = keyed_rows(table, item, (), values)
+        except InputError as error:
+            is_repeated = item is None and not table.cells.iloc[:, 0].is_unique
+            raise InputError(f"{error}{_RUNS_HINT * is_repeated}") from None
     skip = {*key, *saved_index(table), *named_columns(table, filters)}
     numeric += [x for x in table.columns if x not in numeric and not table.text(x).any()]
     kept = (name for name in table.columns if name not in skip)
@@ -104,6 +109,7 @@ def mos_rows(
     source: Any,
     item: str | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
+    mos: str | None = None,
     **opening: Any,
 ) -> Table | None:
     """Of one table with repeated predictions beside the MOS, each item's first row."""
@@ -111,12 +117,11 @@ def mos_rows(
         table = read_table(source, **opening).where(where)
     except InputError:
         return None  # some containers of votes are no plain table
-    if not any(
-        name in table.find(USUAL_NAMES["mos"]) or is_qualified_mos(name) for name in table.columns
-    ):
+    named = [x for x in table.columns if x in table.find(USUAL_NAMES["mos"]) or is_qualified_mos(x)]
+    named = named_columns(table, mos) if mos else named
+    if not named or table.find(USUAL_NAMES["rater"]) or not (key := long_key(table, item)):
         return None
-    key = long_key(table, item)
-    return first_rows(table, key) if key else None
+    return first_rows(table, key, named[:1])
 
 
 def _once_each(mos: Any, items: pd.Index) -> Any:

@@ -20,7 +20,10 @@ from mosbounds.votes.model_check import VoteModelCheck
 def notices(notes: Sequence[str]) -> list[str]:
     """The notes that must be seen with the table."""
     simulated = [note for note in notes if Note(note).kind == "simulated"]
-    return [*simulated[:1], *(note for note in notes if Note(note).kind in ("sources", "caution"))]
+    return [
+        *simulated[:1],
+        *(note for note in notes if Note(note).kind in ("sources", "caution", "leak")),
+    ]
 
 
 def described(scale: Scale) -> dict[str, object]:

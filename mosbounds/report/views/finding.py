@@ -7,6 +7,8 @@ from mosbounds.analyses.ranking import Ranking
 from mosbounds.inference.judge import NO_FLOOR
 from mosbounds.report.view import in_words, with_interval
 
+_LEAK = "The folds leak, so this holds only for sources that the models were trained on."
+
 
 def kind_of(result: Ranking) -> str:
     return "rule" if result.rules else "predictor"
@@ -22,9 +24,9 @@ def finding(result: Ranking) -> str:
         )
     if result.challenger is None:
         return f"No {kind_of(result)} differs from {settings.baseline} where both were scored."
-    return " ".join(
-        filter(None, [_on_new_sources(result), _on_these(result), _without_dominant(result)])
-    )
+    leak = _LEAK * any(note.kind == "leak" for note in result.notes)
+    parts = _on_new_sources(result), _on_these(result), _without_dominant(result), leak
+    return " ".join(filter(None, parts))
 
 
 def _others(names: pd.Index) -> str:
@@ -70,7 +72,9 @@ def _on_these(result: Ranking) -> str:
         return f"{these}, {lead}{_others(better.index)}."
     if top["gain"] <= 0:
         return f"{these}, {result.settings.baseline} leads." * bool(_at_most(table))
-    noise = ", which vote noise could explain" * (top["verdict_here"] != NO_FLOOR)
+    has_runs = any(len(x.candidates.runs.labels) for x in result.joint.tests)
+    luck = " or the luck of the seeds and splits" * has_runs
+    noise = f", which vote noise{luck} could explain" * (top["verdict_here"] != NO_FLOOR)
     return f"{these}, {top.name} leads by {top['gain']:.2g}{noise}."
 
 
