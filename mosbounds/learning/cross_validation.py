@@ -119,9 +119,13 @@ def cross_validate(  # type: ignore[misc]
         raise InputError(f"Give the features by the names of the tests: {listing(test)}.")
     if (n_folds, n_repeats) != (DEFAULT_FOLDS, 1):
         raise InputError("Across tests, each is a fold. Leave out `n_folds=` and `n_repeats=`.")
-    tests = _alike(
-        {name: Examples.of(features[name], x, groups, drop_unmatched) for name, x in test.items()}
-    )
+    tests = {}
+    for name, each in test.items():
+        try:
+            tests[name] = Examples.of(features[name], each, groups, drop_unmatched)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    tests = _alike(tests)
     plans = across_tests(tests, None if train_on is None else as_list(train_on), same_sources)
     tables = {name: predicted(models, *x, n_seeds, seed, executor) for name, x in plans.items()}
     return Predictions(tables, {name: x.test for name, x in tests.items()}, groups, same_sources)

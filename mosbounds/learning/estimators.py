@@ -47,12 +47,16 @@ def seed_parameters(estimator: Any) -> dict[str, Any]:
 
 
 def asks_for(estimator: Estimator, name: str) -> bool:
+    if name == "groups" and "Group" in type(getattr(estimator, "cv", None)).__name__:
+        return True  # scikit-learn's searches take it among their keywords
     return name in inspect.signature(estimator.fit).parameters
 
 
 def train_and_predict(job: Training) -> Floats:
     # scikit-learn's own copy forgets an earlier fit, which a warm start would carry in.
     model: Any = getattr(job.estimator, "__sklearn_clone__", lambda: copy.deepcopy(job.estimator))()
+    if model is job.estimator:
+        raise InputError(f"{job.name} is frozen, so it would keep what it was trained on before.")
     if job.seeds and hasattr(model, "set_params"):
         model.set_params(**job.seeds)
     elif job.seeds:

@@ -42,7 +42,10 @@ class FramePair:
         if fps is None:
             raise InputError(f"{place}The frame difference depends on the frame rate. Set `fps=`.")
         require_positive("fps", fps)
-        self.clips = [x if hasattr(x, "shape") else np.asarray(x) for x in (reference, distorted)]
+        try:
+            self.clips = [x if hasattr(x, "shape") else np.array(x) for x in (reference, distorted)]
+        except ValueError:
+            raise InputError(f"{place}The frames of a clip must have one size.") from None
         shape, other = (tuple(x.shape) for x in self.clips)
         if len(shape) != 3 or min(shape[1:]) <= _MOST_COLOURS:
             raise InputError(f"{place}Give luminance alone, frame by row by column, not {shape}.")

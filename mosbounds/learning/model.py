@@ -10,6 +10,7 @@ import numpy as np
 
 from mosbounds.base import Floats, InputError, require_choice
 from mosbounds.base.seeds import Seed, recorded_seed
+from mosbounds.noise.scale import Scale
 from mosbounds.tables.files import MAX_TABLE_BYTES, PathLike, decode_json, read_bytes
 from mosbounds.tables.output import write_whole
 from mosbounds.version import __version__
@@ -50,11 +51,23 @@ class Model:
         vars(self).update(vars(replace(self, **options)))
         return self
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(self.weights_)
+
+    def __sklearn_tags__(self) -> Any:
+        """Only scikit-learn calls this, so it is there."""
+        from sklearn.utils import RegressorTags, Tags, TargetTags
+
+        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+
     def save(self, path: PathLike) -> None:
         """Write the options and the weights as JSON."""
         weights = self._trained()
         options = self.get_params()
         options["rng"] = self.rng if isinstance(self.rng, int | np.integer) else None
+        if isinstance(scale := options.get("scale"), Scale):
+            options["scale"] = scale[:2] if scale.is_bounded else None
+            options["levels"] = options["levels"] or scale.levels
         shapes = {name: x.shape for name, x in weights.items()}
         values = {name: x.ravel().tolist() for name, x in weights.items()}
         header = type(self).__name__, FORMAT_VERSION, __version__

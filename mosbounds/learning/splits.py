@@ -29,6 +29,10 @@ def within_test(
     allow_leak: bool,
     rng: np.random.Generator,
 ) -> tuple[list[Split], list[Note]]:
+    if not isinstance(n_folds, int | np.integer | None) or not isinstance(
+        n_repeats, int | np.integer
+    ):
+        raise InputError("`n_folds=` and `n_repeats=` must be whole numbers.")
     n_groups = examples.groups.nunique()
     n_folds = min(n_folds, n_groups) if n_folds == DEFAULT_FOLDS else n_folds
     protocol, repeats = make_folds(examples.groups, None, n_folds, n_repeats, rng)
@@ -39,7 +43,7 @@ def within_test(
         for fold, held in enumerate(folds, 1)
     ]
     held = [pd.Series(k, examples.sources.index[x.held_out.chosen]) for k, x in enumerate(splits)]
-    leak_notes(examples.sources, pd.concat(held), None, allow_leak)
+    leak_notes(examples.sources, pd.concat(held), None, allow_leak, is_given=False)
     return splits, [Note(f"Cross-validated over {examples.groups.name}: {protocol}.")]
 
 
@@ -68,8 +72,8 @@ def across_tests(
                 "train on. If equal labels are different sources, set `same_sources=` to none."
             )
         said = (
-            f"Trained on {n_kept} items of {listing(others)}, without {n_all - n_kept} of this "
-            "test's sources."
+            f"Trained on {n_kept} items of {listing(others)}, without the {n_all - n_kept} that "
+            "share a source with this test."
         )
         whole = Part(tests[name], np.ones(len(source[name]), dtype=bool))
         training = [part for part in parts if part.chosen.any()]

@@ -78,6 +78,8 @@ def _training(name: str, model: Any, split: Split, k: int | None, seed: int) -> 
         extras["unrated"] = held_out
     if any_estimator.asks_for(model, "distributions"):
         extras["distributions"] = distributions_like(split.training, target)
+    if any_estimator.asks_for(model, "groups"):
+        extras["groups"] = np.concatenate([x.examples.sources[x.chosen] for x in split.training])
     given = joined_features(split.training), mos_like(split.training, target)
     return Training(name, model, seeds, *given, extras, held_out)
 

@@ -9,6 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
+from sklearn.svm import SVR
 
 import mosbounds
 from mosbounds import InputError, cross_validate
@@ -47,6 +50,14 @@ def test_predictions_equal_a_loop_by_hand_and_leave_the_estimator_untrained():
         trained = Ridge().fit(FEATURES.drop(held.index), MOS.drop(held.index))
         assert held["ridge"].to_numpy() == approx(trained.predict(FEATURES.loc[held.index]))
     assert found["raw"].equals(FEATURES["f0"].rename("raw"))
+
+
+def test_a_search_over_whole_sources_equals_scikit_learns():
+    search = GridSearchCV(SVR(), {"C": [0.1, 10]}, cv=GroupKFold(3))
+    found = cross_validate({"svr": search}, FEATURES, TEST)
+    folds = PredefinedSplit(found["fold"])
+    expected = cross_val_predict(search, FEATURES, MOS, cv=folds, params={"groups": SOURCE})
+    assert found["svr"].to_numpy() == approx(expected)
 
 
 @given(st.sampled_from([2, 3, 8, None]), st.integers(1, 3), st.integers(0, 99))
@@ -115,6 +126,13 @@ def test_the_training_mos_is_put_on_the_scale_of_the_scored_test():
     assert found["Ridge"].to_numpy() == approx(expected["Ridge"].to_numpy())
 
 
+def test_a_scale_without_ends_is_standardised_and_turned():
+    items = TEST.items[["src"]].assign(dmos=-7 * MOS).reset_index()
+    tests = TESTS | {"lab": mosbounds.read_votes(items, scale=None, best="low")}
+    expected = Ridge().fit(FEATURES, (MOS - MOS.mean()) / MOS.std(ddof=0)).predict(BY_TEST["field"])
+    assert cross_validate(Ridge(), BY_TEST, tests)["field"]["Ridge"].to_numpy() == approx(expected)
+
+
 def test_a_model_that_asks_gets_distributions_and_unrated_features():
     class Asking:
         def fit(self, x, y, unrated, distributions):
@@ -125,12 +143,17 @@ def test_a_model_that_asks_gets_distributions_and_unrated_features():
             return np.full(len(x), self.unrated.equals(x))
 
     assert cross_validate(Asking(), FEATURES, TEST)["Asking"].all()
+    turned = TESTS | {"lab": replace(TEST, best="low")}
+    assert cross_validate(Asking(), BY_TEST, turned)["field"]["Asking"].all()
 
 
 @pytest.mark.parametrize(
     ("models", "features", "options", "message"),
     [
         (Ridge(), FEATURES.assign(target=MOS * 20), {}, "target come from the votes"),
+        (Ridge(), FEATURES.assign(w=TEST.items["vote_var"] ** 0.5 * 0.4), {}, "w come from the"),
+        (FrozenEstimator(SVR().fit(FEATURES, MOS)), FEATURES, {}, "is frozen"),
+        (Ridge(), FEATURES, {"n_folds": GroupKFold(3)}, "whole numbers"),
         (Ridge(), FEATURES[1:], {}, "lab_clip000"),
         (Ridge(), FEATURES.to_numpy()[1:], {}, "39 rows of features for 40 items"),
         (Ridge, FEATURES, {}, "is a class"),

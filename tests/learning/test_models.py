@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import mosbounds
 import pooling
@@ -143,6 +146,20 @@ def test_training_repeats_exactly_and_leaves_torch_as_it_was(trained, new):
     first, again, other = (trained(rng=x).predict(new) for x in (1, 1, 2))
     assert np.array_equal(first, again) and not np.array_equal(first, other)
     assert torch.equal(state, torch.get_rng_state()) and n_threads == torch.get_num_threads()
+
+
+def test_scikit_learns_tools_take_a_model():
+    model = UCDA(n_steps=30, **UNADAPTED)
+    plain, piped = (
+        cross_val_predict(x, LAB, TEST.values("mos"), cv=2)
+        for x in (model, make_pipeline(StandardScaler(), model))
+    )
+    assert piped == approx(plain, abs=1e-3)
+
+
+def test_a_tests_own_scale_can_be_saved():
+    quick_ucda(scale=TEST.scale).save("weights.json")
+    assert UCDA.load("weights.json").scale == (1, 5)
 
 
 def test_workers_give_the_same_predictions():
