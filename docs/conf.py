@@ -9,3 +9,4 @@ exclude_patterns = ["_build"]
 html_theme = "furo"
 html_title = "mosbounds"
 autodoc_typehints = "none"
+autodoc_mock_imports = ["torch"]

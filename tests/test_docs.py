@@ -39,6 +39,8 @@ def test_examples_run_and_links_lead_somewhere(page):
         assert (page.parent / target).exists()
     if "$DATA" in text and not real_data.DATA.is_dir():
         pytest.skip("the public data is not in ../shared")
+    if "from mosbounds.learning" in text:
+        pytest.importorskip("torch", reason="the learn extra is not installed")
     mosbounds.simulate_study().write("study")
     # Commands that install, test or calibrate belong to CI itself.
     shell = [
