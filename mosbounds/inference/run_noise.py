@@ -29,13 +29,15 @@ class RunNoise(NamedTuple):
     def of(cls, runs: Runs, statistic: Statistic, values: Floats, method: Calibrated) -> "RunNoise":
         """``values`` is resample by column."""
         new, here = np.zeros((2, len(runs.labels), len(runs.sizes)))
+        link = statistic.link
         for name in np.flatnonzero(np.isfinite(runs.freedom)):
             own = runs.owner == name
-            moves = method.z(statistic, values[:, own])[0] @ runs.contrasts[:, own].T
-            whole, shown = (
-                np.sum(moves[0] ** 2),
-                np.sum(spread(moves, method.design).bootstrap ** 2),
-            )
+            # The runs' values are averaged, not their z, so a poor run moves the mean most.
+            each = link.from_z(method.z(statistic, values[:, own])[0])
+            slope = link.slope(link.to_z(each.mean(axis=1, keepdims=True)))
+            moves = each @ runs.contrasts[:, own].T / slope
+            whole = np.sum(moves[0] ** 2)
+            shown = np.sum(spread(moves, method.design).bootstrap ** 2)
             here[:, name] = moves[0]
             new[:, name] = moves[0] * np.sqrt(max(1 - shown / max(whole, 1e-200), 0))
         return cls(runs.labels, new, here, runs.freedom)
@@ -57,4 +59,6 @@ def run_errors(
             moves[:, labels.get_indexer(noise.labels)] += sign * weight * both[..., own]
             freedom = np.where(weight > 0, np.minimum(freedom, noise.freedom[own]), freedom)
     new, here = np.linalg.norm(moves, axis=1)
-    return Extra(new, freedom), Extra(here, freedom)
+    # What is left after a subtraction is as uncertain as the whole was.
+    share = np.maximum(new / np.maximum(here, 1e-100), 1e-3) ** 2
+    return Extra(new, freedom * share**2), Extra(here, freedom)

@@ -11,6 +11,7 @@ from tests import real_data
 from tests.learning.simulated import Ridge, rated
 
 _DECIDED = ["better", "worse"]
+_FOR_CONTRAST = 150  # studies, for the columns that need no precision
 
 
 def _study(n_sources, rng, between=0.6):
@@ -82,22 +83,21 @@ def _seeds(n_studies, case):
         rng = np.random.default_rng([seed, n_sources, 1])
         quality, source, test = _study(n_sources, rng)
         options = {"n_resamples": 300, "drop_unmatched": True, "mapping": "linear", "rng": rng}
+        judged = partial(mosbounds.compare, test=test, baseline="model 0", **options)
         runs = seeded_runs(quality, source, rng, (1, 1, 1, 0.5), own, luck, n_splits)
         equal = runs.drop(columns="model 3")
-        table = mosbounds.compare(equal, test, baseline="model 0", **options).table
-        one_seed = mosbounds.compare(equal.query("seed == 0"), test, baseline="model 0", **options)
-        halved = mosbounds.compare(
-            runs, test, predictors=["model 0", "model 3"], baseline="model 0", **options
-        )
-        here = np.nan if own else table["verdict_here"].isin(_DECIDED).any()
-        rows.append(
-            {
-                "false verdicts %": table["verdict"].isin(_DECIDED).any(),
-                "false here %": here,
-                "with one seed %": one_seed.table["verdict"].isin(_DECIDED).any(),
-                "half the error found %": halved.table["verdict"]["model 3"] == "better",
-            }
-        )
+        decided = judged(equal).table[["verdict", "verdict_here"]].isin(_DECIDED).any()
+        row = {
+            "false verdicts %": decided["verdict"],
+            "false here %": np.nan if own else decided["verdict_here"],
+        }
+        if seed < _FOR_CONTRAST:
+            row["with one seed %"] = (
+                judged(equal.query("seed == 0")).table["verdict"].isin(_DECIDED).any()
+            )
+            halved = judged(runs, predictors=["model 3"]).table
+            row["half the error found %"] = halved["verdict"]["model 3"] == "better"
+        rows.append(row)
     about = {"sources": n_sources, "own errors %": own, "luck": luck}
     about["protocol"] = f"{n_splits} splits" if n_splits else "5 folds"
     return about | dict(pd.DataFrame(rows).astype(float).mean())
@@ -115,7 +115,7 @@ SEED_CASES = (
 )
 
 
-def equal_models(cases=SEED_CASES, n_studies=400, run=map):
+def equal_models(cases=SEED_CASES, n_studies=1000, run=map):
     """Three equal models with five seeds each."""
     return pd.DataFrame(list(run(partial(_seeds, n_studies), cases)))
 
