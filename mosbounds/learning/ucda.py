@@ -88,12 +88,16 @@ class UCDA(Model):
     ) -> Self:
         """Train on ``features``, item by feature, and adapt to the features of ``unrated`` items.
 
-        ``mos`` is a test, a Series by item, or an array. ``distributions``, item by level in the
-        order of the features, replaces a test's own or those of maximum entropy.
+        ``mos`` is a test, a Series by item, or an array. ``distributions``, item by level, replaces
+        a test's own or those of maximum entropy. Without item names, it is in the MOS's order.
         """
         features, values, test = for_training(features, mos)
         if distributions is None and test is not None:
             distributions = rating_distributions(test)
+        if isinstance(distributions, pd.DataFrame) and isinstance(features, pd.DataFrame):
+            is_named = features.index.isin(distributions.index).all()
+            if is_named and distributions.index.is_unique:
+                distributions = distributions.loc[features.index]
         levels, masses = self._targets(values, distributions)
         is_adapted = self.align_tests or self.align_uncertain
         if is_adapted and (unrated is None or np.shape(unrated)[0] < 2):

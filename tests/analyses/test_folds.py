@@ -294,3 +294,11 @@ def test_the_shell_checks_folds_too():
     RUNS.join(TEST.items[["src"]].assign(y=MOS)).to_csv("both.csv")
     line = "compare both.csv --mapping linear --mos y --no-align-folds"
     assert csv(line)["plcc"].to_dict() == approx(expected)
+
+
+def test_seeds_on_the_same_folds_are_no_evidence_of_offsets():
+    rng = np.random.default_rng(0)
+    errors = 0.3 * rng.normal(size=15)[SOURCE] + 0.2 * ONE["fold"]
+    once = ONE.assign(offset=QUALITY + errors)
+    five = pd.concat([once.assign(seed=k) for k in range(5)])
+    assert compare(five).table["plcc"].equals(compare(once).table["plcc"])

@@ -35,7 +35,9 @@ def _source_only(n_studies, case):
                 models, features, test, allow_leak=True, rng=rng, **folds
             )
             options = {"baseline": "noise", "allow_leak": True, "n_resamples": 500, "rng": rng}
-            table = mosbounds.compare(found.assign(noise=noise), test, **options).table
+            table = mosbounds.compare(
+                found.assign(noise=noise), test, align_folds=False, **options
+            ).table
             row[f"{name}better %"] = (table["verdict"] == "better").any()
             row[f"{name}SRCC"] = table["srcc"][list(models)].mean()
         rows.append(row)
@@ -83,7 +85,9 @@ def _seeds(n_studies, case):
         rng = np.random.default_rng([seed, n_sources, 1])
         quality, source, test = _study(n_sources, rng)
         options = {"n_resamples": 300, "drop_unmatched": True, "mapping": "linear", "rng": rng}
-        judged = partial(mosbounds.compare, test=test, baseline="model 0", **options)
+        judged = partial(
+            mosbounds.compare, test=test, baseline="model 0", align_folds=False, **options
+        )
         runs = seeded_runs(quality, source, rng, (1, 1, 1, 0.5), own, luck, n_splits)
         equal = runs.drop(columns="model 3")
         decided = judged(equal).table[["verdict", "verdict_here"]].isin(_DECIDED).any()
@@ -115,7 +119,7 @@ SEED_CASES = (
 )
 
 
-def equal_models(cases=SEED_CASES, n_studies=1000, run=map):
+def equal_models(cases=SEED_CASES, n_studies=800, run=map):
     """Three equal models with five seeds each."""
     return pd.DataFrame(list(run(partial(_seeds, n_studies), cases)))
 

@@ -77,6 +77,8 @@ def test_bare_mos_goes_through_maximum_entropy_and_is_matched_by_name():
     expected = given.predict(FIELD)
     assert np.array_equal(quick_ucda(mos=mos.to_numpy()).predict(FIELD), expected)
     assert np.array_equal(quick_ucda(LAB[::-1], mos).predict(FIELD.iloc[:, ::-1]), expected)
+    by_name = pd.DataFrame(mosbounds.max_entropy(mos), mos.index)[::-1]
+    assert np.array_equal(given.fit(LAB[::-1], mos, FIELD, by_name).predict(FIELD), expected)
     wide = quick_ucda(mos=25 * (mos - 1), scale=(0, 100), levels=5).predict(FIELD)
     assert wide == approx(25 * (expected - 1), abs=1e-3)
 

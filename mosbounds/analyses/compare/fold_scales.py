@@ -49,7 +49,8 @@ def _has_own_scales(rows: pd.DataFrame, mos: pd.Series) -> bool:
     by_fit, by_source = (
         error.groupby([rows[x] for x in keys]) for keys in (["cell"], ["cell", "source"])
     )
-    freedom = by_fit.ngroups - rows["seed"].nunique(), by_source.ngroups - by_fit.ngroups
+    n_seeds = rows["seed"].nunique()  # which repeat the same folds, so they add no evidence
+    freedom = by_fit.ngroups / n_seeds - 1, (by_source.ngroups - by_fit.ngroups) / n_seeds
     if min(freedom) < 1:
         return False
     offsets = by_fit.transform("mean")
