@@ -8,13 +8,15 @@ import pandas as pd
 
 from mosbounds.base import Floats, Ints
 
+FACTORS = "seed", "pass"
+
 
 class Runs(NamedTuple):
     """``sizes`` has each name's number of columns, which stand side by side.
 
     ``contrasts`` is label by column. Applied to a name's statistics, the squares of its rows sum
-    to the variance of their mean, with that name's ``freedom``. Names that share a label are
-    paired by it.
+    to the variance of their mean, and names that share a label are paired by it. A label starts
+    with its factor, and ``freedom`` is factor by name.
     """
 
     sizes: Ints
@@ -26,7 +28,9 @@ class Runs(NamedTuple):
     def even(cls, n_names: int, n_columns: int) -> "Runs":
         """Equally many each, whose differences are no error."""
         sizes = np.full(n_names, n_columns // n_names)
-        return cls(sizes, pd.Index([]), np.zeros((0, n_columns)), np.full(n_names, np.inf))
+        return cls(
+            sizes, pd.Index([]), np.zeros((0, n_columns)), np.full((len(FACTORS), n_names), np.inf)
+        )
 
     @classmethod
     def of(cls, by_name: Sequence[tuple[pd.MultiIndex, float]]) -> "Runs":
@@ -34,17 +38,17 @@ class Runs(NamedTuple):
         blocks, freedom = [], []
         for columns, n_passes in by_name:
             rows, counts = {}, []
-            for factor, count in (("seed", len(columns.unique("seed"))), ("pass", n_passes)):
+            for factor, count in zip(FACTORS, (len(columns.unique("seed")), n_passes), strict=True):
                 level = columns.get_level_values(factor)
-                if (n := level.nunique()) > 1:
-                    counts.append(max(count - 1, 1))
+                counts.append(max(count - 1, 1) if (n := level.nunique()) > 1 else np.inf)
+                if n > 1:
                     for each in level.unique():
                         lead = ((level == each) * n - 1) / len(columns)
                         rows[f"{factor} {each}"] = lead / np.sqrt(n * counts[-1])
             blocks.append(pd.DataFrame(rows, range(len(columns))))
-            freedom.append(min(counts, default=np.inf))
+            freedom.append(counts)
         table, sizes = pd.concat(blocks).fillna(0).T, [len(x) for x in blocks]
-        return cls(np.array(sizes), table.index, table.to_numpy(dtype=float), np.array(freedom))
+        return cls(np.array(sizes), table.index, table.to_numpy(dtype=float), np.array(freedom).T)
 
     @property
     def first(self) -> Ints:
