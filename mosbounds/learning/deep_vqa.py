@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from mosbounds.analyses.tune.learned import N_TAPS, KernelLearner
-from mosbounds.base import Floats, InputError, require_choice, track
+from mosbounds.base import Floats, InputError, chunks, require_choice, track
 from mosbounds.learning import pytorch as nets
 from mosbounds.learning.features import for_training
-from mosbounds.learning.frame_errors import FramePair, Maps
+from mosbounds.learning.frame_errors import PIXELS_AT_ONCE, FramePair, Maps
 from mosbounds.learning.model import Model, require_few_weights
 from mosbounds.learning.pytorch import Layers, Tensor, functional, tensor, torch
 from mosbounds.votes.bare import TestLike
@@ -23,7 +23,6 @@ from pooling.rules.aggregation import cnan
 Pair: TypeAlias = Sequence[Any]  # a reference and its distorted clip, and perhaps their rate
 Pairs: TypeAlias = Mapping[str, Pair] | Sequence[Pair]
 BORDER = 4
-_PIXELS_AT_ONCE = 1 << 19
 _STRIDES = {"first": 2, "second": 2, "third": 1}
 _GAINS, _OFFSETS = np.array([10, 2, 10, 10]), np.array([0, 1.5, 0, 0])  # make the maps about 1
 
@@ -90,7 +89,7 @@ class DeepVQA(Model):
     @property
     def kernel_(self) -> list[float]:
         """The learned taps, for :func:`pooling.cnan`."""
-        return list(self._trained()["kernel"].tolist())
+        return self._trained()["kernel"].tolist()
 
     def fit(self, clips: Pairs, mos: TestLike) -> Self:
         """Train on clips with their MOS: a test, a Series by item, or an array in their order."""
@@ -129,7 +128,7 @@ class DeepVQA(Model):
         (pair,) = self._pairs([clip]).values()
         maps = pair.room(1)[0]
         for frames, (_, found) in zip(
-            pair.batches(_PIXELS_AT_ONCE), self._seen(self._trained(), pair), strict=True
+            pair.batches(), self._seen(self._trained(), pair), strict=True
         ):
             maps[frames] = found.numpy()
         return maps
@@ -169,7 +168,7 @@ class DeepVQA(Model):
 
     def _seen(self, weights: dict[str, Floats], pair: FramePair) -> Iterator[tuple[Tensor, Tensor]]:
         layers = nets.as_layers(weights)
-        for frames in pair.batches(_PIXELS_AT_ONCE):
+        for frames in pair.batches():
             with nets.threads(self.n_threads):
                 found = self._scored(layers, tensor(np.stack(pair.maps(frames), axis=1)))
             yield found
@@ -198,8 +197,8 @@ class DeepVQA(Model):
         """These clips, in groups of one size that are small enough to hold at once."""
         for size in sorted({pairs[k].size for k in rows}):
             alike = [k for k in rows if pairs[k].size == size]
-            step = max(1, _PIXELS_AT_ONCE // (self.n_frames * math.prod(size)))
-            yield from (alike[start : start + step] for start in range(0, len(alike), step))
+            parts = chunks(len(alike), self.n_frames * math.prod(size), PIXELS_AT_ONCE)
+            yield from (alike[part] for part in parts)
 
     def _train(
         self, layers: Layers, pairs: list[FramePair], mos: Floats, rng: np.random.Generator

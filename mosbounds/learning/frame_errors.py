@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter
 
-from mosbounds.base import InputError, Ints, require_positive
+from mosbounds.base import InputError, Ints, chunks, require_positive
 
 Maps = NDArray[np.float32]
 LOW_PASS_SIGMA = math.sqrt(10)  # the spread of two levels of a binomial pyramid, down and up
 MAX_PIXELS = 1 << 28  # of one clip's maps at once, which then take 4 GB
+PIXELS_AT_ONCE = 1 << 19
 _MOST_COLOURS = 4  # so narrow an axis is that of one image's colours
 _SLACK = 0.02  # resizing overshoots a little
 
@@ -66,10 +67,10 @@ class FramePair:
         motion = np.abs(later - now)
         return ErrorMaps(detail[1], spatial, motion[1], np.abs(motion[1] - motion[0]))
 
-    def batches(self, pixels: int = 1 << 19) -> list[Ints]:
-        """All the frames, as many at a time as have about this many pixels."""
-        step = max(1, pixels // math.prod(self.size))
-        return np.split(np.arange(self.n_frames), range(step, self.n_frames, step))
+    def batches(self) -> list[Ints]:
+        """All the frames, a few at a time."""
+        parts = chunks(self.n_frames, math.prod(self.size), PIXELS_AT_ONCE)
+        return [np.arange(part.start, part.stop) for part in parts]
 
     def room(self, n_maps: int) -> Maps:
         if self.n_frames * math.prod(self.size) > MAX_PIXELS:

@@ -138,7 +138,7 @@ def test_clips_may_differ_in_size_and_rate_and_be_scored_in_parts(monkeypatch):
     model = quick_deep_vqa(clips, fps=None)
     frames, whole = model.frame_scores(clips), model.sensitivity(clips[0])
     assert [(len(frames[x].values), frames[x].fps) for x in "01"] == [(4, 25), (3, 50)]
-    monkeypatch.setattr("mosbounds.learning.deep_vqa._PIXELS_AT_ONCE", 1)
+    monkeypatch.setattr("mosbounds.learning.frame_errors.PIXELS_AT_ONCE", 1)
     assert model.sensitivity(clips[0]) == approx(whole, abs=1e-6)
 
 

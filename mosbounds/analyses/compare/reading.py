@@ -117,7 +117,8 @@ def mos_rows(
         table = read_table(source, **opening).where(where)
     except InputError:
         return None  # some containers of votes are no plain table
-    named = [x for x in table.columns if x in table.find(USUAL_NAMES["mos"]) or is_qualified_mos(x)]
+    usual = table.find(USUAL_NAMES["mos"])
+    named = [x for x in table.columns if x in usual or is_qualified_mos(x)]
     named = named_columns(table, mos) if mos else named
     if not named or table.find(USUAL_NAMES["rater"]) or not (key := long_key(table, item)):
         return None
