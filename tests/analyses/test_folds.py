@@ -1,5 +1,6 @@
 """Predictions made elsewhere: their folds, splits and seeds."""
 
+import os
 import pickle
 
 import numpy as np
@@ -302,3 +303,12 @@ def test_seeds_on_the_same_folds_are_no_evidence_of_offsets():
     once = ONE.assign(offset=QUALITY + errors)
     five = pd.concat([once.assign(seed=k) for k in range(5)])
     assert compare(five).table["plcc"].equals(compare(once).table["plcc"])
+
+
+def test_one_table_may_come_through_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, ONE.join(TEST.items[["mos", "src"]]).to_csv().encode())
+    os.close(writing)
+    found = compare(f"/dev/fd/{reading}", None).table["plcc"]
+    os.close(reading)
+    assert found.to_dict() == approx(compare(ONE).table["plcc"].to_dict())

@@ -1,5 +1,6 @@
 """Tables of clip-level scores: a column per predictor, and a row per item or per run of one."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -113,6 +114,8 @@ def mos_rows(
     **opening: Any,
 ) -> Table | None:
     """Of one table with repeated predictions beside the MOS, each item's first row."""
+    if isinstance(source, str | os.PathLike) and not os.path.isfile(source):
+        return None  # a pipe can be read only once
     try:
         table = read_table(source, **opening).where(where)
     except InputError:
