@@ -149,7 +149,7 @@ class NoiseBounds(Presentable):
     def _ranks(self) -> dict[str, Estimate]:
         counts, pcc = np.nan_to_num(self.target.n_votes, nan=1), self.estimate("pcc")
         return rank_estimates(
-            self.target.mos, counts, self.test.scale, pcc, self._errors.multiplier, self.seed
+            self.target.mos, counts, self.test.scale, pcc, self._errors.multiplier
         )
 
 

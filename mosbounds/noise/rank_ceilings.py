@@ -1,89 +1,103 @@
-"""SRCC and KRCC ceilings, by simulating true qualities whose spread has had the noise taken out."""
+"""SRCC and KRCC ceilings: what the true qualities are expected to score against the observed MOS."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from mosbounds.base import Floats
 from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc
+from mosbounds.noise.deconvolution import TrueQualities, deconvolve, evenly_spaced
+from mosbounds.noise.mixtures import Mixture
 from mosbounds.noise.scale import Scale
 
-_GRID_CELLS = 400
+NAMES = ("srcc", "krcc")
 _MOST_ITEMS = 3000
-_SIMULATED_POINTS = 60_000
-# A standard error, in Fisher z, for noise that is not spread over the scale as a binomial's is.
+# A standard error, in Fisher z, for noise that is not spread over the scale as the model's is.
 _MODEL_ERROR = 0.035
-# Rank errors grow as the local density cubed, so an item counts threefold; z halves that.
-_ITEM_WEIGHT = 1.5
+# And one for the number of items that tie, were that all of them.
+TIE_ERROR = 0.085
+# Rank errors grow as the local density cubed, so an item counts up to threefold.
+_ITEM_WEIGHT = 3
+
+
+class _Expected(NamedTuple):
+    """Under one mixture. ``influence`` is each observation's on the SRCC."""
+
+    pcc: float
+    srcc: float
+    krcc: float
+    influence: Floats
 
 
 def rank_estimates(
-    mos: Floats, n_votes: Floats, scale: Scale, pcc: Estimate, multiplier: float, seed: int
+    mos: Floats, n_votes: Floats, scale: Scale, pcc: Estimate, multiplier: float
 ) -> dict[str, Estimate]:
-    """Correlate the observed MOS, ties and all, with true qualities drawn given that MOS."""
-    from scipy import stats
-
-    n_items, simulated = len(mos), {"srcc": 0.0, "krcc": 0.0}
-    shape_error = 0.0
+    """An interval joins that of the PCC ceiling, the error in the distribution of quality, and
+    how far the plausible mixtures disagree.
+    """
     if pcc.value == 1 or pcc.high == 0:
-        return dict.fromkeys(simulated, pcc)
+        return dict.fromkeys(NAMES, pcc)
+    values, weights, shape_error = np.zeros((len(NAMES), 1)), np.ones(1), 0.0
+    tied_share = 0.0
     if pcc.value > 0:
-        spaced = np.linspace(0, n_items - 1, min(n_items, _MOST_ITEMS)).round().astype(int)
-        kept = np.argsort(mos, kind="stable")[spaced]
-        mos = mos[kept]
-        floor = mos.var(ddof=1) * (1 - pcc.value**2)
-        truths = plausible_truths(mos, n_votes[kept], floor, scale, np.random.default_rng(seed))
-        reached = float(stats.pearsonr(truths, mos[None], axis=1).statistic.mean())
-        ranks = stats.rankdata(truths, axis=1), stats.rankdata(mos)[None]
-        simulated["srcc"] = stats.pearsonr(*ranks, axis=1).statistic.mean()
-        errors = ((ranks[0] - ranks[1]) ** 2).mean(axis=0)
-        shape_error = _ITEM_WEIGHT * errors.std() / max(errors.mean(), 1e-9) / np.sqrt(n_items)
-        simulated["krcc"] = np.mean([stats.kendalltau(row, mos).statistic for row in truths[:150]])
-        for name, value in simulated.items():  # takes out the simulation's own error in PCC
-            simulated[name] = float(follow_pcc(name, value, reached, pcc.value))
-    extra = multiplier * np.hypot(shape_error, _MODEL_ERROR)
-    centre = fisher_z(pcc.value)
-    reach = np.hypot(fisher_z(np.array(pcc[1:])) - centre, extra)
-    ends = np.tanh(centre + reach * [-1, 1])
-    return {
-        name: Estimate(value, *follow_pcc(name, value, pcc.value, ends).tolist())
-        for name, value in simulated.items()
-    }
+        kept = evenly_spaced(mos, _MOST_ITEMS)
+        qualities = deconvolve(mos[kept], n_votes[kept], pcc.value, scale)
+        expected, weights = [_expected(qualities, x) for x in qualities.mixtures], qualities.weights
+        # A mixture's own PCC is not quite the ceiling, and its ranks are off in the same way.
+        values = np.array(
+            [[follow_pcc(k, getattr(x, k), x.pcc, pcc.value) for x in expected] for k in NAMES]
+        )
+        influence = (weights @ [x.influence for x in expected])[qualities.observation]
+        tied_share = weights @ [x.tied.sum() for x in qualities.mixtures]
+        slope = max(1 - (values[0] @ weights) ** 2, 1e-9)
+        shape_error = _ITEM_WEIGHT * influence.std() / np.sqrt(len(mos)) / slope
+
+    centre, outward = fisher_z(pcc.value), np.array([-1, 1])
+    own_error = multiplier * np.hypot(shape_error, _MODEL_ERROR)
+    pcc_ends = np.tanh(centre + outward * np.hypot(fisher_z(np.array(pcc[1:])) - centre, own_error))
+    estimates = {}
+    for name, by_mixture in zip(NAMES, values, strict=True):
+        value = float(by_mixture @ weights)
+        half_widths = fisher_z(follow_pcc(name, value, pcc.value, pcc_ends)) - fisher_z(value)
+        half_widths = np.hypot(half_widths, multiplier * TIE_ERROR * np.sqrt(tied_share))
+        extremes = np.array([by_mixture.min(), by_mixture.max()])
+        ends = np.tanh(fisher_z(extremes) + outward * half_widths)
+        estimates[name] = Estimate(value, *np.maximum(ends, 0).tolist())
+    return estimates
 
 
-def plausible_truths(
-    mos: Floats, n_votes: Floats, floor: float, scale: Scale, rng: np.random.Generator
-) -> Floats:
-    """Empirical Bayes: deconvolve the MOS under binomial-shaped noise of the estimated size."""
-    if not scale.is_bounded:  # far from any end, the noise is even
-        scale = scale._replace(low=mos.min() - 2 * np.ptp(mos), high=mos.max() + 2 * np.ptp(mos))
-    share = np.clip((mos - scale.low) / scale.span, 0, 1)
-    noise = floor / scale.span**2
-    trials = n_votes * np.mean((share * (1 - share) + noise) / n_votes) / noise
-    margin = 3 * np.sqrt(noise)
-    edges = np.linspace(max(share.min() - margin, 0), min(share.max() + margin, 1), _GRID_CELLS + 1)
-    cells = (edges[1:] + edges[:-1]) / 2
-    fit = trials[:, None] * (xlogy(share[:, None], cells) + xlogy(1 - share[:, None], 1 - cells))
-    likelihood = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -200))
-    prior = _smooth_prior(likelihood, share.std() * len(mos) ** -0.4 / (edges[1] - edges[0]))
-    posterior = np.cumsum(likelihood * prior, axis=1)
-    n_panels = min(max(_SIMULATED_POINTS // len(mos), 20), 1000)
-    draws = [np.interp(rng.random(n_panels) * row[-1], [0, *row], edges) for row in posterior]
-    return np.array(draws).T
+def _expected(qualities: TrueQualities, mixture: Mixture) -> _Expected:
+    """Each item's quality is an independent draw from its posterior, so no simulation is needed."""
+    posterior, (mos, _, n_items) = qualities.posterior(mixture), qualities.observed
+    n = n_items.sum()
+    # The expected table of items, by distinct MOS and by cell of true quality.
+    distinct, first, row = np.unique(mos, return_index=True, return_inverse=True)
+    table = np.add.reduceat(posterior * n_items[:, None], first)
+    by_mos, by_cell = table.sum(axis=1), table.sum(axis=0)
+
+    # The expected numbers of ordered pairs, and triples, of items in one point mass.
+    in_tie = (posterior * mixture.chance_of_tie)[:, mixture.tied > 0]
+    sums, squares, cubes = (n_items @ in_tie**power for power in (1, 2, 3))
+    tied_pairs = np.sum(sums**2 - squares)
+    tied_triples = np.sum(sums**3 - 3 * sums * squares + 2 * cubes)
+
+    mos_rank, cell_rank = _below_less_above(by_mos), _below_less_above(by_cell)
+    mos_rank /= np.sqrt(by_mos @ mos_rank**2 / n)
+    cell_rank /= np.sqrt(max(n**3 - n - tied_triples - 3 * tied_pairs, 1e-9) / (3 * n))
+    srcc = mos_rank @ table @ cell_rank / n
+    products = mos_rank[row] * (posterior @ cell_rank)
+    influence = products - srcc * (mos_rank[row] ** 2 + posterior @ cell_rank**2) / 2
+
+    concordance = 2 * np.vdot(table, _below_less_above(np.cumsum(table, axis=0) - table))
+    krcc = concordance / np.sqrt((n**2 - by_mos @ by_mos) * max(n**2 - n - tied_pairs, 1e-9))
+
+    middles = (qualities.edges[1:] + qualities.edges[:-1]) / 2
+    x, y = distinct - by_mos @ distinct / n, middles - by_cell @ middles / n
+    variance_of_mean = n_items @ (posterior @ y**2 - (posterior @ y) ** 2) / n**2
+    spread = max(by_cell @ y**2 - n * variance_of_mean, 1e-200)
+    return _Expected(x @ table @ y / np.sqrt(by_mos @ x**2 * spread), srcc, krcc, influence)
 
 
-def _smooth_prior(likelihood: Floats, base_width: float) -> Floats:
-    """Smoothed EM. Too little smoothing makes ranks look fragile; too much hides real clusters."""
-    from scipy.ndimage import gaussian_filter1d
-
-    def fit(rows: Floats, width: float) -> Floats:
-        """One prior for each column of 0/1 rows."""
-        priors = np.full((_GRID_CELLS, rows.shape[1]), 1 / _GRID_CELLS)
-        for _ in range(12):
-            priors *= likelihood.T @ (rows / (likelihood @ priors)) / rows.sum(axis=0)
-            priors = gaussian_filter1d(priors, width, axis=0, mode="reflect") + 1e-30
-        return priors
-
-    held_out = np.eye(4)[np.random.default_rng(0).permutation(len(likelihood)) % 4]
-    widths = base_width * np.array([0.2, 0.4, 0.8, 1.6, 3.2])
-    fits = [(held_out * np.log(likelihood @ fit(1 - held_out, width))).sum() for width in widths]
-    return fit(np.ones((len(likelihood), 1)), widths[np.argmax(fits)])[:, 0]
+def _below_less_above(counts: Floats) -> Floats:
+    """Along the last axis, the count before each less that after it: twice its centred mid-rank."""
+    return 2 * np.cumsum(counts, axis=-1) - counts - counts.sum(axis=-1, keepdims=True)

@@ -5,8 +5,8 @@ import pandas as pd
 
 from mosbounds.base import Floats, Ints
 from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc
+from mosbounds.noise.deconvolution import deconvolve, evenly_spaced
 from mosbounds.noise.floors import pcc_ceiling
-from mosbounds.noise.rank_ceilings import plausible_truths
 from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import Statistic
@@ -33,12 +33,12 @@ def simulated_ceiling(
         chance = statistic.link.chance
         return Estimate(chance, chance, float(statistic.link.from_z(2 * fisher_z(pcc.high))))
     rng, is_within = np.random.default_rng(seed), "sources" in statistic.needs
-    kept = _some_sources(rated.source, rng) if is_within else _spaced(target.mos)
+    kept = _some_sources(rated.source, rng) if is_within else evenly_spaced(target.mos, _MOST_IN_PAIRS)
     mos, truths = target.mos[kept], target.mos[kept, None]
     if pcc.value < 1:
-        floor, n_votes = mos.var(ddof=1) * (1 - pcc.value**2), np.nan_to_num(target.n_votes, nan=1)
+        n_votes = np.nan_to_num(target.n_votes[kept], nan=1)
         n_draws = np.clip(2 * _PAIRS_TO_SCORE // len(mos) ** 2, _FEWEST_DRAWS, _MOST_DRAWS)
-        truths = plausible_truths(mos, n_votes[kept], floor, target.test.scale, rng)[:n_draws].T
+        truths = deconvolve(mos, n_votes, pcc.value, target.test.scale).draw(n_draws, rng)
     draws = statistic(Sample(truths, truths, mos, Weights.whole(len(mos)), rated=rated[kept]))[0]
     value = float(draws.mean())
     if is_within and pcc.value < 1:
@@ -51,11 +51,6 @@ def simulated_ceiling(
     ends = link.from_z(link.to_z(link.inside(np.array(value), step)) + reach * [-1, 1])
     low, high = np.clip(ends + step * np.array([-1, 1]), link.chance, 1).tolist()
     return Estimate(value, min(low, value), max(high, value))
-
-
-def _spaced(mos: Floats) -> Ints:
-    spaced = np.linspace(0, len(mos) - 1, min(len(mos), _MOST_IN_PAIRS)).round().astype(int)
-    return np.argsort(mos, kind="stable")[spaced]
 
 
 def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:
