@@ -40,9 +40,10 @@ def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None)
             choices = "".join(f" {option('groups', x)} makes {counts[x]} groups." for x in shared)
             raise InputError(
                 "Which items share a source? Encodes of one clip share their errors, and ignoring "
-                "that gives false verdicts. Set `groups=` to the column that names the source "
-                "(join it with `items=`, or find it in the names with `source_pattern=`), or "
-                f"{option('groups', 'none')} if every item is independent.{choices}"
+                "that gives false verdicts and too narrow intervals. Set `groups=` to the column "
+                "that names the source (join it with `items=`, or find it in the names with "
+                f"`source_pattern=`), or {option('groups', 'none')} if every item is "
+                f"independent.{choices}"
             )
     if groups is None or (isinstance(groups, str) and groups.casefold() == "none"):
         labels = units.rename("item" if system is None else units.name)

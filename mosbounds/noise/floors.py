@@ -3,6 +3,7 @@
 import numpy as np
 
 from mosbounds.base import Floats
+from mosbounds.noise.scale import Scale
 
 NO_SPREAD = (
     "The vote noise is as large as the spread of the MOS values: this test shows no reliable "
@@ -12,11 +13,34 @@ NO_NOISE = (
     "There is no ceiling and no noise floor, since the noise of the MOS is not known. That takes "
     "the votes; or their number (n_votes), with the scale or their spread."
 )
+# Votes with this share of the largest variance, such as yes or no, do not place an item singly.
+_MOSTLY_AT_THE_ENDS = 0.75
 
 
-def fill_unknown_variances(vote_var: Floats) -> Floats:
-    """An item with one vote has no variance of its own, and takes the others' mean."""
-    return np.where(np.isnan(vote_var), np.nanmean(vote_var), vote_var)
+def largest_variances(mos: Floats, vote_var: Floats, n_votes: Floats, scale: Scale) -> Floats:
+    """Unbiased for (Y - low)(high - Y), the most that votes can vary at each true quality Y.
+
+    Noise lowers that product for a MOS by the MOS's variance. With one vote that is unknown, and
+    is taken as the share of the product that the other items show. Equal, on a scale without ends.
+    """
+    if not scale.is_bounded:
+        return np.ones(len(mos))
+    at_mos, is_known = np.maximum(scale.parabola(mos), 0), ~np.isnan(vote_var)
+    largest = at_mos + np.where(is_known, vote_var / n_votes, 0)
+    share = vote_var[is_known].sum() / max(largest[is_known].sum(), 1e-200)
+    if not 0 < share < _MOSTLY_AT_THE_ENDS:
+        return np.ones(len(mos))
+    return np.where(is_known, largest, at_mos / (1 - share / n_votes))
+
+
+def fill_unknown_variances(variance: Floats, largest: Floats | None = None) -> Floats:
+    """An item with one vote has no variance of its own, and takes the others' mean.
+
+    Votes vary less near the ends of a scale, so that is in proportion to ``largest``, if given.
+    """
+    largest, is_known = np.ones(len(variance)) if largest is None else largest, ~np.isnan(variance)
+    share = variance[is_known].sum() / max(largest[is_known].sum(), 1e-200)
+    return np.where(is_known, variance, share * largest)
 
 
 def pcc_ceiling(floor: Floats | float, mos_var: Floats | float) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from mosbounds.base import Floats, Ints
-from mosbounds.noise.floors import fill_unknown_variances
+from mosbounds.noise.floors import fill_unknown_variances, largest_variances
+from mosbounds.noise.scale import Scale
 
 
 def spread_of_rows(weights: sparse.csr_array) -> Floats:
@@ -26,16 +27,17 @@ class Panel:
     mean: Floats
     repeats: Floats
     repeat_var: float  # between one rater's repeated votes on one item
+    scale: Scale
 
     @classmethod
-    def from_votes(cls, item: Ints, rater: Ints, vote: Floats) -> "Panel":
+    def from_votes(cls, item: Ints, rater: Ints, vote: Floats, scale: Scale) -> "Panel":
         _, rater = np.unique(rater, return_inverse=True)
         width = int(rater.max()) + 1
         cells, cell = np.unique(item.astype(np.int64) * width + rater, return_inverse=True)
         repeats = np.bincount(cell).astype(float)
         mean = np.bincount(cell, vote) / repeats
         repeat_var = ((vote - mean[cell]) ** 2).sum() / max(1, len(vote) - len(cells))
-        return cls(cells // width, cells % width, mean, repeats, repeat_var)
+        return cls(cells // width, cells % width, mean, repeats, repeat_var, scale)
 
     @cached_property
     def raters_per_item(self) -> Floats:
@@ -106,12 +108,24 @@ class Panel:
         """A variance component: the fitted effects themselves are too noisy on sparse tests."""
         return max(0.0, self.within_items_var - self.residual_var)
 
+    def _variance_by_item(self, deviations: Floats) -> Floats:
+        """NaN for an item with one rater."""
+        spare = np.where(self.raters_per_item > 1, self.raters_per_item - 1, np.nan)
+        return np.bincount(self.item, deviations**2) / spare
+
+    @cached_property
+    def _largest_variances(self) -> Floats:
+        mos = np.bincount(self.item, self.mean) / self.raters_per_item
+        vote_var = self._variance_by_item(self._centred(self.mean))
+        return largest_variances(mos, vote_var, self.raters_per_item, self.scale)
+
     @cached_property
     def residual_noise(self) -> Floats:
         """Each MOS's variance apart from rater bias."""
-        spare = np.where(self.raters_per_item > 1, self.raters_per_item - 1, np.nan)
-        cell_var = np.bincount(self.item, self.residuals**2) / spare
-        cell_var = fill_unknown_variances(cell_var * self.spare_votes / self.degrees_of_freedom)
+        cell_var = self._variance_by_item(self.residuals) * self.spare_votes
+        cell_var = fill_unknown_variances(
+            cell_var / self.degrees_of_freedom, self._largest_variances
+        )
         by_repeats = self.repeat_var * (1 / self.repeats - np.mean(1 / self.repeats))
         noise = np.bincount(self.item, self.shares**2 * (cell_var[self.item] + by_repeats))
         return np.maximum(noise, 0)
@@ -119,7 +133,9 @@ class Panel:
     @cached_property
     def bias_noise(self) -> Floats:
         """The share of rater bias that differs between items."""
-        return self.bias_var * spread_of_rows(self.matrix(self.shares))
+        bias_var = np.where(self.raters_per_item > 1, self.bias_var, np.nan)
+        bias_var = fill_unknown_variances(bias_var, self._largest_variances)
+        return bias_var * spread_of_rows(self.matrix(self.shares))
 
     @property
     def floor_variance(self) -> float:

@@ -108,9 +108,17 @@ def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
         prior = prior_votes * squares.sum() / len(vote)
         variance = np.maximum((squares + prior) / (loads + prior_votes), least)
     misfit = np.bincount(item, weight * (vote - score[item] - bias[rater]) ** 2)
-    spread = (misfit + _PRIOR_VOTES) / (np.bincount(item) - 1 + _PRIOR_VOTES)
+    # An item's own few votes would often show too little spread.
+    item_prior = _PRIOR_VOTES + sparseness * _SPARSE_VOTES
+    spread = (misfit + item_prior) / (np.bincount(item) - 1 + item_prior)
+    # A bias is measured against scores that the rater helped to make, which hides some of it.
+    leverage = np.bincount(rater, weight / precision[item]) / loads
+    bias_error = 1 / (loads * (1 - leverage) / variance + 1 / bias_var)
+    by_biases = np.bincount(item, weight**2 * bias_error[rater]) / precision**2
+    panel_offset = bias.var(ddof=1) / len(loads)  # which centring the biases leaves in the scores
+    score_variance = spread / precision + by_biases + panel_offset
     stderr, inconsistency = (
-        np.sqrt(np.where(each > least, each, 0)) for each in (spread / precision, variance)
+        np.sqrt(np.where(each > least, each, 0)) for each in (score_variance, variance)
     )
     return Fit(score, stderr, bias, inconsistency, np.zeros(len(loads), bool), bool(converged))
 

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, require_choice
 from mosbounds.noise import ratings
-from mosbounds.noise.floors import fill_unknown_variances
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 
@@ -156,6 +155,6 @@ def score_distributions(predicted: pd.DataFrame, test: SubjectiveTest) -> pd.Ser
     floors = ratings.sampling_distance_squared(observed.to_numpy(), test.values("n_votes"))
     if np.isnan(floors).all():
         raise InputError("The sampling distance needs items with two or more votes.")
-    floor = fill_unknown_variances(floors * test.values("n_votes")) / test.values("n_votes")
+    floor = test.filled_in(floors * test.values("n_votes")) / test.values("n_votes")
     rms = {"rms_distance": np.sqrt(np.mean(distance**2)), "rms_floor": np.sqrt(floor.mean())}
     return pd.Series({"mean_distance": distance.mean(), **rms})

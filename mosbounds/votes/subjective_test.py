@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, InputError, Ints, Note, listing, option, require_result
+from mosbounds.noise.floors import fill_unknown_variances, largest_variances
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
 from mosbounds.tables.items import SOURCE_NAMES
@@ -104,8 +105,16 @@ class SubjectiveTest:
     @cached_property
     def panel(self) -> Panel | None:
         """The item + rater layout, if it leaves anything to estimate noise from."""
-        panel = Panel.from_votes(*self.coded_votes()[:3]) if self.has_raters else None
-        return panel if panel and panel.degrees_of_freedom > 0 else None
+        if not self.has_raters:
+            return None
+        panel = Panel.from_votes(*self.coded_votes()[:3], self.scale)
+        return panel if panel.degrees_of_freedom > 0 else None
+
+    def filled_in(self, variance: Floats) -> Floats:
+        """A variance by item. An item with one vote gets what its MOS leads one to expect."""
+        mos, vote_var, n_votes = map(self.values, ("mos", "vote_var", "n_votes"))
+        largest = largest_variances(mos, vote_var, n_votes, self.scale)
+        return fill_unknown_variances(variance, largest)
 
     @property
     def attributes(self) -> pd.DataFrame:

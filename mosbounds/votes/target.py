@@ -75,7 +75,8 @@ class Target:
         if self.method not in ("raters", "data") or lone.all() or not lone.any():
             return self.noise
         per_vote = self.noise * self.n_votes
-        return self.noise + ~lone * (per_vote - per_vote[~lone].mean()) * lone.sum() / (~lone).sum()
+        lent = self.noise[lone].sum() / max(per_vote[~lone].sum(), 1e-200)
+        return self.noise + ~lone * (per_vote - per_vote[~lone].mean()) * lent
 
     @property
     def offset_variance(self) -> float:
@@ -229,7 +230,7 @@ def _item_noise(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> F
         return _borrowed_variance(test, borrow) / n_votes
     if "mos_var" in test.items:
         return fill_unknown_variances(test.values("mos_var"))
-    return fill_unknown_variances(test.values("vote_var")) / n_votes
+    return test.filled_in(test.values("vote_var")) / n_votes
 
 
 def _borrowed_variance(test: SubjectiveTest, borrow: Borrowed | None) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from mosbounds.analyses.reliability.ratings import Ratings
 from mosbounds.base import Floats
 from mosbounds.inference.systems.layout import crossing
-from mosbounds.noise.floors import fill_unknown_variances
+from mosbounds.noise.floors import fill_unknown_variances, largest_variances
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
 
@@ -24,11 +24,12 @@ def _ratio(part: float, whole: float) -> float:
 class Agreement:
     """A rater's repeated votes on an item never count as agreement between raters."""
 
-    def __init__(self, ratings: Ratings) -> None:
-        self.ratings, self.n_votes = ratings, ratings.by_item(1.0)
+    def __init__(self, ratings: Ratings, scale: Scale) -> None:
+        self.ratings, self.scale, self.n_votes = ratings, scale, ratings.by_item(1.0)
         self.mos = ratings.by_item(ratings.vote) / self.n_votes
-        rater = ratings.rater
-        self.panel = None if rater is None else Panel.from_votes(ratings.item, rater, ratings.vote)
+        self.panel = None
+        if ratings.rater is not None:
+            self.panel = Panel.from_votes(ratings.item, ratings.rater, ratings.vote, scale)
 
     @cached_property
     def concentration(self) -> Floats:
@@ -58,21 +59,22 @@ class Agreement:
             )
         return total / np.where(self._is_paired, n**2 * (1 - self.concentration), np.nan)
 
-    def coefficients(self, scale: Scale) -> dict[str, float]:
+    def coefficients(self) -> dict[str, float]:
         """On a complete test, the ICCs are Shrout and Fleiss's."""
         within = self._disagreement(self.ratings.vote)
         found = self._iccs(within) | {"alpha_interval": self._alpha(self.ratings.vote, within)}
         if self.ratings.are_real:
             ranks = self._midranks()
             found["alpha_ordinal"] = self._alpha(ranks, self._disagreement(ranks))
-        if scale.is_bounded:
-            room = scale.parabola(self.mos[self._is_paired])
+        if self.scale.is_bounded:
+            room = self.scale.parabola(self.mos[self._is_paired])
             found["sos"] = _ratio(room @ within[self._is_paired], room @ room)
         return found
 
     def _iccs(self, within: Floats) -> dict[str, float]:
         spread, per_vote = self.mos.var(ddof=1), float(np.nanmean(within))
-        quality = spread - np.mean(fill_unknown_variances(within) * self.concentration)
+        largest = largest_variances(self.mos, within, 1 / self.concentration, self.scale)
+        quality = spread - np.mean(fill_unknown_variances(within, largest) * self.concentration)
         found = {"icc1": _ratio(quality, quality + per_vote), "icc1k": _ratio(quality, spread)}
         if (panel := self.panel) and panel.degrees_of_freedom > 0:
             residual = panel.residual_var + panel.repeat_var * (1 - np.mean(1 / panel.repeats))

@@ -8,7 +8,6 @@ import pandas as pd
 from mosbounds.analyses.reliability.coefficients import Agreement
 from mosbounds.base import Floats, Ints, track
 from mosbounds.inference.systems.student import Error, Errors
-from mosbounds.noise.scale import Scale
 from mosbounds.votes.target import MIN_ITEMS
 
 _MOST_BLOCKS, _FEWEST_BLOCKS = 100, 20
@@ -21,7 +20,6 @@ def intervals(
     whole: Agreement,
     values: Mapping[str, float],
     source: Ints,
-    scale: Scale,
     level: float,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
@@ -30,7 +28,7 @@ def intervals(
     follows = _FOLLOWS | {"split_half": "icc1" if np.isnan(values["icc3"]) else "icc3"}
     names = [name for name in values if name not in follows]
     factors = [source[ratings.item], *([] if ratings.rater is None else [ratings.rater])]
-    by_source, *by_rater = (_error(whole, factor, names, k, scale, rng) for factor in factors)
+    by_source, *by_rater = (_error(whole, factor, names, k, rng) for factor in factors)
     nothing = Error(np.zeros(len(names)), by_source.freedom)
     # With two raters, neither can be left out.
     raters = by_rater[0] if by_rater and np.isfinite(by_rater[0].variance).any() else nothing
@@ -61,7 +59,6 @@ def _error(
     factor: Ints,
     names: list[str],
     k: float,
-    scale: Scale,
     rng: np.random.Generator,
 ) -> Error:
     most = int(np.clip(_VOTES_TO_REFIT // len(factor), _FEWEST_BLOCKS, _MOST_BLOCKS))
@@ -69,8 +66,8 @@ def _error(
     z = np.full((block.max() + 1, len(names)), np.nan)
     for left_out in track(range(len(z)), "Leaving out raters and sources"):
         if (kept := block != left_out).any():
-            rest = Agreement(whole.ratings.only(kept))
-            found = rest.coefficients(scale) if rest.n_paired_items >= MIN_ITEMS - 1 else {}
+            rest = Agreement(whole.ratings.only(kept), whole.scale)
+            found = rest.coefficients() if rest.n_paired_items >= MIN_ITEMS - 1 else {}
             z[left_out] = [_to_z(name, found.get(name, np.nan), k) for name in names]
     replicates = pd.DataFrame(z)
     n = replicates.count().to_numpy(dtype=float)

@@ -28,7 +28,7 @@ class Reliability(Presentable):
     Examples
     --------
     >>> import mosbounds
-    >>> reliability(mosbounds.simulate_test()).table.index[:3].tolist()
+    >>> reliability(mosbounds.simulate_test(), groups="none").table.index[:3].tolist()
     ['icc1', 'icc2', 'icc3']
     """
 
@@ -52,8 +52,8 @@ def reliability(
     test
         The result of :func:`~mosbounds.read_votes`. It may be incomplete.
     groups
-        The column that names each item's source; by default src, content or the like. Without
-        one, or with ``"none"``, the intervals take the items as independent.
+        The column that names each item's source; by default src, content or the like.
+        ``"none"`` says that the items are independent.
     confidence_level
         Of the intervals, which are for new raters and new sources.
     rng
@@ -72,25 +72,25 @@ def reliability(
     --------
     >>> import mosbounds
     >>> test = mosbounds.simulate_test(n_items=400, rater_bias=0.3)
-    >>> values = reliability(test).table["value"]
+    >>> values = reliability(test, groups="none").table["value"]
     >>> bool(np.isclose(values["icc3k"], mosbounds.noise_bounds(test).pcc ** 2))
     True
     """
     require_test(test)
     check_confidence(confidence_level)
-    whole, seed = Agreement(Ratings.of(test)), recorded_seed(rng)
+    whole, seed = Agreement(Ratings.of(test), test.scale), recorded_seed(rng)
     if whole.n_paired_items < MIN_ITEMS:
         raise InputError(f"Reliability needs {MIN_ITEMS} or more items that two raters judged.")
     if groups is None:
-        groups = [*_varying(test, CONTENT_NAMES), "none"][0]
+        groups = next(iter(_varying(test, CONTENT_NAMES)), None)
     sources, *crossed = resolve_factors(test, groups, None)
     if crossed:
         raise InputError("For reliability, `groups=` takes one factor.")
     generator = np.random.default_rng(seed)
-    found = whole.coefficients(test.scale) | {"split_half": split_half(whole.ratings, generator)}
+    found = whole.coefficients() | {"split_half": split_half(whole.ratings, generator)}
     values = {name: found.get(name, np.nan) for name in NAMES}
     codes = pd.factorize(sources)[0]
-    table = intervals(whole, values, codes, test.scale, confidence_level, generator)
+    table = intervals(whole, values, codes, confidence_level, generator)
     settings = {
         "n_items": len(test.items),
         "n_raters": whole.panel.n_raters if whole.panel else None,
