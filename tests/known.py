@@ -8,11 +8,12 @@ import pandas as pd
 import mosbounds
 from mosbounds.noise.known import FIGURES, KnownTest
 from mosbounds.noise.variance_curve import VarianceCurve
-from mosbounds.votes.target import applicable_methods, variance_points
+from mosbounds.votes.noise_methods import applicable_methods, variance_points
 from tests import real_data
 from tests.markdown import markdown
 from tests.real_data import DATA
 
+AVT_CROWD = "avt_uhd1_test_1_crowd"
 UHD_1 = "Rao, Göring, Robitza, Feiten and Raake (2019)"
 AVT = "Rao, Göring, Fremerey, Keller and Raake"
 

@@ -14,8 +14,8 @@ from mosbounds.base import InputError, as_list, listing, require_choice, require
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.judge import GAIN_COLUMNS
 from mosbounds.inference.options import Options
+from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem
-from mosbounds.votes.target import Borrowed
 
 _MUST_AGREE = "statistic", "mapping", "confidence_level", "interval", "adjust", "margin"
 

@@ -14,8 +14,8 @@ from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items
+from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
-from mosbounds.votes.target import Borrowed
 from pooling.batch import pool_frames
 from pooling.containers import FramesLike, as_frames
 from pooling.extras import Series, with_extras

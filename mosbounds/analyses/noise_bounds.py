@@ -6,28 +6,32 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Note, require_choice, track
+from mosbounds.base import Floats, Note, require_choice, track
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.seeds import Seed
+from mosbounds.inference.groups import known_sources
 from mosbounds.inference.options import Options
 from mosbounds.noise import ceilings
 from mosbounds.noise.ceilings import Estimate
 from mosbounds.noise.floors import NO_NOISE, NO_SPREAD
 from mosbounds.noise.rank_ceilings import rank_estimates
 from mosbounds.noise.scale import check_confidence
+from mosbounds.noise.summary_floor import SEPARATE
 from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.statistics.needs import require_needs
 from mosbounds.statistics.oracle import simulated_ceiling
 from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.statistic import STATISTICS, Statistic
+from mosbounds.votes.noise_methods import MIN_ITEMS, Borrowed, applicable_methods, published_method
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
-from mosbounds.votes.target import MIN_ITEMS, Borrowed, Target, applicable_methods, target_of
+from mosbounds.votes.target import Target, target_of
 
 BOUNDS = ("pcc", "srcc", "krcc", "mse", "rmse")
 FIELDS = tuple(name + end for name in BOUNDS for end in ("", "_low", "_high"))
 EXPLANATIONS = {
     "pairs": "from redrawing the choices, with the errors that conditions of a source share",
     "raters": "from the votes, leaving out the panel's common offset, which any mapping absorbs",
+    "summary": "from the table of MOS, corrected by what is typical of public tests",
     "data": "from each item's vote variance, which counts rater bias as noise",
     "binovotes": "from the MOS values and vote counts, assuming BinoVotes",
     "borrowed": "from the vote counts and a vote variance borrowed from elsewhere",
@@ -55,8 +59,8 @@ class NoiseBounds(Presentable):
     target: Target
     confidence_level: float
     seed: int
+    sources: pd.Series  # of each item or system
     counts_offset: bool = False  # in the floors, as for scores that are not mapped
-    sources: pd.Series | None = None  # by default, those of the test's own column
     _simulated: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     pcc, pcc_low, pcc_high = (_part("pcc", i) for i in range(3))
@@ -83,15 +87,58 @@ class NoiseBounds(Presentable):
         """The variance of true quality."""
         return float(self.target.mos.var(ddof=1)) * self.pcc**2
 
+    @cached_property
+    def published(self) -> "NoiseBounds | None":
+        """Beside the summary method: the same bounds by Pieper and Voran's own formula."""
+        if self.method != "summary":
+            return None
+        return replace(self, target=target_of(self.test, published_method(self.test)))
+
+    @property
+    def explanation(self) -> str:
+        """Where the method takes the vote noise from."""
+        if self.method != "summary":
+            return EXPLANATIONS[self.method]
+        basis = "from each item's spread"
+        if not self.target.has_spread:
+            basis = "from the vote counts and the vote variance that is typical of public tests"
+        if self.test.panel_design.name == SEPARATE:
+            return f"{basis}, with other raters for each item"
+        return f"{basis}, less the rater bias that is typical where one panel rates every item"
+
+    @property
+    def summary_remark(self) -> str:
+        """The paper's value, and what was assumed of the panel."""
+        assert self.published is not None
+        remark = (
+            f"Pieper and Voran's formula ({self.published.method}) gives a PCC ceiling of "
+            f"{self.published.pcc:.4f}."
+        )
+        if self.test.panel_design.is_stated:
+            return remark
+        return (
+            f"{remark} The table does not say whether one panel rated every item, so the interval "
+            "allows for both; panel= (--panel) says shared or separate."
+        )
+
+    @property
+    def interval_unit(self) -> str:
+        """What the intervals take to be drawn anew, beside the raters."""
+        if 1 < self.sources.nunique() < len(self.sources):
+            return f"sources ({self.sources.nunique()} values of {self.sources.name})"
+        return f"{'systems' if self.target.is_by_system else 'items'}, taken as independent"
+
     @property
     def notes(self) -> list[Note]:
         if not self.target.has_noise:
             return [Note(NO_NOISE)]
-        notes = [f"Ceiling by the {self.method} method: {EXPLANATIONS[self.method]}."]
+        notes = [f"Ceiling by the {self.method} method: {self.explanation}."]
+        if self.published:
+            notes.append(self.summary_remark)
         if self.target.is_by_system:
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
             averaged = f"The items are averaged into {self.n_items} systems."
-            notes.append(averaged + unseen * (self.target.influence is None))
+            notes.append(averaged + unseen * (self.method not in ("raters", "pairs")))
         if self.counts_offset and self.method == "raters":
             notes.append("With no mapping, the floors of MSE and RMSE include that offset.")
         return list(map(Note, [*notes, NO_SPREAD] if self.pcc == 0 else notes))
@@ -99,6 +146,8 @@ class NoiseBounds(Presentable):
     @property
     def table(self) -> pd.DataFrame:
         row = {name: getattr(self, name) for name in (*FIELDS, "n_items", "n_votes")}
+        if self.published:
+            row[f"pcc_{self.published.method}"] = self.published.pcc
         return pd.DataFrame([row], index=pd.Index([self.method], name="method"))
 
     def estimate(self, bound: str) -> Estimate:
@@ -112,20 +161,27 @@ class NoiseBounds(Presentable):
         if bound in ("srcc", "krcc"):
             return self._ranks[bound]
         if bound == "pcc":
-            return ceilings.pcc_estimate(self.target.mos, self.target.noise, self._errors)
-        floor = ceilings.floor_estimate(self.target.noise, self._errors)
+            return self._pcc(self._errors)
+        plausible = self.target.plausible_floors(self.counts_offset)
+        floor = ceilings.floor_estimate(self.target.noise, self._errors, plausible)
         if self.counts_offset and (offset := self.target.offset_variance):
             freedom = self.target.degrees_of_freedom
             floor = ceilings.plus_variance(floor, offset, freedom, self.confidence_level)
         return floor if bound == "mse" else Estimate(*np.sqrt(floor).tolist())
 
+    @property
+    def assumed_pcc_range(self) -> Floats:
+        """The ends that the PCC ceiling's interval would have from its assumptions alone."""
+        return np.array(self._pcc(self._errors._replace(share=0.0))[1:])
+
+    def _pcc(self, errors: ceilings.Uncertainty) -> Estimate:
+        plausible = self.target.plausible_floors(counts_offset=False)
+        return ceilings.pcc_estimate(self.target.mos, self.target.noise, errors, plausible)
+
     @cached_property
     def rated(self) -> Rated:
         """What statistics of pairs and of sources need to know of the items."""
-        sources, column = self.sources, self.test.source_column
-        if sources is None and column and not self.target.is_by_system:
-            sources = self.test.items[column]
-        return Rated.of(self.target, sources)
+        return Rated.of(self.target, self.sources)
 
     def _by_simulation(self, statistic: Statistic) -> Estimate:
         if statistic.name not in self._simulated:
@@ -140,9 +196,9 @@ class NoiseBounds(Presentable):
 
     @cached_property
     def _errors(self) -> ceilings.Uncertainty:
-        target = self.target
+        target, source = self.target, pd.factorize(self.sources)[0]
         return ceilings.uncertainty(
-            target.mos, target.noise_by_origin, target.panel_variance, self.confidence_level
+            target.mos, target.noise_by_origin, source, target.panel_variance, self.confidence_level
         )
 
     @cached_property
@@ -158,6 +214,7 @@ def noise_bounds(
     method: str = "auto",
     *,
     borrow: Borrowed | None = None,
+    groups: ByItem | None = None,
     system: ByItem | None = None,
     confidence_level: float = 0.95,
     rng: Seed = 0,
@@ -169,10 +226,14 @@ def noise_bounds(
     test
         The result of :func:`~mosbounds.read_votes`.
     method
-        pairs, raters, data, binovotes or borrowed. ``auto`` takes the first that the data allow.
+        pairs, raters, summary, data, binovotes or borrowed. ``auto`` takes the first that the data
+        allow. The last three give Pieper and Voran's own values.
     borrow
         For the borrowed method: a vote variance, a function of MOS, another test, or the name of a
         known one. The default is a curve fitted to public lab tests.
+    groups
+        Each item's source, which the intervals draw anew: a column, a Series by item, or
+        ``"none"``. By default, a column such as src or scene, if there is one.
     system
         A column, or a Series by item, by which to average the items first.
     confidence_level
@@ -198,19 +259,21 @@ def noise_bounds(
     """
     require_test(test)
     test = test.without_references()
-    return _bounds(test, target_of(test, method, borrow, system), confidence_level, rng)
+    target, sources = target_of(test, method, borrow, system), known_sources(test, groups, system)
+    return _bounds(target, sources, confidence_level, rng)
 
 
-def _bounds(test: SubjectiveTest, target: Target, level: float, rng: Seed) -> NoiseBounds:
+def _bounds(target: Target, sources: pd.Series, level: float, rng: Seed) -> NoiseBounds:
     check_confidence(level)
-    return NoiseBounds(test, target, level, int(np.random.default_rng(rng).integers(2**63)))
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    return NoiseBounds(target.test, target, level, seed, sources)
 
 
 def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
     """NaN throughout, if the test tells nothing of its noise."""
-    bounds = _bounds(test, options.target(test), options.confidence_level, options.rng)
-    is_unmapped = options.mapping == NO_MAPPING
-    bounds = replace(bounds, counts_offset=is_unmapped, sources=options.sources(test))
+    target, sources = options.target(test), options.sources(test)
+    bounds = _bounds(target, sources, options.confidence_level, options.rng)
+    bounds = replace(bounds, counts_offset=options.mapping == NO_MAPPING)
     for name in options.asked:
         require_needs(STATISTICS[name], bounds.target, bounds.rated)
     return bounds
@@ -222,6 +285,7 @@ def bounds_table(
     by: ByItem | None = None,
     method: str | None = None,
     borrow: Borrowed | None = None,
+    groups: ByItem | None = None,
     system: ByItem | None = None,
     confidence_level: float = 0.95,
     rng: Seed = 0,
@@ -236,7 +300,7 @@ def bounds_table(
         A column, or a Series by item, that splits the items into subsets.
     method
         Only this one.
-    borrow, system, confidence_level, rng
+    borrow, groups, system, confidence_level, rng
         As in :func:`noise_bounds`.
 
     Returns
@@ -256,13 +320,18 @@ def bounds_table(
     """
     require_test(test)
     test = test.without_references()
-    bound = partial(noise_bounds, system=system, confidence_level=confidence_level, rng=rng)
+    if system is None:  # by the items' names, so that they serve any subset
+        groups = known_sources(test, groups, None)
+    bound = partial(
+        noise_bounds, groups=groups, system=system, confidence_level=confidence_level, rng=rng
+    )
 
     def rows(part: SubjectiveTest, methods: list[str]) -> pd.DataFrame:
         found = [
             bound(part, x, borrow=borrow if x in ("borrowed", "auto") else None) for x in methods
         ]
-        return pd.concat([each.table.assign(note="" if each.pcc else NO_SPREAD) for each in found])
+        table = pd.concat([each.table.assign(note="" if each.pcc else NO_SPREAD) for each in found])
+        return table.loc[~table.index.duplicated(), [*FIELDS, "n_items", "n_votes", "note"]]
 
     if by is None:
         return rows(test, [method] if method else applicable_methods(test) or ["auto"])

@@ -49,6 +49,9 @@ class VoteOptions(PairOptions):
     ] = False
     levels: Annotated[float | None, _votes("Effective levels of the scale.", "N")] = None
     best: Annotated[Text, _votes("The scale's best end, as for a DMOS.", "high|low")] = None
+    panel: Annotated[
+        Text, _votes("Without raters' names: did one panel rate all items?", "shared|separate")
+    ] = None
     items: Annotated[Path | None, _votes("A table of item attributes to join.", "TABLE")] = None
     layout: Annotated[Text, _votes("wide, long, lists, histogram or summary.", "NAME")] = None
     item: Annotated[Texts, _votes("Names the item; repeat for several.")] = None

@@ -26,3 +26,6 @@ N_SHARED_DRAWS = 500
 # A rater's taste for a source moves all its clips alike, and only the raters' own votes can show
 # that. It is this share of a vote's variance, or a little less, in public lab tests.
 TASTE_FOR_SOURCE = 0.1
+# A DMOS is the difference of two votes that are about equally noisy, and a source's items all
+# have the same vote on their hidden reference. In public lab tests the share is 0.4 to 0.7.
+REFERENCE_SHARE = 0.5

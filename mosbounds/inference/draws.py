@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from mosbounds.base import Floats, Ints, chunks, track
-from mosbounds.inference.constants import N_PANELS, TASTE_FOR_SOURCE
+from mosbounds.inference.constants import N_PANELS, REFERENCE_SHARE, TASTE_FOR_SOURCE
 from mosbounds.inference.design import Design
 from mosbounds.inference.intervals import INTERVALS, Calibrated
 from mosbounds.inference.options import Options
@@ -31,13 +32,13 @@ class Draws:
 
     ``panels`` holds the chosen ``statistic``, up to a constant for each candidate. ``optimism`` is
     how much higher the log of each one's squared error would be on new items. Where raters are not
-    known, ``panels_with_taste`` also has their usual taste for each source. ``run_noise`` is by
-    statistic.
+    known, ``other_panels`` are drawn under the other plausible share of noise that is common to a
+    source. ``run_noise`` is by statistic.
     """
 
     values: xr.DataArray
     panels: xr.DataArray
-    panels_with_taste: xr.DataArray
+    other_panels: xr.DataArray
     optimism: Floats
     candidates: Candidates
     target: Target
@@ -53,9 +54,7 @@ class Draws:
     def judged_by(self, statistic: str) -> "Draws":
         """By another of its statistics, which has no noise floor."""
         unknown = self.panels * np.nan
-        return replace(
-            self, statistic=STATISTICS[statistic], panels=unknown, panels_with_taste=unknown
-        )
+        return replace(self, statistic=STATISTICS[statistic], panels=unknown, other_panels=unknown)
 
     def positions(self, names: Sequence[str]) -> Ints:
         """-1 for a name that it lacks. Twins are one, so that rounding never passes for a gain."""
@@ -87,7 +86,7 @@ def draw(
     measured = np.concatenate([candidates.by_column(statistics, target.mos, x) for x in parts])
     labels = {"candidate": candidates.names, "statistic": names}
     values = xr.DataArray(runs.mean(measured, 1), labels, ("resample", *labels))
-    panels, with_taste = _panels(candidates, chosen, target, design, rng)
+    panels, other_panels = _panels(candidates, chosen, target, design, rng)
     optimism = np.zeros(len(candidates.names))
     worst_rmse = np.inf if candidates.is_unmapped else target.test.scale.span
     if candidates.curves:
@@ -108,7 +107,7 @@ def draw(
         x.name: RunNoise.of(runs, x, measured[..., k], method) for k, x in enumerate(statistics)
     }
     return Draws(
-        values, panels, with_taste, optimism, candidates, target, chosen, method, settings, noise
+        values, panels, other_panels, optimism, candidates, target, chosen, method, settings, noise
     )
 
 
@@ -148,6 +147,16 @@ def fresh_panels(
     return np.vstack(values)[..., 0] / statistic.dose
 
 
+def hidden_source_shares(target: Target) -> list[float]:
+    """Of each item's noise variance, how much its source may share without the test showing it.
+
+    The noise floor takes the first. A verdict on these sources must pass both.
+    """
+    if target.influence is not None:
+        return [0.0]
+    return [REFERENCE_SHARE, 0.0] if target.test.is_published_dmos else [0.0, TASTE_FOR_SOURCE]
+
+
 def _panels(
     candidates: Candidates,
     statistic: Statistic,
@@ -155,18 +164,18 @@ def _panels(
     design: Design,
     rng: np.random.Generator,
 ) -> list[xr.DataArray]:
-    """As the test tells its noise; and with the raters' tastes for sources, where it cannot."""
+    """Under each share of the noise that a source's items may have in common."""
     source = design.group[target.averaging.tocsc().indices]
 
-    def own(size: int) -> Floats:
-        return rng.standard_normal((target.n_noises, size))
+    def normals(share: float, size: int) -> Floats:
+        own = rng.standard_normal((target.n_noises, size))
+        if not share:
+            return own
+        common = rng.standard_normal((design.n_groups, size))[source[target.independent_noise > 0]]
+        return np.sqrt(1 - share) * own + np.sqrt(share) * common
 
-    def with_taste(size: int) -> Floats:
-        shared = rng.standard_normal((design.n_groups, size))[source[target.independent_noise > 0]]
-        return np.sqrt(1 - TASTE_FOR_SOURCE) * own(size) + np.sqrt(TASTE_FOR_SOURCE) * shared
-
-    hides_taste = target.influence is None and design.n_groups < len(source)
-    kinds = [own, with_taste] if hides_taste else [own]
+    shares = hidden_source_shares(target) if design.n_groups < len(source) else [0.0]
+    kinds = [partial(normals, share) for share in shares]
     drawn = [fresh_panels(candidates, statistic, target, x, N_PANELS, len(source)) for x in kinds]
     return [xr.DataArray(drawn[i], dims=("panel", "candidate")) for i in (0, -1)]
 

@@ -55,10 +55,10 @@ def _contrast(draws: Draws, first: Ints, second: Ints) -> Contrast:
 
 
 def _vote_noise(draws: Draws, first: Ints, second: Ints) -> Floats:
-    """The gain's standard deviation over fresh panels, and what unseen tastes would add."""
-    both = draws.panels.to_numpy(), draws.panels_with_taste.to_numpy()
-    plain, with_taste = ((x[:, first] - x[:, second]).var(axis=0, ddof=1) for x in both)
-    return np.sqrt([plain, np.maximum(with_taste - plain, 0)])
+    """The gain's standard deviation over fresh panels, and what the other ones would add."""
+    both = draws.panels.to_numpy(), draws.other_panels.to_numpy()
+    plain, other = ((x[:, first] - x[:, second]).var(axis=0, ddof=1) for x in both)
+    return np.sqrt([plain, np.maximum(other - plain, 0)])
 
 
 def _mean_noise(

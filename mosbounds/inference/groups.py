@@ -28,9 +28,13 @@ def resolve_factors(
     return [_resolve(test, factor, system) for factor in named_factors(groups)]
 
 
+def known_sources(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
+    """For a ceiling, which asks no question. Where no sources are known, each item is its own."""
+    first = named_factors(groups)[0]
+    return _labels(test, test.source_column if first is None and system is None else first, system)
+
+
 def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
-    """A group label for each item or, with ``system``, for each system."""
-    units = test.items.index.to_series() if system is None else test.attribute(system, "system")
     if groups is None and system is None:
         groups = test.source_column
         if groups is None:
@@ -45,6 +49,18 @@ def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None)
                 f"`source_pattern=`), or {option('groups', 'none')} if every item is "
                 f"independent.{choices}"
             )
+    labels = _labels(test, groups, system)
+    if labels.nunique() < 2:
+        raise InputError(
+            f"All items are in one group ({labels.iloc[0]}), which cannot show that a gain holds "
+            "on new content. Add sources, or set `groups=` to none to judge this one alone."
+        )
+    return labels
+
+
+def _labels(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
+    """A group label for each item or, with ``system``, for each system."""
+    units = test.items.index.to_series() if system is None else test.attribute(system, "system")
     if groups is None or (isinstance(groups, str) and groups.casefold() == "none"):
         labels = units.rename("item" if system is None else units.name)
     else:
@@ -53,11 +69,6 @@ def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None)
     if system is not None and (by_unit.nunique() > 1).any():
         raise InputError("Each system must lie in one group. Leave `groups=` out to use systems.")
     labels = by_unit.first() if system is not None else labels.astype(str)
-    if labels.nunique() < 2:
-        raise InputError(
-            f"All items are in one group ({labels.iloc[0]}), which cannot show that a gain holds "
-            "on new content. Add sources, or set `groups=` to none to judge this one alone."
-        )
     return labels.rename(labels.name or "group")
 
 

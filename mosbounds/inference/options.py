@@ -9,13 +9,14 @@ import pandas as pd
 
 from mosbounds.base import Mask, as_list, require_choice, require_positive
 from mosbounds.base.seeds import recorded_seed, require_resamples
-from mosbounds.inference.groups import named_factors, resolve_factors
+from mosbounds.inference.groups import known_sources, named_factors, resolve_factors
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.statistic import STATISTICS
+from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from mosbounds.votes.target import Borrowed, Target, target_of
+from mosbounds.votes.target import Target, target_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +78,9 @@ class Options:
     def target(self, test: SubjectiveTest) -> Target:
         return target_of(test, self.method, self.borrow, self.system, needs_noise=False)
 
-    def sources(self, test: SubjectiveTest) -> pd.Series | None:
-        """For each item or system, if a statistic needs them; they may not be what is resampled."""
-        if not any("sources" in STATISTICS[name].needs for name in self.asked):
-            return None
-        return resolve_factors(test, self.groups, self.system)[0]
+    def sources(self, test: SubjectiveTest) -> pd.Series:
+        """For each item or system; they may not be what is resampled."""
+        return known_sources(test, self.groups, self.system)
 
     def factors(self, test: SubjectiveTest) -> list[pd.Series]:
         """The labels of what is resampled, for each item or system."""

@@ -1,12 +1,14 @@
 """From per-item noise to ceilings and their intervals."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, stdtrit
+from scipy.special import chdtri, ndtri, stdtrit
 
-from mosbounds.base import Floats
+from mosbounds.base import Floats, Ints
 from mosbounds.noise.floors import pcc_ceiling
+from mosbounds.noise.summary_floor import Correction
 
 _MARGIN = 1.1  # without it, coverage falls to about 91% where quality is skewed
 # With three or four items these would overflow a float; the interval is all there is long before.
@@ -20,31 +22,64 @@ class Estimate(NamedTuple):
 
 
 class Uncertainty(NamedTuple):
-    """Standard errors of log(floor) and of log(floor / Var(MOS)), and the t multiplier."""
+    """Half-widths of log(floor) and of log(floor / Var(MOS)), at ``level``.
+
+    ``multiplier`` is Student's, for other errors that the same items or sources show.
+    """
 
     floor: float
     share: float
     multiplier: float
+    level: float
 
 
-def uncertainty(mos: Floats, noise: Floats, panel_variance: float, level: float) -> Uncertainty:
-    """A jackknife over items, plus the floor's variance between panels."""
-    n = len(mos)
-    multiplier = float(stdtrit(n - 1, (1 + level) / 2))
-    squares = (mos - mos.mean()) ** 2
-    if noise.sum() <= 0 or squares.sum() <= 0:
-        return Uncertainty(0, 0, multiplier)
-    floors = np.log(np.maximum(1 - noise / noise.sum(), 1e-6))
-    spreads = np.log(np.maximum(1 - squares / squares.sum() * n / (n - 1), 1e-6))
-    variances = (n - 1) * np.var([floors, floors - spreads], axis=1)
+def uncertainty(
+    mos: Floats, noise: Floats, source: Ints, panel_variance: float, level: float
+) -> Uncertainty:
+    """A jackknife over sources, plus the floor's variance between panels.
+
+    A few sources can look alike by luck, so it is never less than the jackknife over items.
+    """
+    by_item, by_source = (
+        _jackknife(mos, noise, group, panel_variance, level)
+        for group in (np.arange(len(mos)), source)
+    )
+    floor, share, multiplier = np.maximum(by_item, by_source).tolist()
+    return Uncertainty(floor, share, multiplier, level)
+
+
+def _jackknife(
+    mos: Floats, noise: Floats, group: Ints, panel_variance: float, level: float
+) -> Floats:
+    n_groups, centred = group.max() + 1, mos - mos.mean()
+    n_left = len(mos) - np.bincount(group)
+    if n_left.min() < 2:
+        return np.zeros(3)
+    multiplier = min(stdtrit(n_groups - 1, (1 + level) / 2) * _MARGIN, _LARGEST_MULTIPLIER)
+    if noise.sum() <= 0 or not centred.any():
+        return np.array([0, 0, multiplier])
+
+    def sums_left(values: Floats) -> Floats:
+        return values.sum() - np.bincount(group, values)
+
+    floors = sums_left(noise) / n_left / noise.mean()
+    spreads = (sums_left(centred**2) - sums_left(centred) ** 2 / n_left) / (n_left - 1) / mos.var()
+    floors, spreads = np.log(np.maximum([floors, spreads], 1e-6))
+    variances = (n_groups - 1) * np.var([floors, floors - spreads], axis=1)
     errors = np.sqrt(variances + panel_variance / noise.mean() ** 2)
-    floor, share = np.minimum(errors, _LARGEST_ERROR)
-    return Uncertainty(floor, share, min(multiplier * _MARGIN, _LARGEST_MULTIPLIER))
+    return np.append(multiplier * np.minimum(errors, _LARGEST_ERROR), multiplier)
 
 
-def floor_estimate(noise: Floats, errors: Uncertainty) -> Estimate:
-    floor, factor = max(float(noise.mean()), 0.0), float(np.exp(errors.multiplier * errors.floor))
-    return Estimate(floor, floor / factor, floor * factor)
+def floor_factors(half_width: float, level: float, plausible: Sequence[Correction]) -> Floats:
+    """On a floor: for its best estimate, and for the ends of an interval that spans them all."""
+    factors, log_sds = np.transpose(plausible)
+    spans = np.exp(np.hypot(half_width, ndtri((1 + level) / 2) * log_sds))
+    return np.array([factors[0], np.min(factors / spans), np.max(factors * spans)])
+
+
+def floor_estimate(noise: Floats, errors: Uncertainty, plausible: Sequence[Correction]) -> Estimate:
+    factors = floor_factors(errors.floor, errors.level, plausible)
+    return Estimate(*(max(noise.mean(), 0) * factors).tolist())
 
 
 def plus_variance(floor: Estimate, variance: float, freedom: float, level: float) -> Estimate:
@@ -54,8 +89,11 @@ def plus_variance(floor: Estimate, variance: float, freedom: float, level: float
     return Estimate(total := floor.value + variance, total - below, total + above)
 
 
-def pcc_estimate(mos: Floats, noise: Floats, errors: Uncertainty) -> Estimate:
-    factors = np.exp(errors.multiplier * errors.share * np.array([0, 1, -1]))
+def pcc_estimate(
+    mos: Floats, noise: Floats, errors: Uncertainty, plausible: Sequence[Correction]
+) -> Estimate:
+    best, least, most = floor_factors(errors.share, errors.level, plausible)
+    factors = np.array([best, most, least])
     spread = mos.var(ddof=1) if np.ptp(mos) else 0.0
     return Estimate(*pcc_ceiling(noise.mean() * factors, spread).tolist())
 

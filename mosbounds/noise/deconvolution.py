@@ -24,6 +24,7 @@ _END_TOLERANCE = 0.1  # of the scale
 _LEVEL_TOLERANCE = 0.7  # standard errors of a MOS, for the panel's common offset
 _ROUNDING = 0.0013  # of the scale: that of a five-point MOS with two decimals
 _NEGLIGIBLE_WEIGHT = 0.005
+_TIE_ERROR = 0.085  # where all the items tie; chosen for coverage with two votes each
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,12 @@ class TrueQualities:
     mixtures: list[Mixture]
     weights: Floats
 
+    @property
+    def tie_error(self) -> float:
+        """A ceiling's standard error in Fisher z, from not knowing just which items tie."""
+        tied_share = self.weights @ [mixture.tied.sum() for mixture in self.mixtures]
+        return _TIE_ERROR * float(np.sqrt(tied_share))
+
     def posterior(self, mixture: Mixture) -> Floats:
         """Observation by cell."""
         joint = self.likelihood * (mixture.untied + mixture.tied)
@@ -48,8 +55,8 @@ class TrueQualities:
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> Floats:
         """Item by draw: qualities that could have given each MOS."""
-        draws = []
-        for mixture, size in zip(self.mixtures, rng.multinomial(n_draws, self.weights), strict=True):
+        draws, sizes = [], rng.multinomial(n_draws, self.weights)
+        for mixture, size in zip(self.mixtures, sizes, strict=True):
             cumulative = np.cumsum(self.posterior(mixture), axis=1)[self.observation]
             cell = np.array([np.searchsorted(row[:-1], rng.random(size)) for row in cumulative])
             is_tied = rng.random(cell.shape) < mixture.chance_of_tie[cell]
@@ -80,7 +87,8 @@ def deconvolve(mos: Floats, n_votes: Floats, pcc: float, scale: Scale) -> TrueQu
     # The votes' variance depends on the qualities, and they on it, so the two are fitted in turn.
     binned = _distinct(mos.round(3), n_votes)[0]
     per_vote = binned.n_items / binned.n_votes / len(mos)
-    floor_weights = np.bincount(np.searchsorted(edges[1:-1], binned.mos), per_vote, _GRID_CELLS)
+    cell = np.searchsorted(edges[1:-1], binned.mos)
+    floor_weights = np.bincount(cell, per_vote, _GRID_CELLS).astype(float)
     for _ in range(2):
         model = MosLikelihood.with_floor(floor, n_levels, qualities, floor_weights)
         likelihood = model(binned.mos, binned.n_votes)

@@ -104,7 +104,7 @@ def fit_mixtures(
     return [
         Mixture(
             untied=components @ weights[k],
-            tied=np.bincount(cell, shares * in_model[k], len(qualities)),
+            tied=np.bincount(cell, shares * in_model[k], len(qualities)).astype(float),
             penalised_log_likelihood=log_likelihood[k] - density.penalty - own.penalty,
         )
         for k, (density, own) in enumerate(models)

@@ -50,7 +50,7 @@ class MosLikelihood:
         from scipy.optimize import brentq
 
         def excess(power: float) -> float:
-            return cls.of_power(power, n_levels, qualities).vote_variance @ weights - floor
+            return float(cls.of_power(power, n_levels, qualities).vote_variance @ weights) - floor
 
         if n_levels == 2 or excess(1) <= 0:
             power = 1.0
@@ -59,7 +59,7 @@ class MosLikelihood:
         else:
             power = brentq(excess, 1, _HIGHEST_POWER, xtol=0.01)
         fitted = cls.of_power(power, n_levels, qualities)
-        return replace(fitted, dispersion=floor / (fitted.vote_variance @ weights))
+        return replace(fitted, dispersion=floor / float(fitted.vote_variance @ weights))
 
     def __call__(self, mos: Floats, n_votes: Floats) -> Floats:
         """MOS by quality, up to a factor for each MOS."""

@@ -1,4 +1,4 @@
-"""SRCC and KRCC ceilings: what the true qualities are expected to score against the observed MOS."""
+"""SRCC and KRCC ceilings: what true quality is expected to score against the observed MOS."""
 
 from typing import NamedTuple
 
@@ -14,8 +14,6 @@ NAMES = ("srcc", "krcc")
 _MOST_ITEMS = 3000
 # A standard error, in Fisher z, for noise that is not spread over the scale as the model's is.
 _MODEL_ERROR = 0.035
-# And one for the number of items that tie, were that all of them.
-TIE_ERROR = 0.085
 # Rank errors grow as the local density cubed, so an item counts up to threefold.
 _ITEM_WEIGHT = 3
 
@@ -27,6 +25,12 @@ class _Expected(NamedTuple):
     srcc: float
     krcc: float
     influence: Floats
+    tied_share: float
+
+    def moved_to(self, pcc: float, name: str) -> float:
+        """The mixture's PCC is not quite the ceiling, and its untied ranks are off likewise."""
+        value = getattr(self, name)
+        return value + (1 - self.tied_share) * (follow_pcc(name, value, self.pcc, pcc) - value)
 
 
 def rank_estimates(
@@ -38,17 +42,14 @@ def rank_estimates(
     if pcc.value == 1 or pcc.high == 0:
         return dict.fromkeys(NAMES, pcc)
     values, weights, shape_error = np.zeros((len(NAMES), 1)), np.ones(1), 0.0
-    tied_share = 0.0
+    tie_error = 0.0
     if pcc.value > 0:
         kept = evenly_spaced(mos, _MOST_ITEMS)
         qualities = deconvolve(mos[kept], n_votes[kept], pcc.value, scale)
         expected, weights = [_expected(qualities, x) for x in qualities.mixtures], qualities.weights
-        # A mixture's own PCC is not quite the ceiling, and its ranks are off in the same way.
-        values = np.array(
-            [[follow_pcc(k, getattr(x, k), x.pcc, pcc.value) for x in expected] for k in NAMES]
-        )
+        values = np.array([[x.moved_to(pcc.value, name) for x in expected] for name in NAMES])
         influence = (weights @ [x.influence for x in expected])[qualities.observation]
-        tied_share = weights @ [x.tied.sum() for x in qualities.mixtures]
+        tie_error = qualities.tie_error
         slope = max(1 - (values[0] @ weights) ** 2, 1e-9)
         shape_error = _ITEM_WEIGHT * influence.std() / np.sqrt(len(mos)) / slope
 
@@ -59,7 +60,7 @@ def rank_estimates(
     for name, by_mixture in zip(NAMES, values, strict=True):
         value = float(by_mixture @ weights)
         half_widths = fisher_z(follow_pcc(name, value, pcc.value, pcc_ends)) - fisher_z(value)
-        half_widths = np.hypot(half_widths, multiplier * TIE_ERROR * np.sqrt(tied_share))
+        half_widths = np.hypot(half_widths, multiplier * tie_error)
         extremes = np.array([by_mixture.min(), by_mixture.max()])
         ends = np.tanh(fisher_z(extremes) + outward * half_widths)
         estimates[name] = Estimate(value, *np.maximum(ends, 0).tolist())
@@ -95,7 +96,8 @@ def _expected(qualities: TrueQualities, mixture: Mixture) -> _Expected:
     x, y = distinct - by_mos @ distinct / n, middles - by_cell @ middles / n
     variance_of_mean = n_items @ (posterior @ y**2 - (posterior @ y) ** 2) / n**2
     spread = max(by_cell @ y**2 - n * variance_of_mean, 1e-200)
-    return _Expected(x @ table @ y / np.sqrt(by_mos @ x**2 * spread), srcc, krcc, influence)
+    pcc = x @ table @ y / np.sqrt(by_mos @ x**2 * spread)
+    return _Expected(pcc, srcc, krcc, influence, mixture.tied.sum())
 
 
 def _below_less_above(counts: Floats) -> Floats:

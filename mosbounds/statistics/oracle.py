@@ -1,5 +1,7 @@
 """Ceilings that no formula gives: what plausible true qualities score against the votes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -16,6 +18,7 @@ from mosbounds.votes.target import Target
 _MOST_IN_PAIRS, _MOST_IN_SOURCES = 600, 3000  # items
 _PAIRS_TO_SCORE, _FEWEST_DRAWS, _MOST_DRAWS = 2_000_000, 20, 200
 _N_PANELS = 200
+_MOST_BLOCKS, _DRAWS_IN_JACKKNIFE = 20, 8
 
 
 def follow(statistic: Statistic, value: float, pcc: float, other_pcc: Floats) -> Floats:
@@ -28,29 +31,48 @@ def follow(statistic: Statistic, value: float, pcc: float, other_pcc: Floats) ->
 def simulated_ceiling(
     statistic: Statistic, target: Target, rated: Rated, pcc: Estimate, multiplier: float, seed: int
 ) -> Estimate:
-    """The interval adds, to that of the PCC ceiling, how far the draws themselves differ."""
+    """The interval adds, to that of the PCC ceiling, how far the draws and the sources differ."""
+    link = statistic.link
     if pcc.value == 0:
-        chance = statistic.link.chance
-        return Estimate(chance, chance, float(statistic.link.from_z(2 * fisher_z(pcc.high))))
+        return Estimate(link.chance, link.chance, float(link.from_z(2 * fisher_z(pcc.high))))
     rng, is_within = np.random.default_rng(seed), "sources" in statistic.needs
-    kept = _some_sources(rated.source, rng) if is_within else evenly_spaced(target.mos, _MOST_IN_PAIRS)
-    mos, truths = target.mos[kept], target.mos[kept, None]
+    kept = evenly_spaced(target.mos, _MOST_IN_PAIRS)
+    if is_within:
+        kept = _some_sources(rated.source, rng)
+    mos, truths, tie_error = target.mos[kept], target.mos[kept, None], 0.0
     if pcc.value < 1:
         n_votes = np.nan_to_num(target.n_votes[kept], nan=1)
+        qualities = deconvolve(mos, n_votes, pcc.value, target.test.scale)
         n_draws = np.clip(2 * _PAIRS_TO_SCORE // len(mos) ** 2, _FEWEST_DRAWS, _MOST_DRAWS)
-        truths = deconvolve(mos, n_votes, pcc.value, target.test.scale).draw(n_draws, rng)
-    draws = statistic(Sample(truths, truths, mos, Weights.whole(len(mos)), rated=rated[kept]))[0]
+        truths, tie_error = qualities.draw(n_draws, rng), qualities.tie_error
+    sample = Sample(truths, truths, mos, Weights.whole(len(mos)), rated=rated[kept])
+    draws = statistic(sample)[0]
     value = float(draws.mean())
     if is_within and pcc.value < 1:
         shifts = target.panel_shifts(rng.standard_normal((target.n_noises, _N_PANELS))).T[kept]
         value = _for_sources(value, mos, truths, shifts, rated.source[kept])
-    z = statistic.link.to_z(statistic.link.inside(draws, statistic.step(len(mos))))
-    own = multiplier * z.std() * np.sqrt(len(mos) / len(target.mos))
-    reach = np.hypot(fisher_z(np.array(pcc[1:])) - fisher_z(pcc.value), own)
-    link, step = statistic.link, statistic.step(len(target.mos))
-    ends = link.from_z(link.to_z(link.inside(np.array(value), step)) + reach * [-1, 1])
+
+    by_draws = link.to_z(link.inside(draws, statistic.step(len(mos)))).var()
+    variance = (by_draws + _variance_over_sources(statistic, sample, rng)) * len(mos)
+    own = multiplier * np.sqrt(variance / len(target.mos) + tie_error**2)
+    half_widths = np.hypot(fisher_z(np.array(pcc[1:])) - fisher_z(pcc.value), own)
+    step = statistic.step(len(target.mos))
+    ends = link.from_z(link.to_z(link.inside(np.array(value), step)) + half_widths * [-1, 1])
     low, high = np.clip(ends + step * np.array([-1, 1]), link.chance, 1).tolist()
     return Estimate(value, min(low, value), max(high, value))
+
+
+def _variance_over_sources(statistic: Statistic, sample: Sample, rng: np.random.Generator) -> float:
+    """In z, by a jackknife over blocks of sources, for the mean of some of the draws."""
+    source = pd.factorize(sample.facts.source)[0]
+    block = (rng.permutation(source.max() + 1) % _MOST_BLOCKS)[source]
+    if (n_blocks := block.max() + 1) < 2:
+        return 0.0
+    left_out = Weights(block, 1 - np.eye(n_blocks, dtype=np.uint8))
+    some = sample.scores[:, rng.permutation(sample.scores.shape[1])[:_DRAWS_IN_JACKKNIFE]]
+    values = statistic(replace(sample, scores=some, predicted=some, weights=left_out)).mean(axis=1)
+    values = statistic.link.inside(values[np.isfinite(values)], statistic.step(len(source)))
+    return float(statistic.link.to_z(values).var() * (n_blocks - 1)) if len(values) else 0.0
 
 
 def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:
@@ -60,14 +82,22 @@ def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:
 
 
 def _for_sources(value: float, mos: Floats, truths: Floats, shifts: Floats, source: Ints) -> float:
-    """The truths were drawn without regard to sources, within which quality may vary much less."""
+    """The truths were drawn without regard to sources, within which quality may vary much less.
 
-    def centred(values: Floats) -> Floats:
-        return values - pd.DataFrame(values).groupby(source).transform("mean").to_numpy()
+    So the PCC ceiling may fall further within sources than the truths' own PCC does.
+    """
 
-    y, x = centred(mos[:, None]), centred(truths)
-    reached = np.mean(
-        (x * y).sum(axis=0) / np.maximum(np.sqrt((x * x).sum(axis=0) * (y * y).sum()), 1e-100)
-    )
-    possible = pcc_ceiling(float(np.mean(centred(shifts) ** 2)), float(np.mean(y * y)))
-    return float(follow_pcc("srcc", value, reached, possible))
+    def excess(group: Ints) -> tuple[float, Floats]:
+        """The truths' PCC within these groups, and its excess in z over the ceiling there."""
+
+        def centred(values: Floats) -> Floats:
+            return values - pd.DataFrame(values).groupby(group).transform("mean").to_numpy()
+
+        y, x = centred(mos[:, None]), centred(truths)
+        norms = np.maximum(np.sqrt((x * x).sum(axis=0) * (y * y).sum()), 1e-100)
+        reached = float(np.mean((x * y).sum(axis=0) / norms))
+        possible = pcc_ceiling(float(np.mean(centred(shifts) ** 2)), float(np.mean(y * y)))
+        return reached, fisher_z(reached) - fisher_z(possible)
+
+    (reached, within), (_, overall) = excess(source), excess(np.zeros_like(source))
+    return float(follow_pcc("srcc", value, reached, np.tanh(fisher_z(reached) - within + overall)))

@@ -6,12 +6,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from mosbounds.base import InputError, Mask, listing
 from mosbounds.noise.scale import Scale
 from mosbounds.tables.items import CONTENT_NAMES
-from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
-from mosbounds.votes.target import target_of
+from mosbounds.votes.noise_methods import choose_method, has_own_spread, known_noise
+from mosbounds.votes.subjective_test import (
+    ByItem,
+    HiddenReferences,
+    Influence,
+    SubjectiveTest,
+    require_test,
+)
 
 Reference: TypeAlias = str | pd.Series | Collection[str]  # a true/false column, or items' names
 _TRUE, _FALSE = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
@@ -54,7 +61,11 @@ def dmos(
     {'a': 3.5}
     """
     require_test(test)
-    partner = _references(test, reference, source)
+    usual = [*test.columns_called(CONTENT_NAMES), "src"][0]
+    sources = test.attribute(usual if source is None else source, "source")
+    partner = _references(test, reference, sources)
+    if test.source_column is None:  # they share a reference's noise, so intervals need them
+        test = replace(test, items=test.items.assign(src=sources))
     test.scale.require_ends()
     low, high, levels = test.scale
     scale = Scale(low, high + (high - low), 2 * levels - 1)
@@ -71,7 +82,12 @@ def dmos(
         anchor = np.where(np.isnan(anchor), references.map(mos), anchor)
         test = test.with_votes(votes.assign(vote=votes["vote"] - anchor + high), note)
         return replace(test, **changes)
-    noise = pd.Series(target_of(test).noise, test.items.index).clip(lower=0)
+    choose_method(test, "auto", None)  # says what is missing, if the noise is not known
+    noise = pd.Series(known_noise(test), test.items.index).clip(lower=0)
+    cells = np.arange(len(partner)), pd.factorize(partner)[0]
+    by_reference = sparse.csr_array((np.sqrt(partner.map(noise).to_numpy()), cells))
+    influence = Influence(partner.index, pd.Index([]), by_reference)
+    changes["hidden_references"] = HiddenReferences(influence, has_own_spread(test))
     items = test.items.loc[partner.index].assign(
         mos=mos - partner.map(mos) + high, mos_var=noise + partner.map(noise), vote_var=np.nan
     )
@@ -91,11 +107,9 @@ def reference_flags(test: SubjectiveTest, reference: Reference) -> Mask:
     return test.items.index.isin(reference)
 
 
-def _references(test: SubjectiveTest, reference: Reference, source: Any) -> pd.Series:
+def _references(test: SubjectiveTest, reference: Reference, sources: pd.Series) -> pd.Series:
     """The reference's name for each processed item."""
     names, is_reference = test.items.index, reference_flags(test, reference)
-    usual = [*test.columns_called(CONTENT_NAMES), "src"][0]
-    sources = test.attribute(usual if source is None else source, "source")
     counts = pd.Series(is_reference, names).groupby(sources).sum()
     if (counts != 1).any():
         wrong = (f"{name} has {count}" for name, count in counts[counts != 1].items())

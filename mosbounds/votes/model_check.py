@@ -13,8 +13,8 @@ from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.model_fit import fit_model
 from mosbounds.noise.scale import MAX_COUNTED_LEVELS
 from mosbounds.noise.vote_models import VOTE_MODELS
+from mosbounds.votes.noise_methods import variance_points
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
-from mosbounds.votes.target import variance_points
 
 _LEVEL = 0.05
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, require_choice
 from mosbounds.noise.scale import SLIDER_LEVELS, UNBOUNDED, Scale, as_scale
+from mosbounds.noise.summary_floor import PANEL_DESIGNS, SHARED, PanelDesign
 from mosbounds.tables.names import compile_pattern
 from mosbounds.tables.sources import TableSource
 from mosbounds.tables.table import Table
@@ -32,6 +33,7 @@ def read_votes(
     *,
     levels: float | None = None,
     best: str | None = None,
+    panel: str | None = None,
     items: TableSource | None = None,
     layout: str | None = None,
     item: str | Sequence[str] | None = None,
@@ -69,6 +71,10 @@ def read_votes(
         The scale's effective levels: by default one per integer up to 11, and otherwise 7.
     best
         The scale's best end, ``"high"`` or ``"low"``, as a DMOS can run either way.
+    panel
+        Where the raters are not named: ``"shared"`` if one panel rated every item, as in a lab, or
+        ``"separate"`` if each item had other raters, as in a crowd. By default the ceiling takes
+        the likelier, and its interval allows for both.
     items
         A table of item attributes to join.
     layout
@@ -123,6 +129,7 @@ def read_votes(
     require_choice("layout", layout or "wide", READERS)
     require_choice("ci_type", ci_type or "z", ["z", "t"])
     require_choice("best end", best or "high", ["high", "low"])
+    require_choice("panel", panel or SHARED, PANEL_DESIGNS)
     is_level_count_open = levels is None and not isinstance(scale, Scale)
     is_assumed = scale is USUAL_SCALE and levels is None
     scale = UNBOUNDED if scale is None or scale is UNBOUNDED else as_scale(scale, levels)
@@ -142,7 +149,8 @@ def read_votes(
     test, key = READERS[layout or recognise(table, roles)](table, roles)
     if is_level_count_open and scale.levels == 2 and not _is_yes_or_no(test):
         test = replace(test, scale=scale._replace(levels=float(SLIDER_LEVELS)))
-    test = replace(test, name_pattern=pattern)
+    design = PanelDesign(panel, True) if panel else PanelDesign.likelier(test.values("n_votes"))
+    test = replace(test, name_pattern=pattern, panel_design=design)
     if not isinstance(n_votes, str | None) and np.any(test.values("n_votes") != n_votes):
         raise table.error("`n_votes=` contradicts the number of votes here. Leave it out.")
     if items is not None:

@@ -14,11 +14,13 @@ from mosbounds.base import Floats, InputError, Ints, Note, listing, option, requ
 from mosbounds.noise.floors import fill_unknown_variances, largest_variances
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
+from mosbounds.noise.summary_floor import SHARED, PanelDesign
 from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.table import simplify
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
 IS_REFERENCE = "is_anchor"  # the column that flags references which were set to 0
+_USUAL_DESIGN = PanelDesign(SHARED, is_stated=False)
 # A column of the items, or a value for each: by name, or in the items' order.
 ByItem: TypeAlias = str | pd.Series | Mapping[str, object] | Sequence[object] | np.ndarray
 
@@ -32,6 +34,18 @@ class Influence(NamedTuple):
     items: pd.Index
     raters: pd.Index
     matrix: Any
+
+    def among(self, items: pd.Index) -> "Influence":
+        return Influence(items, self.raters, self.matrix[self.items.get_indexer(items)])
+
+
+class HiddenReferences(NamedTuple):
+    """Of a DMOS made from MOS values: how each reference's noise moves its source's items, and
+    whether the test had its own spreads.
+    """
+
+    influence: Influence
+    has_spread: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +75,10 @@ class SubjectiveTest:
     is_named_dmos: bool = False  # so its direction cannot be assumed
     name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
     named_by: str | None = None  # the column that the items' names are, if one is enough
-    influence: Influence | None = None
+    influence: Influence | None = None  # of paired comparisons
+    hidden_references: HiddenReferences | None = None
+    # For a summary. A part of a test keeps that of the whole.
+    panel_design: PanelDesign = _USUAL_DESIGN
 
     def __post_init__(self) -> None:
         self.notes[:] = map(Note, self.notes)
@@ -82,6 +99,11 @@ class SubjectiveTest:
     @property
     def has_raters(self) -> bool:
         return self.votes is not None and "rater" in self.votes
+
+    @property
+    def is_published_dmos(self) -> bool:
+        """A DMOS that came as such, so that its references' own noise is not known."""
+        return self.is_named_dmos and not self.is_differential
 
     @property
     def source_column(self) -> str | None:

@@ -6,7 +6,7 @@ Each five-point lab test with whole votes counts equally.
 import numpy as np
 
 from mosbounds.noise.variance_curve import VarianceCurve
-from mosbounds.votes.target import variance_points
+from mosbounds.votes.noise_methods import variance_points
 from tests import real_data
 
 

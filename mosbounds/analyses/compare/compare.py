@@ -21,8 +21,8 @@ from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.votes.bare import TestLike
+from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from mosbounds.votes.target import Borrowed
 from pooling.scores import Scores
 
 

@@ -93,7 +93,7 @@ class Comparison(Ranking):
         """One row per predictor, best first, unrounded."""
         parts = {x: self.draws.interval(x) for x in self.draws.values.indexes["statistic"]}
         parts["of_ceiling"] = share_of_ceiling(
-            self.draws, parts[self.correlation][1:], self._ceiling
+            self.draws, parts[self.correlation][1:], self._ceiling, self.bounds
         )
         columns = {name + end: parts[name][i] for name in parts for i, end in enumerate(ENDS)}
         table = pd.DataFrame(columns).join(self._gains[GAIN_COLUMNS])

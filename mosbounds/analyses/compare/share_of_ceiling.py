@@ -18,18 +18,25 @@ from mosbounds.statistics.statistic import Statistic
 def resampled_ceiling(bounds: NoiseBounds, statistic: Statistic, design: Design) -> Floats:
     if not bounds.target.has_noise:
         return np.full(len(design), np.nan)
-    if statistic.ceiling:
-        return np.full(len(design), bounds.estimate(statistic.name).value)
     mos, n = bounds.target.mos, design.sizes
     mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
     pcc = pcc_ceiling(design.means(bounds.target.noise[:, None])[:, 0], mos_var)
+    return _ceiling_at(bounds, statistic, pcc)
+
+
+def _ceiling_at(bounds: NoiseBounds, statistic: Statistic, pcc: Floats) -> Floats:
+    """What the statistic's ceiling would be, were these the PCC ceiling."""
+    if statistic.ceiling:
+        return np.full(len(pcc), bounds.estimate(statistic.name).value)
     if statistic.bound == "pcc":
         return pcc
-    moves = bounds.estimate(statistic.name).value, pcc[0], pcc
+    moves = bounds.estimate(statistic.name).value, bounds.pcc, pcc
     return follow_pcc(statistic.bound, *moves) if statistic.bound else follow(statistic, *moves)
 
 
-def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) -> tuple[Floats, ...]:
+def share_of_ceiling(
+    draws: Draws, ends: tuple[Floats, ...], ceiling: Floats, bounds: NoiseBounds
+) -> tuple[Floats, ...]:
     """The share and its interval, from a correlation and its own. NaN without a ceiling."""
     values, method = draws[draws.statistic.correlation.name], draws.method
     if not ceiling[0] > 0:
@@ -47,5 +54,9 @@ def share_of_ceiling(draws: Draws, ends: tuple[Floats, ...], ceiling: Floats) ->
     own = np.abs(np.array(ends) - values[0])
     joint = own**2 + by_ceiling**2 - 2 * together * own * by_ceiling
     below, above = np.sqrt(np.maximum(joint, 0)) / ceiling[0]
+    # What a summary leaves to be assumed moves the ceiling in no resample.
+    assumed = _ceiling_at(bounds, draws.statistic.correlation, bounds.assumed_pcc_range)
+    highest, lowest = values[0] / np.maximum(assumed, 1e-6)[:, None]
+    below, above = np.hypot(below, share - lowest), np.hypot(above, highest - share)
     limit = np.maximum(np.abs(share), 1)  # no predictor's expected share passes 1
     return share, np.maximum(share - below, -limit), np.minimum(share + above, limit)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mosbounds.analyses.reliability.ratings import Ratings
 from mosbounds.base import Mask
-from mosbounds.votes.target import MIN_ITEMS
+from mosbounds.votes.noise_methods import MIN_ITEMS
 
 _MOST_SPLITS, _FEWEST_SPLITS = 200, 5
 _VOTES_TO_SPLIT = 10_000_000  # over all the splits; the more votes, the less they differ

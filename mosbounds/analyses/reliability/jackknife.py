@@ -8,7 +8,7 @@ import pandas as pd
 from mosbounds.analyses.reliability.coefficients import Agreement
 from mosbounds.base import Floats, Ints, track
 from mosbounds.inference.systems.student import Error, Errors
-from mosbounds.votes.target import MIN_ITEMS
+from mosbounds.votes.noise_methods import MIN_ITEMS
 
 _MOST_BLOCKS, _FEWEST_BLOCKS = 100, 20
 _VOTES_TO_REFIT = 1_000_000  # over the blocks of one factor

@@ -17,8 +17,8 @@ from mosbounds.base.seeds import Seed, recorded_seed
 from mosbounds.inference.groups import CALIBRATED_FROM, resolve_factors
 from mosbounds.noise.scale import check_confidence
 from mosbounds.tables.items import CONTENT_NAMES, SCALE_NAMES
+from mosbounds.votes.noise_methods import MIN_ITEMS
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
-from mosbounds.votes.target import MIN_ITEMS
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -22,8 +22,8 @@ from mosbounds.inference.systems.components import variance_components
 from mosbounds.inference.systems.errors import fit_systems
 from mosbounds.inference.systems.layout import Layout
 from mosbounds.noise.scale import check_confidence
+from mosbounds.votes.noise_methods import known_noise
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
-from mosbounds.votes.target import known_noise
 
 MAX_SYSTEMS = 500
 MAX_LOADINGS = 40_000_000  # systems x (raters + shared contents), eight bytes each

@@ -22,8 +22,8 @@ from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.bare import TestLike, as_test
+from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem
-from mosbounds.votes.target import Borrowed
 from pooling.containers import FramesLike
 from pooling.extras import Series
 from pooling.frames import Frames, Rates

@@ -19,7 +19,7 @@ from mosbounds.report.views.figures import figure
 from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.saved_result import records
-from mosbounds.votes.target import UNKNOWN
+from mosbounds.votes.noise_methods import UNKNOWN
 
 PAIRED_METHOD = (
     "Gains were tested as paired differences in Fisher z (log for errors, log odds for shares of "
