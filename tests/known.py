@@ -1,5 +1,6 @@
 """The figures of ``known_tests``. ``python -m tests.known`` writes them from the public data."""
 
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 import mosbounds
 from mosbounds.noise.known import FIGURES, KnownTest
+from mosbounds.noise.summary_floor import PanelDesign
 from mosbounds.noise.variance_curve import VarianceCurve
 from mosbounds.votes.noise_methods import applicable_methods, variance_points
 from tests import real_data
@@ -16,6 +18,10 @@ from tests.real_data import DATA
 AVT_CROWD = "avt_uhd1_test_1_crowd"
 UHD_1 = "Rao, Göring, Robitza, Feiten and Raake (2019)"
 AVT = "Rao, Göring, Fremerey, Keller and Raake"
+# By credit, since each holds for a test's parts too.
+RAW_VOTES = "These figures describe the mean of the raw votes, not the published MOS."
+NOTES = dict.fromkeys(("Madhusudana et al.", "Duanmu et al."), RAW_VOTES)
+AVT_SOURCE = r"^(.*?)_\d+kbps"
 
 
 @cache
@@ -27,13 +33,15 @@ def _part(path, pattern, column=None):
     """The items whose name, or attribute, matches."""
     test = _file(path)
     labels = test.items[column] if column else test.items.index.to_series()
-    return test.subset(labels.str.contains(pattern))
+    part = test.subset(labels.str.contains(pattern))  # which was a test of its own
+    return replace(part, panel_design=PanelDesign.likelier(part.values("n_votes")))
 
 
 def _counted(table, sd, ci, scale):
     """The vote counts follow from the standard deviation beside its 95% half-width."""
     n_votes = ((1.96 * table[sd] / table[ci]) ** 2).round()
     summary = pd.DataFrame({"mos": table["mos"], "sd": table[sd], "n_votes": n_votes})
+    summary = summary.join(table.filter(["source"]))
     return mosbounds.read_votes(summary.rename_axis("item"), scale)
 
 
@@ -58,10 +66,12 @@ def _named(*parts):
 
 def _tests():
     for number in (1, 2, 4):
-        yield from _family(
-            f"avt_uhd1_test_{number}", "video", UHD_1, f"avt_uhd1/test_{number}/votes.csv"
-        )
-    yield from _family("avt_uhd1_test_1_crowd", "video", UHD_1, "avt_uhd1/test_1/crowd_mos_ci.csv")
+        lab = partial(_file, f"avt_uhd1/test_{number}/votes.csv", source_pattern=AVT_SOURCE)
+        yield f"avt_uhd1_test_{number}", "video", UHD_1, lab
+    crowd = partial(
+        _file, "avt_uhd1/test_1/crowd_mos_ci.csv", source_pattern=AVT_SOURCE, panel="separate"
+    )
+    yield AVT_CROWD, "video", UHD_1, crowd
     for path in sorted(DATA.glob("avt_votes/*.csv")):
         yield from _family(
             f"avt_{path.stem}", "image" if path.stem == "images" else "video", AVT, path
@@ -114,7 +124,7 @@ TESTS = {name: rest for name, *rest in _tests()}
 def figures(name):
     kind, credit, load = TESTS[name]
     bounds = mosbounds.noise_bounds(test := load())
-    row = {"name": name, "kind": kind, "credit": credit}
+    row = {"name": name, "kind": kind, "credit": credit, "note": NOTES.get(credit, "")}
     row |= {x: getattr(bounds, x) for x in KnownTest._fields if hasattr(bounds, x)}
     if test.scale.is_bounded:
         row |= {"scale_low": test.scale.low, "scale_high": test.scale.high}
@@ -129,7 +139,10 @@ def figures(name):
 def docs_table():
     table = mosbounds.known_tests().reset_index()
     cells = {
-        "name": "`" + table["name"] + "`",
+        "name": "`"
+        + table["name"]
+        + "`"
+        + np.where(table["note"] == RAW_VOTES, " (raw votes)", ""),
         "items": table["n_items"],
         "votes": table["n_votes"].map("{:.0f}".format).replace("nan", ""),
         "ceiling": table["pcc"],

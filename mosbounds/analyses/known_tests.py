@@ -17,7 +17,8 @@ def known_tests(name: str | None = None) -> pd.DataFrame:
     -------
     pandas.DataFrame
         By name: items, votes per item (a harmonic mean), the scale, the bounds by the best
-        ``method`` that the test allows, the PCC ceiling by two others, and whom to credit.
+        ``method`` that the test allows, the PCC ceiling by Pieper and Voran's two, whom to credit,
+        and any ``note`` on what the figures describe.
 
     Examples
     --------
@@ -26,4 +27,4 @@ def known_tests(name: str | None = None) -> pd.DataFrame:
     """
     tests = all_known().values() if name is None else [known_test(name)]
     table = pd.DataFrame(tests).set_index("name").drop(columns=["linear", "quadratic"])
-    return table.assign(credit=table.pop("credit")).astype({"n_items": int})
+    return table.assign(credit=table.pop("credit"), note=table.pop("note")).astype({"n_items": int})

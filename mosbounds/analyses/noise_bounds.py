@@ -29,7 +29,7 @@ from mosbounds.votes.target import Target, target_of
 BOUNDS = ("pcc", "srcc", "krcc", "mse", "rmse")
 FIELDS = tuple(name + end for name in BOUNDS for end in ("", "_low", "_high"))
 EXPLANATIONS = {
-    "pairs": "from redrawing the choices, with the errors that conditions of a source share",
+    "pairs": "from the choices, with the errors that conditions of a source share",
     "raters": "from the votes, leaving out the panel's common offset, which any mapping absorbs",
     "summary": "from the table of MOS, corrected by what is typical of public tests",
     "data": "from each item's vote variance, which counts rater bias as noise",
@@ -108,8 +108,9 @@ class NoiseBounds(Presentable):
 
     @property
     def summary_remark(self) -> str:
-        """The paper's value, and what was assumed of the panel."""
-        assert self.published is not None
+        """For the summary method: the paper's value, and what was assumed of the panel."""
+        if self.published is None:
+            return ""
         remark = (
             f"Pieper and Voran's formula ({self.published.method}) gives a PCC ceiling of "
             f"{self.published.pcc:.4f}."
@@ -175,8 +176,9 @@ class NoiseBounds(Presentable):
         return np.array(self._pcc(self._errors._replace(share=0.0))[1:])
 
     def _pcc(self, errors: ceilings.Uncertainty) -> Estimate:
-        plausible = self.target.plausible_floors(counts_offset=False)
-        return ceilings.pcc_estimate(self.target.mos, self.target.noise, errors, plausible)
+        target = self.target
+        plausible = target.plausible_floors(counts_offset=False)
+        return ceilings.pcc_estimate(target.mos, target.noise, target.noise_df, errors, plausible)
 
     @cached_property
     def rated(self) -> Rated:
@@ -186,7 +188,7 @@ class NoiseBounds(Presentable):
     def _by_simulation(self, statistic: Statistic) -> Estimate:
         if statistic.name not in self._simulated:
             require_needs(statistic, self.target, self.rated)
-            known = self.rated, self.estimate("pcc"), self._errors.multiplier, self.seed
+            known = self.rated, self.estimate("pcc"), self.confidence_level, self.seed
             self._simulated[statistic.name] = (
                 statistic.ceiling(self.rated, self.confidence_level)
                 if statistic.ceiling

@@ -14,6 +14,7 @@ from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.statistics.weights import Weights
 from mosbounds.votes.matching import match_items
+from mosbounds.votes.rows import as_rows, centring_matrix
 from mosbounds.votes.subjective_test import SubjectiveTest
 
 NAMES = ("plcc", "srcc", "krcc", "mse", "rmse")
@@ -77,7 +78,10 @@ def score_columns(
     ]:
         raise InputError(f"{gaps[0]} Mend it, or name the others with `predictors=`.")
     systems = None if system is None else test.attribute(system, "system")
-    scored = table.apply(score, mos=test.items["mos"], systems=systems, mapping=mapping)
+    centring = centring_matrix(test)
+    table = pd.DataFrame(as_rows(centring, table.to_numpy(dtype=float)), table.index, table.columns)
+    mos = pd.Series(as_rows(centring, test.values("mos")), test.items.index)
+    scored = table.apply(score, mos=mos, systems=systems, mapping=mapping)
     return scored.T.rename_axis("predictor"), [*test.notes, *given.notes]
 
 

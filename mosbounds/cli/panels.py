@@ -17,6 +17,9 @@ OptionalVotes = Annotated[
     Path | None, typer.Argument(metavar="[VOTES]", help="A table of votes or MOS.")
 ]
 
+Groups = Annotated[
+    Text, flag("Names the source; none if items are independent.", "COLUMN", "--group")
+]
 Rho = Annotated[float | None, flag("Without votes: assume the GSD with this dispersion.")]
 
 
@@ -25,12 +28,13 @@ def bounds(
     out: OutputWithReport,
     votes: OptionalVotes = None,
     method: Annotated[
-        str, flag("raters, data, binovotes, borrowed, pairs; or all.", "NAME")
+        str, flag("raters, summary, data, binovotes, borrowed, pairs; or all.", "NAME")
     ] = "auto",
     borrow: Annotated[
         Text, flag("A vote variance, or another or a known test.", "VARIANCE|VOTES|NAME")
     ] = None,
     by: Annotated[Text, flag("Bounds for each subset.", "COLUMN")] = None,
+    groups: Groups = None,
     system: Annotated[Text, flag("Average items by this.", "COLUMN")] = None,
     check_model: Annotated[
         bool, flag("Compare the votes with BinoVotes and the GSD.", None, "--check-model")
@@ -53,7 +57,9 @@ def bounds(
         for k, x in (("rho", rho), ("mos_mean", mos_mean), ("mos_var", mos_var))
         if x is not None
     }
-    needs_votes = by or system or check_model or method != "auto" or isinstance(borrowed, str)
+    needs_votes = (
+        by or groups or system or check_model or method != "auto" or isinstance(borrowed, str)
+    )
     if known:
         if (
             votes
@@ -76,13 +82,18 @@ def bounds(
             raise InputError("Give a table of votes; or, to plan, only `n_votes=` and `scale=`.")
         out.show(planning_view(n_votes, vote_options.rating_scale, borrowed, **assumed))
         return
-    test = vote_options.read(votes)
+    test = vote_options.read(votes, [groups] if groups else None)
     if check_model:
         out.show(model_check_view(mosbounds.check_vote_model(test)))
         return
     if isinstance(borrowed, str) and (Path(borrowed).exists() or not is_known(borrowed)):
         borrowed = mosbounds.read_votes(borrowed, test.scale, encoding=vote_options.encoding)
-    options = {"borrow": borrowed, "system": system, "confidence_level": confidence_level}
+    options = {
+        "borrow": borrowed,
+        "groups": groups,
+        "system": system,
+        "confidence_level": confidence_level,
+    }
     main = mosbounds.noise_bounds(test, "auto" if method == "all" else method, **options)
     chosen = None if method == "all" else method
     table = (
@@ -112,9 +123,7 @@ def reliability(
     votes: Votes,
     vote_options: VoteOptions,
     out: OutputWithReport,
-    groups: Annotated[
-        Text, flag("Names the source; none if items are independent.", "COLUMN", "--group")
-    ] = None,
+    groups: Groups = None,
     confidence_level: Annotated[float, flag("Of the intervals.", "LEVEL")] = 0.95,
     rng: Annotated[int, flag("Of the random halves.", "N", "--seed")] = 0,
 ) -> None:

@@ -12,7 +12,8 @@ from mosbounds.noise.summary_floor import Correction
 
 _MARGIN = 1.1  # without it, coverage falls to about 91% where quality is skewed
 # With three or four items these would overflow a float; the interval is all there is long before.
-_LARGEST_ERROR, _LARGEST_MULTIPLIER = 20, 30
+_LARGEST_ERROR, _LARGEST_MULTIPLIER = 15, 30
+_FEW_SOURCES = 6
 
 
 class Estimate(NamedTuple):
@@ -24,7 +25,7 @@ class Estimate(NamedTuple):
 class Uncertainty(NamedTuple):
     """Half-widths of log(floor) and of log(floor / Var(MOS)), at ``level``.
 
-    ``multiplier`` is Student's, for other errors that the same items or sources show.
+    ``multiplier`` is Student's, for other errors that the items show.
     """
 
     floor: float
@@ -40,24 +41,31 @@ def uncertainty(
 
     A few sources can look alike by luck, so it is never less than the jackknife over items.
     """
-    by_item, by_source = (
-        _jackknife(mos, noise, group, panel_variance, level)
-        for group in (np.arange(len(mos)), source)
+    by_items = student(len(mos), level)
+    if noise.sum() <= 0 or not np.ptp(mos):
+        return Uncertainty(0, 0, by_items, level)
+    n_sources = source.max() + 1 if source.any() else len(mos)
+    # Under six sources the multiplier soars, which only their own jackknife calls for.
+    multiplier = student(max(n_sources, min(_FEW_SOURCES, len(mos))), level)
+    half_widths = np.maximum(
+        multiplier * _jackknife(mos, noise, np.arange(len(mos))),
+        student(n_sources, level) * _jackknife(mos, noise, source),
     )
-    floor, share, multiplier = np.maximum(by_item, by_source).tolist()
-    return Uncertainty(floor, share, multiplier, level)
+    by_panels = multiplier * min(np.sqrt(panel_variance) / noise.mean(), _LARGEST_ERROR)
+    floor, share = np.hypot(half_widths, by_panels).tolist()
+    return Uncertainty(floor, share, by_items, level)
 
 
-def _jackknife(
-    mos: Floats, noise: Floats, group: Ints, panel_variance: float, level: float
-) -> Floats:
-    n_groups, centred = group.max() + 1, mos - mos.mean()
-    n_left = len(mos) - np.bincount(group)
+def student(n_groups: int, level: float) -> float:
+    """The multiplier of a standard error that so many items or sources show."""
+    return float(min(stdtrit(n_groups - 1, (1 + level) / 2) * _MARGIN, _LARGEST_MULTIPLIER))
+
+
+def _jackknife(mos: Floats, noise: Floats, group: Ints) -> Floats:
+    """The standard errors of log(floor) and of log(floor / Var(MOS))."""
+    centred, n_left = mos - mos.mean(), len(mos) - np.bincount(group)
     if n_left.min() < 2:
-        return np.zeros(3)
-    multiplier = min(stdtrit(n_groups - 1, (1 + level) / 2) * _MARGIN, _LARGEST_MULTIPLIER)
-    if noise.sum() <= 0 or not centred.any():
-        return np.array([0, 0, multiplier])
+        return np.zeros(2)
 
     def sums_left(values: Floats) -> Floats:
         return values.sum() - np.bincount(group, values)
@@ -65,9 +73,8 @@ def _jackknife(
     floors = sums_left(noise) / n_left / noise.mean()
     spreads = (sums_left(centred**2) - sums_left(centred) ** 2 / n_left) / (n_left - 1) / mos.var()
     floors, spreads = np.log(np.maximum([floors, spreads], 1e-6))
-    variances = (n_groups - 1) * np.var([floors, floors - spreads], axis=1)
-    errors = np.sqrt(variances + panel_variance / noise.mean() ** 2)
-    return np.append(multiplier * np.minimum(errors, _LARGEST_ERROR), multiplier)
+    variances = (len(n_left) - 1) * np.var([floors, floors - spreads], axis=1)
+    return np.minimum(np.sqrt(variances), _LARGEST_ERROR)
 
 
 def floor_factors(half_width: float, level: float, plausible: Sequence[Correction]) -> Floats:
@@ -90,12 +97,16 @@ def plus_variance(floor: Estimate, variance: float, freedom: float, level: float
 
 
 def pcc_estimate(
-    mos: Floats, noise: Floats, errors: Uncertainty, plausible: Sequence[Correction]
+    mos: Floats,
+    noise: Floats,
+    noise_df: float,
+    errors: Uncertainty,
+    plausible: Sequence[Correction],
 ) -> Estimate:
     best, least, most = floor_factors(errors.share, errors.level, plausible)
     factors = np.array([best, most, least])
     spread = mos.var(ddof=1) if np.ptp(mos) else 0.0
-    return Estimate(*pcc_ceiling(noise.mean() * factors, spread).tolist())
+    return Estimate(*pcc_ceiling(noise.mean() * factors, spread, noise_df).tolist())
 
 
 def fisher_z(correlation: Floats | float) -> Floats:

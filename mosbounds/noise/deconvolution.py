@@ -23,6 +23,7 @@ _KNOT_PENALTY, _END_PENALTY, _EQUAL_LEVELS_PENALTY, _FREE_LEVELS_PENALTY = 1.25,
 _END_TOLERANCE = 0.1  # of the scale
 _LEVEL_TOLERANCE = 0.7  # standard errors of a MOS, for the panel's common offset
 _ROUNDING = 0.0013  # of the scale: that of a five-point MOS with two decimals
+_PILE = 0.05  # of the items
 _NEGLIGIBLE_WEIGHT = 0.005
 _TIE_ERROR = 0.085  # where all the items tie; chosen for coverage with two votes each
 
@@ -73,10 +74,7 @@ def evenly_spaced(mos: Floats, most: int) -> Ints:
 
 def deconvolve(mos: Floats, n_votes: Floats, pcc: float, scale: Scale) -> TrueQualities:
     """For a test whose PCC ceiling is ``pcc``, above 0 and below 1."""
-    if scale.is_bounded:
-        mos = np.clip((mos - scale.low) / scale.span, 0, 1)
-    else:  # the middle fifth of a scale, where the noise is even
-        mos = 0.4 + 0.2 * (mos - mos.min()) / np.ptp(mos)
+    mos = _as_shares(mos, scale)
     floor = max(mos.var(ddof=1) * (1 - pcc**2), 1e-12)
     edges = _cell_edges(mos, pcc, floor)
     qualities = (edges[1:] + edges[:-1]) / 2
@@ -110,6 +108,19 @@ def deconvolve(mos: Floats, n_votes: Floats, pcc: float, scale: Scale) -> TrueQu
         mixtures=[mixtures[k] for k in kept],
         weights=weights[kept] / weights[kept].sum(),
     )
+
+
+def _as_shares(mos: Floats, scale: Scale) -> Floats:
+    """Where the scale has no stated ends, they are put far off, so that the noise is even.
+
+    But an extreme value on which items pile up is itself an end.
+    """
+    low, high = scale.low, scale.high
+    if not scale.is_bounded:
+        extremes = np.array([mos.min(), mos.max()])
+        is_pile = np.sum(mos == extremes[:, None], axis=1) > max(_PILE * len(mos), 2)
+        low, high = extremes + np.array([-2, 2]) * np.ptp(mos) * ~is_pile
+    return np.clip((mos - low) / (high - low), 0, 1)
 
 
 def _distinct(mos: Floats, n_votes: Floats) -> tuple[Observed, Ints]:

@@ -71,6 +71,9 @@ def pcc_bound(
 ) -> float | Floats:
     """The Pearson correlation with MOS that a perfect predictor is expected to reach.
 
+    By default true quality is uniform over the scale. Most real tests span less, and so have a
+    lower ceiling: see :func:`known_tests`.
+
     Parameters
     ----------
     n_votes
@@ -215,8 +218,17 @@ def votes_needed(
     )
     if pcc is not None and quality_var <= 0:
         raise InputError("The items do not differ in quality, so no panel reaches that ceiling.")
-    floor = quality_var * (target**-2 - 1) if pcc is not None else target ** (1 + (mse is None))
-    return _plain(np.clip(np.ceil(noise / floor * (1 - 1e-12)), 1, 1e18).astype(np.int64))
+    bound = "pcc" if pcc is not None else "mse" if mse is not None else "rmse"
+    return _plain(votes_for(bound, target, noise, quality_var))
+
+
+def votes_for(bound: str, target: Any, vote_var: Any, quality_var: Any) -> Ints:
+    """Per item, to reach this value of pcc, mse or rmse."""
+    if bound == "pcc":
+        floor = quality_var * (target**-2 - 1)
+    else:
+        floor = target**2 if bound == "rmse" else target
+    return np.clip(np.ceil(vote_var / floor * (1 - 1e-12)), 1, 1e18).astype(np.int64)
 
 
 def _measured(pilot: Any) -> tuple[Any, float]:

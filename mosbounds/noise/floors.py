@@ -43,7 +43,12 @@ def fill_unknown_variances(variance: Floats, largest: Floats | None = None) -> F
     return np.where(is_known, variance, share * largest)
 
 
-def pcc_ceiling(floor: Floats | float, mos_var: Floats | float) -> Floats:
-    """0 where the noise accounts for all of the spread."""
+def pcc_ceiling(floor: Floats | float, mos_var: Floats | float, noise_df: float = np.inf) -> Floats:
+    """0 where the noise accounts for all of the spread.
+
+    Noise with few degrees of freedom makes ``mos_var`` erratic, and so its reciprocal too large on
+    average, by its squared relative error.
+    """
     share = np.maximum(floor, 0) / np.maximum(mos_var, 1e-200)
+    share = share / (1 + 2 * (1 - np.maximum(1 - share, 0) ** 2) / noise_df)
     return np.sqrt(np.where((share < 1) & (np.asarray(mos_var) > 0), 1 - share, 0.0))

@@ -5,7 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mosbounds.base import require_choice
+import numpy as np
+
+from mosbounds.base import Floats, require_choice
 
 FIGURES = Path(__file__).with_name("known_tests.csv")
 
@@ -17,6 +19,7 @@ class KnownTest(NamedTuple):
     kind: str
     method: str
     credit: str
+    note: str
     n_items: float
     n_votes: float
     scale_low: float
@@ -40,7 +43,17 @@ class KnownTest(NamedTuple):
 def all_known() -> dict[str, KnownTest]:
     with FIGURES.open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file))[1:]
-    return {x[0]: KnownTest._make([*x[:4], *(float(v or "nan") for v in x[4:])]) for x in rows}
+    return {x[0]: KnownTest._make([*x[:5], *(float(v or "nan") for v in x[5:])]) for x in rows}
+
+
+def rated_tests(span: float) -> tuple[Floats, Floats]:
+    """One vote's noise variance and that of true quality, in each known test that tells both.
+
+    They are rescaled to a rating scale of this span.
+    """
+    tests = [x for x in all_known().values() if np.isfinite(x.n_votes + x.scale_low)]
+    units = np.array([(span / (x.scale_high - x.scale_low)) ** 2 for x in tests])
+    return units * [x.mse * x.n_votes for x in tests], units * [x.quality_var for x in tests]
 
 
 def _plain(name: str) -> str:

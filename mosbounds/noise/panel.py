@@ -18,6 +18,14 @@ def spread_of_rows(weights: sparse.csr_array) -> Floats:
     return np.maximum(distance, 0) * n_rows / (n_rows - 1)
 
 
+def effective_noises(weights: sparse.csr_array) -> float:
+    """Satterthwaite's degrees of freedom of the rows' summed squares, under those same draws."""
+    # The products of the rows, and of the columns, have the same sums. One may be far sparser.
+    by_rows, by_columns = (np.sum(np.bincount(x) ** 2.0) for x in weights.nonzero()[::-1])
+    products = weights @ weights.T if by_rows < by_columns else weights.T @ weights
+    return float(products.trace() ** 2 / max((products * products).sum(), 1e-200)) or np.inf
+
+
 @dataclass(frozen=True)
 class Panel:
     """One entry per rated (item, rater) cell, so memory follows the number of votes."""

@@ -9,7 +9,7 @@ from mosbounds.statistics.rated import Rated
 
 
 def _disjoint_intervals(rated: Rated, first: Any, second: Any) -> Floats:
-    return rated.half_width[first] + rated.half_width[second]
+    return (rated.half_width[first] + rated.half_width[second]) * rated.unshared(first, second)
 
 
 @pair_statistic(_disjoint_intervals, grain=0.12, normal_error=0.8, sensitivity=1.4)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, Ints
-from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc
+from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc, student
 from mosbounds.noise.deconvolution import deconvolve, evenly_spaced
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.statistics.rated import Rated
@@ -29,7 +29,7 @@ def follow(statistic: Statistic, value: float, pcc: float, other_pcc: Floats) ->
 
 
 def simulated_ceiling(
-    statistic: Statistic, target: Target, rated: Rated, pcc: Estimate, multiplier: float, seed: int
+    statistic: Statistic, target: Target, rated: Rated, pcc: Estimate, level: float, seed: int
 ) -> Estimate:
     """The interval adds, to that of the PCC ceiling, how far the draws and the sources differ."""
     link = statistic.link
@@ -52,9 +52,10 @@ def simulated_ceiling(
         shifts = target.panel_shifts(rng.standard_normal((target.n_noises, _N_PANELS))).T[kept]
         value = _for_sources(value, mos, truths, shifts, rated.source[kept])
 
-    by_draws = link.to_z(link.inside(draws, statistic.step(len(mos)))).var()
-    variance = (by_draws + _variance_over_sources(statistic, sample, rng)) * len(mos)
-    own = multiplier * np.sqrt(variance / len(target.mos) + tie_error**2)
+    multiplier = student(len(target.mos), level)
+    by_draws = multiplier * link.to_z(link.inside(draws, statistic.step(len(mos)))).std()
+    own = np.hypot(by_draws, _half_width_by_sources(statistic, sample, level, rng))
+    own = np.hypot(own * np.sqrt(len(mos) / len(target.mos)), multiplier * tie_error)
     half_widths = np.hypot(fisher_z(np.array(pcc[1:])) - fisher_z(pcc.value), own)
     step = statistic.step(len(target.mos))
     ends = link.from_z(link.to_z(link.inside(np.array(value), step)) + half_widths * [-1, 1])
@@ -62,7 +63,9 @@ def simulated_ceiling(
     return Estimate(value, min(low, value), max(high, value))
 
 
-def _variance_over_sources(statistic: Statistic, sample: Sample, rng: np.random.Generator) -> float:
+def _half_width_by_sources(
+    statistic: Statistic, sample: Sample, level: float, rng: np.random.Generator
+) -> float:
     """In z, by a jackknife over blocks of sources, for the mean of some of the draws."""
     source = pd.factorize(sample.facts.source)[0]
     block = (rng.permutation(source.max() + 1) % _MOST_BLOCKS)[source]
@@ -72,7 +75,8 @@ def _variance_over_sources(statistic: Statistic, sample: Sample, rng: np.random.
     some = sample.scores[:, rng.permutation(sample.scores.shape[1])[:_DRAWS_IN_JACKKNIFE]]
     values = statistic(replace(sample, scores=some, predicted=some, weights=left_out)).mean(axis=1)
     values = statistic.link.inside(values[np.isfinite(values)], statistic.step(len(source)))
-    return float(statistic.link.to_z(values).var() * (n_blocks - 1)) if len(values) else 0.0
+    variance = statistic.link.to_z(values).var() * (n_blocks - 1) if len(values) else 0.0
+    return student(n_blocks, level) * float(np.sqrt(variance))
 
 
 def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:

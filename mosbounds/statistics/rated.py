@@ -1,10 +1,12 @@
 """What some statistics need to know of the items, beyond their MOS."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import stdtrit
 
 from mosbounds.base import Floats, Ints
@@ -49,12 +51,54 @@ class Choices(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class SharedErrors:
+    """The correlation of two rows' errors within a ``block``, such as the JODs of one source.
+
+    ``influence`` is row by independent noise.
+    """
+
+    influence: sparse.csr_array
+    block: Ints
+
+    @classmethod
+    def of(cls, target: Target) -> "SharedErrors | None":
+        if target.method != "pairs":
+            return None
+        assert target.influence is not None
+        block = np.zeros(len(target.mos), dtype=np.intp)
+        if "src" in target.test.items and not target.is_by_system:
+            block = pd.factorize(target.test.items["src"])[0]
+        return cls(target.averaging @ target.influence.matrix, block)
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Ints]:
+        """Row by place in its block, and each row's own place."""
+        table = np.zeros((len(self.block), np.bincount(self.block).max()))
+        place = np.zeros(len(self.block), dtype=np.intp)
+        for rows in pd.Series(self.block).groupby(self.block).indices.values():
+            covariance = (self.influence[rows] @ self.influence[rows].T).toarray()
+            errors = np.sqrt(np.maximum(np.diag(covariance), 1e-100))
+            table[rows, : len(rows)] = covariance / np.outer(errors, errors)
+            place[rows] = np.arange(len(rows))
+        return table, place
+
+    def correlation(self, first: Ints, second: Ints) -> Floats:
+        table, place = self._table
+        return table[first, place[second]] * (self.block[first] == self.block[second])
+
+
+@dataclass(frozen=True, eq=False)
 class Rated:
-    """By item: its source's number, and its MOS's standard error and 95% Student half-width."""
+    """By item: its source's number, and its MOS's standard error and 95% Student half-width.
+
+    ``row`` is each item's in ``shared``, which a selection of items leaves whole.
+    """
 
     source: Ints
     stderr: Floats
     half_width: Floats
+    row: Ints
+    shared: SharedErrors | None = None
     choices: Choices | None = None
 
     @classmethod
@@ -67,16 +111,33 @@ class Rated:
         # One vote has no spread of its own, so its variance came from the other items.
         half_width = stdtrit(np.where(n_votes >= 2, n_votes - 1, np.inf), 0.975) * stderr
         source = np.arange(len(stderr)) if sources is None else pd.factorize(sources)[0]
-        return cls(source, stderr, half_width, Choices.of(target))
+        row = np.arange(len(stderr))
+        return cls(source, stderr, half_width, row, SharedErrors.of(target), Choices.of(target))
 
     def __getitem__(self, items: Any) -> "Rated":
         n_items = len(self.source)
         choices = self.choices and self.choices.among(np.arange(n_items)[items], n_items)
-        return Rated(self.source[items], self.stderr[items], self.half_width[items], choices)
+        return Rated(
+            self.source[items],
+            self.stderr[items],
+            self.half_width[items],
+            self.row[items],
+            self.shared,
+            choices,
+        )
+
+    def unshared(self, first: Any, second: Any) -> Floats | float:
+        """The standard error of two items' difference, over what independent errors would give."""
+        if self.shared is None:
+            return 1.0
+        one, other = self.stderr[first], self.stderr[second]
+        covariance = self.shared.correlation(self.row[first], self.row[second]) * one * other
+        return np.sqrt(np.maximum(1 - 2 * covariance / np.maximum(one**2 + other**2, 1e-200), 0))
 
     def beside_stretched(self, factors: Floats) -> "Rated":
         """These items, and then the same again for each factor on their errors."""
         stderr, half_width = (
             np.outer([1, *factors], x).ravel() for x in (self.stderr, self.half_width)
         )
-        return Rated(np.tile(self.source, 1 + len(factors)), stderr, half_width)
+        source, row = (np.tile(x, 1 + len(factors)) for x in (self.source, self.row))
+        return Rated(source, stderr, half_width, row, self.shared)

@@ -76,6 +76,7 @@ class SubjectiveTest:
     name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
     named_by: str | None = None  # the column that the items' names are, if one is enough
     influence: Influence | None = None  # of paired comparisons
+    is_centred_by_source: bool = False  # as they are without a reference
     hidden_references: HiddenReferences | None = None
     # For a summary. A part of a test keeps that of the whole.
     panel_design: PanelDesign = _USUAL_DESIGN

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from mosbounds.base import Floats, InputError
-from mosbounds.noise.panel import Panel, spread_of_rows
+from mosbounds.noise.panel import Panel, effective_noises, spread_of_rows
 from mosbounds.noise.summary_floor import PANEL_DESIGNS, SEPARATE, Correction, correction
 from mosbounds.noise.system_floor import system_noise, unevenness
 from mosbounds.votes.noise_methods import (
@@ -23,6 +23,7 @@ from mosbounds.votes.noise_methods import (
     known_noise,
     published_method,
 )
+from mosbounds.votes.rows import averaging_matrix, centring_matrix, row_labels
 from mosbounds.votes.subjective_test import ByItem, Influence, SubjectiveTest, require_test
 
 _USUAL_VOTES = 24  # for how sure a stated interval is, where their number is not
@@ -32,7 +33,8 @@ _USUAL_VOTES = 24  # for how sure a stated interval is, where their number is no
 class Target:
     """The values to predict, their noise by one ``method``, and how fresh panels would move them.
 
-    ``averaging`` maps items to the rows that are judged: themselves, or systems.
+    ``averaging`` maps items to the rows that are judged: themselves, or systems. ``to_rows`` does
+    that for scores, and first centres them within sources if the MOS values are.
     """
 
     names: pd.Index
@@ -41,6 +43,7 @@ class Target:
     n_votes: Floats
     method: str
     averaging: sparse.csr_array
+    to_rows: sparse.csr_array
     noise: Floats  # its mean is the MSE floor
     panel: Panel | None
     influence: Influence | None  # how each rater, or each hidden reference, moves each item
@@ -48,6 +51,7 @@ class Target:
     panel_variance: float
     shift_factor: float  # on the variance of redrawn panels
     corrections: dict[str, Correction] | None  # by panel design, in the summary method
+    noise_df: float  # where the rows' errors go together: as how many independent ones they count
 
     @property
     def is_by_system(self) -> bool:
@@ -160,7 +164,7 @@ def target_of(
     require_test(test)
     is_bare = method == "auto" and borrow is None and not applicable_methods(test)
     method = UNKNOWN if is_bare and not needs_noise else choose_method(test, method, borrow)
-    names, averaging = _averaging(test, system)
+    names, averaging = averaging_matrix(row_labels(test, system))
     if len(names) < MIN_ITEMS:
         kind = "items" if system is None else "systems"
         raise InputError(f"A bound needs at least {MIN_ITEMS} {kind}, and there are {len(names)}.")
@@ -174,10 +178,11 @@ def target_of(
     else:
         errors = _of_summary(test, averaging, method, borrow)
     # Rounding restores the ties that summing in another order breaks.
-    mos = averaging @ test.values("mos")
+    to_rows = averaging @ centring_matrix(test)
+    mos = to_rows @ test.values("mos")
     mos = np.round(mos, 12 - int(np.log10(test.scale.span_for(mos))))
     n_votes = 1 / ((averaging * averaging) @ (1 / test.values("n_votes")))
-    return Target(names, test, mos, n_votes, method, averaging, **errors._asdict())
+    return Target(names, test, mos, n_votes, method, averaging, to_rows, **errors._asdict())
 
 
 class _Errors(NamedTuple):
@@ -190,15 +195,23 @@ class _Errors(NamedTuple):
     panel_variance: float = 0.0
     shift_factor: float = 1.0
     corrections: dict[str, Correction] | None = None
+    noise_df: float = np.inf
 
 
 def _of_pairs(test: SubjectiveTest, averaging: sparse.csr_array) -> _Errors:
     assert test.influence is not None
     influence = test.influence.among(test.items.index)
-    noise = spread_of_rows(averaging @ influence.matrix)
-    relative_variance = unevenness(averaging @ influence.matrix) if len(influence.raters) else 0
-    independent = np.zeros(len(test.items))
-    return _Errors(noise, independent, influence, None, noise.mean() ** 2 * relative_variance)
+    influence = influence._replace(matrix=centring_matrix(test) @ influence.matrix)
+    by_row = averaging @ influence.matrix
+    noise = spread_of_rows(by_row)
+    relative_variance = unevenness(by_row) if len(influence.raters) else 0
+    return _Errors(
+        noise,
+        independent_noise=np.zeros(len(test.items)),
+        influence=influence,
+        panel_variance=noise.mean() ** 2 * relative_variance,
+        noise_df=effective_noises(by_row),
+    )
 
 
 def _of_raters(test: SubjectiveTest, averaging: sparse.csr_array) -> _Errors:
@@ -237,10 +250,3 @@ def _of_summary(
     }
     noise *= corrections[test.panel_design.name].factor
     return _Errors(noise, independent, influence, corrections=corrections)
-
-
-def _averaging(test: SubjectiveTest, system: ByItem | None) -> tuple[pd.Index, sparse.csr_array]:
-    labels = test.items.index if system is None else test.attribute(system, "system")
-    codes, names = pd.factorize(labels)
-    weights = 1 / np.bincount(codes)[codes]
-    return pd.Index(names), sparse.csr_array((weights, (codes, np.arange(len(codes)))))

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 from statsmodels.formula.api import ols
 
 import mosbounds
@@ -112,16 +113,45 @@ def test_small_ragged_tests_have_a_system_floor(seed):
 
 
 def test_one_vote_items_add_noise():
-    test = mosbounds.read_votes(np.array([[1, 2], [4, 5], [3, np.nan]]))
+    test = mosbounds.read_votes(np.array([[1, 2], [4, 5], [3, np.nan]]), scale=None)
     assert mosbounds.noise_bounds(test, "data").mse == approx((0.25 + 0.25 + 0.5) / 3)
+
+
+@pytest.mark.parametrize("method", ["raters", "data"])
+def test_one_vote_items_at_the_ends_add_less_noise_than_the_others(method):
+    quality, errors = np.linspace(1, 5, 2000), []
+    for seed in range(8):
+        n_votes = np.where(np.abs(quality - 3) > 1.2, 1, 5)
+        test = mosbounds.simulate_test(quality, n_votes=n_votes, n_raters=40, rng=seed)
+        oracle = np.corrcoef(quality, test.items["mos"])[0, 1]
+        errors.append(mosbounds.noise_bounds(test, method).pcc - oracle)
+    assert np.mean(errors) == approx(0, abs=0.005)
+
+
+def test_the_interval_is_a_jackknife_over_sources():
+    rng, source = np.random.default_rng(0), np.arange(120) // 20
+    quality = np.clip(
+        3 + np.array([0.2, 0.3, 0.4, 0.6, 1, 1.5])[source] * rng.normal(size=120), 1, 5
+    )
+    test = mosbounds.simulate_test(quality, rng=rng)
+    test.items["scene"] = source
+    left_out = [mosbounds.noise_bounds(test.subset(source != k), "data").pcc for k in range(6)]
+    half_width = 1.1 * stats.t.ppf(0.975, 5) * np.sqrt(5 * np.var(np.log(1 - np.square(left_out))))
+    bounds = mosbounds.noise_bounds(test, "data")
+    assert np.log((1 - bounds.pcc**2) / (1 - bounds.pcc_high**2)) == approx(half_width)
+    assert "6 values of scene" in bounds.to_text()
+    assert mosbounds.noise_bounds(test, "data", groups="none").pcc_low > bounds.pcc_low + 0.01
+    scores = pd.DataFrame({"a": quality}, test.items.index)
+    assert mosbounds.compare(scores, test, method="data").bounds.pcc_low == bounds.pcc_low
 
 
 def test_auto_takes_the_best_method_that_applies():
     test = mosbounds.simulate_test()
     summary = test.items[["mos", "vote_var", "n_votes"]]
-    assert mosbounds.noise_bounds(mosbounds.read_votes(summary)).method == "data"
+    spread = mosbounds.noise_bounds(mosbounds.read_votes(summary))
+    assert (spread.method, spread.published.method) == ("summary", "data")
     bare = mosbounds.noise_bounds(mosbounds.read_votes(summary["mos"], n_votes=24))
-    assert bare.method == "binovotes" and bare.pcc == approx(
+    assert bare.method == "summary" and bare.table["pcc_binovotes"].item() == approx(
         mosbounds.pcc_bound(24, mos=summary["mos"])
     )
     with pytest.raises(InputError, match="n_votes="):

@@ -13,7 +13,7 @@ from tests import real_data
 
 
 def values(test, **options):
-    return reliability(test, **options).table["value"]
+    return reliability(test, groups="none", **options).table["value"]
 
 
 def literal_alpha(votes, ordinal):
@@ -78,7 +78,7 @@ def test_histograms_and_summaries_give_what_they_can():
     histogram = pd.crosstab(test.votes["item"], test.votes["vote"]).to_numpy()
     counted = values(mosbounds.read_votes(histogram, layout="histogram")).dropna()
     summary = test.items[["mos", "vote_var", "n_votes"]].rename(columns={"vote_var": "variance"})
-    summed = reliability(mosbounds.read_votes(summary))
+    summed = reliability(mosbounds.read_votes(summary), groups="none")
     known = summed.table["value"].dropna()
     assert list(known.index) == ["icc1", "icc1k", "alpha_interval", "sos"]
     assert known.tolist() == approx(whole[known.index].tolist())
@@ -103,7 +103,7 @@ def test_sources_widen_the_intervals_if_their_items_are_alike():
     [[[1, 1], [3, 3], [5, 5]], [[3, 3, 3]] * 4, [[1, 5], [5, 1], [2, 3]], [[1, 2], [2, 4], [5, 4]]],
 )
 def test_tiny_and_unanimous_tests(votes):
-    result = reliability(mosbounds.read_votes(np.array(votes)))
+    result = reliability(mosbounds.read_votes(np.array(votes)), groups="none")
     table = result.table.dropna()
     assert ((table["low"] <= table["value"]) & (table["value"] <= table["high"])).all()
     assert "Reliability of" in repr(result) and result.plot()
@@ -123,3 +123,8 @@ def test_reference_values():
         0.181720,
     ]
     assert values(real_data.avt_test()).drop("split_half").tolist() == approx(expected, abs=1e-6)
+
+
+def test_without_a_column_of_sources_it_asks():
+    with pytest.raises(mosbounds.InputError, match="Which items share a source"):
+        reliability(mosbounds.simulate_test())

@@ -10,13 +10,14 @@ from scipy import optimize, stats
 import mosbounds
 from tests import real_data
 from tests.calibration.summaries import FORMS, cut_down
+from tests.known import AVT_SOURCE
 
 BOUNDS = ("pcc", "srcc", "krcc", "mse")
 # The file, and what finds the source in an item's name.
 POPULATIONS = {
-    "AVT test 1": ("avt_uhd1/test_1/votes.csv", r"^(.*?)_\d+kbps"),
-    "AVT test 2": ("avt_uhd1/test_2/votes.csv", r"^(.*?)_\d+kbps"),
-    "AVT test 4": ("avt_uhd1/test_4/votes.csv", r"^(.*?)_\d+kbps"),
+    "AVT test 1": ("avt_uhd1/test_1/votes.csv", AVT_SOURCE),
+    "AVT test 2": ("avt_uhd1/test_2/votes.csv", AVT_SOURCE),
+    "AVT test 4": ("avt_uhd1/test_4/votes.csv", AVT_SOURCE),
     "AVT 8K": ("avt_votes/8k.csv", r"^([^_]*)"),
     "AVT images": ("avt_votes/images.csv", r"^(.*)_1frame"),
     "Netflix": ("nflx/nflx_public_long.csv", r"^([^_]*)"),

@@ -11,6 +11,7 @@ import mosbounds
 BELL, SKEWED = stats.beta(3, 3, 1, 4), stats.beta(2, 0.8, 1, 4)
 CLUSTERED = stats.rv_histogram(([50, 40, 3], [1.2, 4.15, 4.65, 4.9]), density=False)()
 UNEQUAL = np.resize([1, 2, 3, 5, 8, 12], 600)
+EVEN = np.linspace(1, 5, 600)
 CASES = {
     "complete, 150 x 24": {"n_items": 150, "n_votes": 24, "rater_bias": 0.3},
     "complete, 60 x 8": {"n_items": 60, "n_votes": 8, "rater_bias": 0.3},
@@ -30,6 +31,14 @@ CASES = {
         "n_raters": 50,
         "rater_bias": 0.3,
     },
+    "1 vote at the ends, 5 elsewhere": {
+        "quality": EVEN,
+        "n_votes": np.where(np.abs(EVEN - 3) > 1.3, 1, 5),
+        "n_raters": 40,
+        "rater_bias": 0.3,
+    },
+    "complete, 400 x 2": {"n_items": 400, "n_votes": 2, "rater_bias": 0.3},
+    "complete, 400 x 3": {"n_items": 400, "n_votes": 3, "rater_bias": 0.3},
     "strong bias, complete": {"n_items": 150, "n_votes": 15, "rater_bias": 0.8},
     "strong bias, sparse": {"n_items": 600, "n_votes": 5, "n_raters": 40, "rater_bias": 0.8},
     "strong bias, 30% missing": {"n_items": 150, "n_votes": 20, "rater_bias": 0.8, "missing": 0.3},

@@ -97,7 +97,8 @@ def _ceiling(n_tests, case):
         test = mosbounds.simulate_test(
             quality, n_votes=votes, n_raters=raters, rater_bias=0.3, rng=rng
         )
-        test.items["src"], bounds = np.repeat(range(sources), each), mosbounds.noise_bounds(test)
+        test.items["src"] = np.repeat(range(sources), each)
+        bounds = mosbounds.noise_bounds(test)
         rows.append([[literal(x, quality, test.items), *bounds.estimate(x)] for x in NAMES])
     oracle, value, low, high = np.moveaxis(rows, 2, 0)
     truth = oracle.mean(axis=0)

@@ -72,7 +72,8 @@ def _coverage(n_studies, name):
     truth = true_coefficients(panel)
     truth["split_half"] = np.mean([_split_half(panel, rng) for _ in range(4)])
     tables = (
-        mosbounds.reliability(_rated(panel, rng)).table.loc[truth.index] for _ in range(n_studies)
+        mosbounds.reliability(test, groups=test.source_column or "none").table.loc[truth.index]
+        for test in (_rated(panel, rng) for _ in range(n_studies))
     )
     covered = pd.DataFrame((x["low"] <= truth) & (truth <= x["high"]) for x in tables).mean()
     return {"test": name, **covered.add_suffix(" %")}
@@ -120,3 +121,26 @@ SCREENED = (
 def screening(cases=SCREENED, n_runs=100, run=map):
     """A tenth of the raters are replaced by ones who vote uniformly at random."""
     return pd.DataFrame(list(run(partial(_screening, n_runs), cases)))
+
+
+P910_DESIGNS = ((200, 3, 30), (200, 4, 30), (2000, 4, 270), (200, 3, 3), (60, 8, 8), (100, 24, 24))
+
+
+def _p910(n_tests, design):
+    (n_items, n_votes, n_raters), rng, covered = design, np.random.default_rng(910), []
+    for _ in range(n_tests):
+        test = mosbounds.simulate_test(
+            n_items=n_items, n_votes=n_votes, n_raters=n_raters, rater_bias=0.4, rng=rng
+        )
+        (item, rater, _, _), quality = test.coded_votes(), test.values("quality")
+        bias, sd = rng.normal(0, 0.4, n_raters), rng.uniform(0.4, 0.9, n_raters)
+        normal = test.votes.assign(vote=rng.normal(quality[item] + bias[rater], sd[rater]))
+        fits = (mosbounds.recover(x).items for x in (test, mosbounds.read_votes(normal, None)))
+        covered.append([np.mean(np.abs(x["score"] - quality) < 1.96 * x["stderr"]) for x in fits])
+    shares = zip(("BinoVotes %", "normal votes %"), np.mean(covered, axis=0), strict=True)
+    return {"test": f"{n_items} x {n_votes} of {n_raters}", **dict(shares)}
+
+
+def p910_errors(designs=P910_DESIGNS, n_tests=200, run=map):
+    """How often true quality lies within 1.96 standard errors of its score."""
+    return pd.DataFrame(list(run(partial(_p910, n_tests), designs)))

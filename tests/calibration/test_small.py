@@ -5,8 +5,10 @@ import pytest
 
 from tests import real_data
 from tests.calibration import (
+    ceiling_intervals,
     ceilings,
     crossed,
+    few_observers,
     learned,
     pair_statistics,
     paired,
@@ -15,9 +17,11 @@ from tests.calibration import (
     resolution,
     several_tests,
     split_panel,
+    summaries,
     system_differences,
     systems,
     these_sources,
+    ties,
     tuning,
     verdicts,
     weak,
@@ -102,6 +106,60 @@ def test_ceilings():
     for bound, limit in (("PCC", 0.005), ("SRCC", 0.01), ("KRCC", 0.02)):
         assert table[f"{bound} error"].abs().max() <= limit
         assert table[f"{bound} covered %"].mean() >= 0.92
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("BinoVotes", "top", 0, 2, 1600),
+        ("BinoVotes", "bottom", 0.9, 3, 1600),
+        ("near-unanimous", "top", 0.75, 3, 1600),
+        ("rounded normal", "top", 0.9, 24, 1600),
+        ("rounded normal", "every level", 0.9, 6, 300),
+    ],
+    ids=str,
+)
+def test_rank_ceilings_follow_true_ties(case):
+    row = ties.by_design([case], 12).iloc[0]
+    assert row.filter(like="error").abs().max() <= 0.03 and row.filter(like="%").min() >= 0.9
+    assert abs(row["SRCC error"]) <= (0.015 if row["share"] else 0.005)
+
+
+def test_other_ceilings_follow_true_ties():
+    row = ties.other_ceilings(ties.OTHER_CASES[:1], 8).iloc[0]
+    assert row.filter(like="error").abs().max() <= 0.015
+
+
+@real_data.needs_data
+def test_summaries_of_real_tests_give_their_raters_ceiling():
+    table = summaries.errors().set_index("tests")
+    labs = table.loc["lab tests"]
+    assert (labs["error"] <= 0.6 * labs["paper's error"]).all() and labs["covered %"].min() >= 0.9
+    assert table.loc[list(summaries.CROWDS), "error"].max() <= 0.008
+
+
+@real_data.needs_data
+def test_ceilings_of_six_real_sources():
+    row = ceiling_intervals.real_sources(["AVT test 4"], 40).iloc[0]
+    assert row["PCC %"] >= 0.92 - slack(0.92, 40) > row["PCC, items as independent %"]
+
+
+@pytest.mark.parametrize("form", ["MOS and sd", "published DMOS and sd"])
+def test_a_hidden_references_noise_is_shared_by_its_source(form):
+    row = ceiling_intervals.hidden_references([form], ceiling_intervals.DMOS_DESIGNS[:1], 100).iloc[
+        0
+    ]
+    assert row["covered %"] >= 0.92 and row.filter(like="false").max() <= 0.05 + slack(0.05, 50)
+
+
+@pytest.mark.parametrize("design", ["all pairs", "neighbours"])
+def test_ceilings_of_few_observers_who_differ(design):
+    row = few_observers.simulated([(design, 5, 1.5, True)], 30).iloc[0]
+    assert abs(row["error"]) <= 0.025 and row["covered %"] >= 0.92 - slack(0.92, 30)
+
+
+def test_p910_errors_cover_on_sparse_tests():
+    assert raters.p910_errors(raters.P910_DESIGNS[:2], 20).filter(like="%").min(axis=None) >= 0.93
 
 
 def test_tuning_on_votes_unrelated_to_the_frames():

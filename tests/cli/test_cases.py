@@ -53,6 +53,9 @@ def document(line, asked=""):
 )
 def test_bounds(line, asked, expected):
     row = document(f"bounds {line}", asked)["table"][0]
+    if row["method"] == "summary":  # the figures are those of the paper's formula
+        paper = "data" if "pcc_data" in row else "binovotes"
+        row = document(f"bounds {line} {asked} --method {paper}")["table"][0]
     assert {name: row[name] for name in expected} == approx(expected, abs=1e-5)
 
 

@@ -186,10 +186,11 @@ def test_every_real_vote_table_loads():
         "avt_uhd1/*/*mos_ci.csv",
     )
     paths = [path for pattern in patterns for path in real_data.DATA.glob(pattern)]
-    assert len(paths) == 30
+    assert len(paths) == 33
     for path in paths:
         options = real_data.OPTIONS.get(path.name, {})
         flags = "--scale {} {}".format(*options.get("scale", (1, 5))) + " --missing -1" * (
             "missing" in options
         )
+        flags += " --rater Tester_id" * ("agh" in path.name)
         assert 0.9 < csv(f"bounds {path} {flags}")["pcc"].iloc[0] < 1

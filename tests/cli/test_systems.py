@@ -25,8 +25,8 @@ def test_the_shell_gives_pythons_numbers():
     assert pairs["p_adjusted"].tolist() == approx(result.pairwise("holm")["p_adjusted"].tolist())
     assert csv(f"{QUALITY} --show components")["share"].sum() == approx(1)
     assert csv(f"{QUALITY} --matrix verdict").loc["natural"].tolist() == [0, 1, 1, 1, 1]
-    expected = mosbounds.reliability(mosbounds.read_votes("s/votes.csv")).table
-    pd.testing.assert_frame_equal(csv("reliability s/votes.csv"), expected)
+    expected = mosbounds.reliability(mosbounds.read_votes("s/votes.csv"), groups="none").table
+    pd.testing.assert_frame_equal(csv("reliability s/votes.csv --group none"), expected)
 
 
 @pytest.mark.parametrize("format", ["table", "csv", "json", "markdown", "latex"])

@@ -114,7 +114,7 @@ def test_names_stay_text_in_every_format(hostile):
         "bounds s/votes.csv",
         "bounds --n-votes 15",
         "systems s/systems.csv --vote quality --vote naturalness",
-        "reliability s/votes.csv",
+        "reliability s/votes.csv --group none",
         "scale s/pairs.csv",
         "bounds s/pairs.csv --pairs",
         "resolution s/scores.csv s/votes.csv --items s/items.csv",

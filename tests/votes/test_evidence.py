@@ -333,7 +333,8 @@ def test_a_spread_that_no_panel_has_is_refused():
     assert offered(table, (0, 100), n_votes=12) == [{"sd": "none"}]
     assert offered(table, (0, 100), n_votes=12, sd="sd") == [{"sd": "none"}]
     assert (
-        mosbounds.noise_bounds(read(table, (0, 100), n_votes=12, sd="none")).method == "binovotes"
+        mosbounds.noise_bounds(read(table, (0, 100), n_votes=12, sd="none")).published.method
+        == "binovotes"
     )
     _, table = summary(100, sd=SPREADS["standard error"])
     assert offered(table.round(1), (0, 100), n_votes=12)[0] == {"stderr": "sd"}
@@ -341,7 +342,7 @@ def test_a_spread_that_no_panel_has_is_refused():
 
 def test_spreads_must_agree_with_each_other_and_the_counts():
     votes, table = summary(sd=SPREADS["sd"], ci=SPREADS["t interval"])
-    assert mosbounds.noise_bounds(read(table)).mse == approx(
+    assert mosbounds.noise_bounds(read(table), "data").mse == approx(
         votes.var(axis=1).mean() / 12, rel=1e-3
     )
     assert offered(table, n_votes=36) == [{"sd": "sd"}, {"ci": "ci"}]

@@ -221,7 +221,7 @@ def test_published_summaries_agree_with_their_votes():
         tests = real_data.votes(raw), real_data.votes(summary)
         assert tests[0].values("mos") == approx(tests[1].items["mos"][tests[0].items.index])
         assert mosbounds.noise_bounds(tests[0], "data").mse == approx(
-            mosbounds.noise_bounds(tests[1]).mse, rel=1e-4
+            mosbounds.noise_bounds(tests[1], "data").mse, rel=1e-4
         )
     koniq = real_data.votes("votes/koniq10k.csv").items
     assert np.sqrt(koniq["vote_var"]).to_numpy() == approx(koniq["SD"], abs=0.01)

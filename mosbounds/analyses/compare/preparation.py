@@ -29,6 +29,7 @@ from mosbounds.statistics.mappings.curve import NO_MAPPING, require_spread
 from mosbounds.statistics.runs import Runs
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.matching import match_items
+from mosbounds.votes.rows import as_rows
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from pooling.scores import Scores
 
@@ -114,7 +115,7 @@ def prepare(
     target, mos = bounds.target, bounds.target.mos
     require_spread(mos, options.mapping)
     columns = {
-        name: target.averaging @ x.to_numpy(dtype=float, na_value=np.nan).reshape(len(x), -1)
+        name: as_rows(target.to_rows, x.to_numpy(dtype=float, na_value=np.nan).reshape(len(x), -1))
         for name, x in tables.items()
     }
     problems = {}

@@ -20,7 +20,8 @@ def resampled_ceiling(bounds: NoiseBounds, statistic: Statistic, design: Design)
         return np.full(len(design), np.nan)
     mos, n = bounds.target.mos, design.sizes
     mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
-    pcc = pcc_ceiling(design.means(bounds.target.noise[:, None])[:, 0], mos_var)
+    floor = design.means(bounds.target.noise[:, None])[:, 0]
+    pcc = pcc_ceiling(floor, mos_var, bounds.target.noise_df)
     return _ceiling_at(bounds, statistic, pcc)
 
 

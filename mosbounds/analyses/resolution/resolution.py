@@ -88,7 +88,9 @@ def resolution(
         ACROSS: (every.only(every.gaps(source) != 0), Pairs.counts),
     }
     notes = [*test.notes, *given.notes, *prepared.expected.notes, *group_notes([sources], False)]
-    if len(scopes[WITHIN][0]) < FEWEST_PAIRS:
+    if test.is_centred_by_source:  # no choice says which of two sources looks better
+        scopes[ACROSS] = every.only(np.zeros(len(every), dtype=bool)), Pairs.counts
+    elif len(scopes[WITHIN][0]) < FEWEST_PAIRS:
         del scopes[WITHIN]
         notes.append(
             Note("Too few items share a source, so every figure is across sources.", "sources")

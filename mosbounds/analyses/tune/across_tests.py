@@ -44,8 +44,8 @@ class LeaveOneTestOut:
         targets = [each.target for each in self.bounds.values()]
         for target in targets:
             require_spread(target.mos, options.mapping)
-        self.averaging = sparse.csr_array(sparse.block_diag([x.averaging for x in targets]))
-        self._mos, self._means = np.concatenate([x.mos for x in targets]), self.averaging @ means
+        self.to_rows = sparse.csr_array(sparse.block_diag([x.to_rows for x in targets]))
+        self._mos, self._means = np.concatenate([x.mos for x in targets]), self.to_rows @ means
         self.tests = np.repeat(np.arange(len(targets)), [len(x.mos) for x in targets])
         self._rows = self.tests == np.arange(len(targets))[:, None]
         labels = {

@@ -43,7 +43,7 @@ class Validation(Protocol):
     """
 
     protocol: str
-    averaging: sparse.csr_array
+    to_rows: sparse.csr_array  # from the items' scores, as in a Target
     tests: Ints
     training: Mask
     final: Mask
@@ -79,10 +79,10 @@ class CrossValidation:
         self.final = self.tested if self.tested.all() else ~self.tested
         self.fold_names = [", ".join(labels[~train].unique()) for train in self.training]
         target = options.target(test)
-        self.mos, self.averaging = target.mos, target.averaging
+        self.mos, self.to_rows = target.mos, target.to_rows
         self.tests, self.mapping = np.zeros(len(self.mos), dtype=np.intp), options.mapping
         require_spread(self.mos[self.tested], "linear")
-        self._rated, items = Rated.of(target, labels), self.tested @ self.averaging > 0
+        self._rated, items = Rated.of(target, labels), self.tested @ target.averaging > 0
         self.bounds = {"": bounds_under(options.for_part(items), test.subset(items))}
         self._factors = [labels[self.tested] for labels in options.factors(test)]
         notes = [*self.bounds[""].notes, *group_notes(self._factors, options.over_clips)]

@@ -45,16 +45,16 @@ class _Clips:
 
 
 def kernel_loss(
-    kernel: Floats, clips: _Clips, averaging: sparse.csr_array, mos: Floats
+    kernel: Floats, clips: _Clips, to_rows: sparse.csr_array, mos: Floats
 ) -> tuple[float, Floats]:
     """1 - PLCC^2 plus the penalty, and its gradient."""
     pooled, weights = clips.pool(kernel)
-    judged = averaging @ pooled
+    judged = to_rows @ pooled
     x, y = judged - judged.mean(), mos - mos.mean()
     slope, total = x @ y / max(x @ x, 1e-100), max(y @ y, 1e-100)
     residual = y - slope * x
     by_logit = np.zeros(len(clips.padded) - N_TAPS + 1)
-    by_score = clips.spread(-2 * slope * (residual @ averaging) / total)
+    by_score = clips.spread(-2 * slope * (residual @ to_rows) / total)
     by_logit[clips.positions] = by_score * weights * (clips.values - clips.spread(pooled))
     gradient = np.correlate(clips.padded, by_logit, mode="valid")[::-1]
     loss = residual @ residual / total + KERNEL_PENALTY * kernel @ kernel
@@ -62,20 +62,20 @@ def kernel_loss(
 
 
 class KernelLearner:
-    def __init__(self, frames: Frames, averaging: sparse.csr_array) -> None:
+    def __init__(self, frames: Frames, to_rows: sparse.csr_array) -> None:
         self._clips = [clip.values for clip in frames.values()]
-        self._all, self._averaging = _Clips(self._clips), averaging
-        self.default = Choice({"kernel": [0]}, averaging @ [clip.mean() for clip in self._clips])
+        self._all, self._to_rows = _Clips(self._clips), to_rows
+        self.default = Choice({"kernel": [0]}, to_rows @ [clip.mean() for clip in self._clips])
 
     def fit(self, train: Mask, mos: Floats) -> Choice:
-        is_training = train @ self._averaging > 0
+        is_training = train @ abs(self._to_rows) > 0
         clips = list(compress(self._clips, is_training))
         unit = np.concatenate(clips).std() or 1.0
-        data = _Clips([clip / unit for clip in clips]), self._averaging[train][:, is_training], mos
+        data = _Clips([clip / unit for clip in clips]), self._to_rows[train][:, is_training], mos
         options = {"maxiter": 60, "ftol": 1e-7}
         fit = minimize(kernel_loss, np.zeros(N_TAPS), data, "L-BFGS-B", jac=True, options=options)
         kernel = [float(f"{tap:.3g}") for tap in fit.x / unit]  # scored exactly as it is printed
-        return Choice({"kernel": kernel}, self._averaging @ self._all.pool(np.array(kernel))[0])
+        return Choice({"kernel": kernel}, self._to_rows @ self._all.pool(np.array(kernel))[0])
 
     def rule(self, choice: Choice) -> Callable[..., float]:
         return partial(cnan, **choice.options)
@@ -84,11 +84,11 @@ class KernelLearner:
 class BlendLearner:
     """Weights of 0 or more that sum to 1, by ridge regression that spares the first column."""
 
-    def __init__(self, frames: Frames, averaging: sparse.csr_array) -> None:
+    def __init__(self, frames: Frames, to_rows: sparse.csr_array) -> None:
         """Over the distinct default rules that are defined for every clip; ``mean`` comes first."""
         scores = pool_frames(frames, specify_all(None), "mark").table.dropna(axis=1)
         scores = scores.iloc[:, np.unique(first_twins(scores.to_numpy()))]
-        self._names, self._scores = list(scores.columns), averaging @ scores.to_numpy()
+        self._names, self._scores = list(scores.columns), to_rows @ scores.to_numpy()
         self.default = Choice({self._names[0]: 1}, self._scores[:, 0])
 
     def fit(self, train: Mask, mos: Floats) -> Choice:

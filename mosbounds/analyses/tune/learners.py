@@ -32,7 +32,7 @@ def choose_rules(rules: RulesLike | None) -> tuple[dict[str, Specification], lis
 
 def make_learners(
     frames: Frames,
-    averaging: sparse.csr_array,
+    to_rows: sparse.csr_array,
     tests: Ints,
     searched: Mapping[str, Specification],
     learned: list[str],
@@ -52,10 +52,10 @@ def make_learners(
                 f"{name} has nothing to tune. Give its parameters' values in `grids=`."
             )
         try:
-            learners[name] = GridSearch.pooled(spec, grid, frames, averaging, tests)
+            learners[name] = GridSearch.pooled(spec, grid, frames, to_rows, tests)
         except DomainError as error:
             problems[name] = str(error)
-    learners |= {name: LEARNED[name](frames, averaging) for name in learned}  # type: ignore[misc]
+    learners |= {name: LEARNED[name](frames, to_rows) for name in learned}  # type: ignore[misc]
     if not learners:
         raise DomainError(next(iter(problems.values())))
     return learners, problems

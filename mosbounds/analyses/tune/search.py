@@ -12,6 +12,7 @@ from scipy import sparse
 
 from mosbounds.base import DomainError, Floats, InputError, Ints, Mask
 from mosbounds.statistics.statistic import agreement_of
+from mosbounds.votes.rows import as_rows
 from pooling.batch import pool_frames
 from pooling.frames import Frames
 from pooling.rules.registry import sample_rate
@@ -56,7 +57,7 @@ class GridSearch:
         spec: Specification,
         grid: Mapping[str, Any],
         frames: Frames,
-        averaging: sparse.csr_array,
+        to_rows: sparse.csr_array,
         tests: Ints,
     ) -> "GridSearch":
         axes = {name: _values(spec.name, name, values) for name, values in grid.items()}
@@ -81,7 +82,7 @@ class GridSearch:
         distances = [sum(_steps(axes[k], point[k], default[k]) for k in axes) for point in points]
         return cls(
             points,
-            averaging @ scores[:, usable],
+            as_rows(to_rows, scores[:, usable]),
             np.array(distances),
             int((~usable).sum()),
             spec,

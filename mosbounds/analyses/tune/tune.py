@@ -125,10 +125,10 @@ def tune(
         for name, own in parts.items():
             pooled = np.array([[clip.values.mean()] for clip in own.values()])
             notes[name] += off_scale_notes(["mean"], pooled, tests[name].values("mos"))
-    layout = validation.averaging, validation.tests
+    layout = validation.to_rows, validation.tests
     is_lower = all(clip.higher_is_better is False for clip in clips.values())
     learners, problems = make_learners(clips, *layout, searched, learned, grids or {})
-    mean = validation.averaging @ means
+    mean = validation.to_rows @ means
     return _tuned(validation, learners, problems, mean, notes_by_test(notes), is_lower)
 
 

@@ -32,7 +32,8 @@ def rater_agreement(result: Reliability, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> import mosbounds
-    >>> len(rater_agreement(mosbounds.reliability(mosbounds.simulate_test())).get_yticks())
+    >>> result = mosbounds.reliability(mosbounds.simulate_test(), groups="none")
+    >>> len(rater_agreement(result).get_yticks())
     10
     """
     require_result(result, Reliability, "reliability")

@@ -103,7 +103,8 @@ def ceilings(bounds: NoiseBounds, *, ax: Axes | None = None) -> Axes:
     4
     """
     require_result(bounds, NoiseBounds, "noise_bounds")
-    table = bounds_table(bounds.test, confidence_level=bounds.confidence_level)
+    groups = None if bounds.target.is_by_system else bounds.sources
+    table = bounds_table(bounds.test, groups=groups, confidence_level=bounds.confidence_level)
     ax = (canvas := Canvas.of_rows(ax, list(table.index))).ax
     styles = {"pcc": (BLUE, "o"), "srcc": (VERMILION, "s"), "krcc": (GREEN, "^")}
     for shift, (name, (colour, marker)) in enumerate(styles.items(), start=-1):

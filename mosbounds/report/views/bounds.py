@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.noise_bounds import BOUNDS, EXPLANATIONS, NoiseBounds, noise_bounds
+from mosbounds.analyses.noise_bounds import BOUNDS, NoiseBounds, noise_bounds
 from mosbounds.base import Note
 from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
-from mosbounds.noise.floors import NO_NOISE, NO_SPREAD
+from mosbounds.noise.floors import NO_NOISE, NO_SPREAD, pcc_ceiling
+from mosbounds.noise.known import rated_tests
 from mosbounds.noise.scale import Scale
 from mosbounds.noise.vote_models import VOTE_MODELS
 from mosbounds.report.view import View, in_words, number, plain_view, row_remarks, with_interval
@@ -40,8 +42,8 @@ def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
     )
     return (
         f"Ceiling: {bound.upper()} {value}, by the {bounds.method} "
-        f"method ({EXPLANATIONS[bounds.method]})."
-    )
+        f"method ({bounds.explanation}). {bounds.summary_remark}"
+    ).strip()
 
 
 def ceiling_methods(bounds: NoiseBounds) -> str:
@@ -49,7 +51,7 @@ def ceiling_methods(bounds: NoiseBounds) -> str:
         return "Vote noise was not known, so there is no ceiling and no noise floor."
     return (
         "The ceiling is the agreement with MOS expected of a predictor that knows each item's "
-        f"true quality (Pieper and Voran). Vote noise was estimated {EXPLANATIONS[bounds.method]}."
+        f"true quality (Pieper and Voran). Vote noise was estimated {bounds.explanation}."
     )
 
 
@@ -79,19 +81,22 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
     reach = f"a PCC of {bounds.pcc:.4f} and an RMSE of {bounds.rmse:.4f}"
     finding = f"On this test a perfect predictor is expected to reach {reach}."
     level = f"{bounds.confidence_level * 100:g}%"
-    asked = {"confidence_level": bounds.confidence_level}
+    asked: dict[str, Any] = {"confidence_level": bounds.confidence_level}
+    if bounds.method == "summary":
+        asked["panel"] = test.panel_design.name
+    units = f"The intervals are for new raters and new {bounds.interval_unit}."
     return View(
         f"Noise bounds of {bounds.n_items} items{votes}, with {level} intervals.",
         data,
         cells,
         finding=finding if bounds.pcc else NO_SPREAD,
-        context=[*notices(test.notes), *bounds.notes[: 2 if bounds.pcc else 1]],
+        context=[*notices(test.notes), *(x for x in bounds.notes if x != NO_SPREAD), units],
         remarks=remarks,
         notes=test.notes,
         settings={"method": bounds.method, **described(test.scale), **asked},
         methods=f"{ceiling_methods(bounds)} The SRCC and KRCC ceilings correlate the MOS with true "
-        f"qualities simulated from its deconvolved distribution. The {level} intervals come from a "
-        f"jackknife over items.",
+        f"qualities from its deconvolved distribution, which may have ties. The {level} intervals "
+        f"come from a jackknife over {bounds.interval_unit}.",
         figures=figures,
         inputs=test.inputs,
     )
@@ -121,11 +126,20 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None, **assume
     rows = [["PCC ceiling", pcc], ["MSE floor", mse], ["RMSE floor", mse**0.5]]
     binomos = figure("binomos", n_votes=round(n_votes), scale=scale)
     figures = [figure("ceiling_by_votes", **options), binomos]
+    finding = f"A perfect predictor is expected to reach a PCC of {pcc:.5f}."
+    if "mos_var" not in assumed:
+        noise, quality_var = rated_tests(scale.span)
+        known = pcc_ceiling(noise / n_votes, quality_var + noise / n_votes)
+        finding += (
+            f" With that many votes, the known public tests would have ceilings from "
+            f"{known.min():.3f} to {known.max():.3f}, and half of them under "
+            f"{np.median(known):.3f}."
+        )
     return View(
         f"Noise bounds for {n_votes:g} votes per item on a scale from {scale}.",
         data,
         pd.DataFrame([[name, number(x, ".5f")] for name, x in rows], columns=["bound", "value"]),
-        finding=f"A perfect predictor is expected to reach a PCC of {pcc:.5f}.",
+        finding=finding,
         context=[planning_assumptions(scale, vote_var, **assumed)],
         notes=["No votes were read: the bounds follow from the options alone."],
         settings={**options, **described(scale)},

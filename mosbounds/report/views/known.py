@@ -4,7 +4,7 @@ import pandas as pd
 
 from mosbounds.analyses.known_tests import known_tests
 from mosbounds.analyses.noise_bounds import EXPLANATIONS
-from mosbounds.report.view import View, named_cells, number, with_interval
+from mosbounds.report.view import View, named_cells, number, row_remarks, with_interval
 from mosbounds.report.views.figures import figure
 
 
@@ -30,8 +30,8 @@ def known_view(name: str | None) -> View:
         finding=f"On {row.name} a perfect predictor is expected to reach {reach}." if name else "",
         context=[f"{x}: {EXPLANATIONS[x]}." for x in table["method"].unique()],
         remarks=[
-            f"Credit for {', '.join(names)}: {credit.rstrip('.')}."
-            for credit, names in credits.items()
+            *row_remarks(table["note"]),
+            *(f"Credit for {', '.join(names)}: {x.rstrip('.')}." for x, names in credits.items()),
         ],
         notes=["No votes were read: these figures were computed from the published data."],
         methods="The bounds are those of Pieper and Voran, by the best method that each test "

@@ -3,10 +3,12 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.noise_bounds import NoiseBounds
-from mosbounds.noise.expected_bounds import votes_needed
+from mosbounds.noise.expected_bounds import votes_for, votes_needed
+from mosbounds.noise.known import rated_tests
 from mosbounds.noise.scale import Scale
 from mosbounds.report.view import View, plain_cells, plain_view
 from mosbounds.report.views.bounds import described, planning_assumptions
@@ -33,12 +35,20 @@ def votes_view(
     elif pilot:
         like = f"on {pilot.test.scale.in_words}"
         context, notes = [f"{basis} the pilot.", *pilot.notes], pilot.test.notes
+    in_practice = ""
+    if pilot is None:
+        known = rated_tests(scale.span)
+        counts = np.max([votes_for(name, x, *known) for name, x in targets.items()], axis=0)
+        in_practice = (
+            f" The known public tests would need {counts.min()} to {counts.max()}, and half of "
+            f"them {np.median(counts):.0f} or more. To plan from one like yours, set --known."
+        )
     is_paired = isinstance(pilot, NoiseBounds) and pilot.test.influence is not None
     what = "observers per source" if is_paired else "votes per item"
     return plain_view(
         f"{what.capitalize()} {like}.",
         pd.DataFrame({"target": list(targets.values()), "votes_needed": needed}, index),
-        finding=f"Collect {max(needed)} {what}.",
+        finding=f"Collect {max(needed)} {what}.{in_practice}",
         context=context,
         notes=notes,
         settings={"known": pilot}

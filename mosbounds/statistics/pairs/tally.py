@@ -57,4 +57,4 @@ def mid_totals(counts: Floats) -> Floats:
 def z_test(rated: Rated, first: Any, second: Any) -> Floats:
     """Krasula et al.'s: two MOS differ by more than their joint standard error allows at 95%."""
     variance = (_KRASULA_Z * rated.stderr) ** 2
-    return np.sqrt(variance[first] + variance[second])
+    return np.sqrt(variance[first] + variance[second]) * rated.unshared(first, second)

@@ -99,22 +99,25 @@ class Graph:
         return n * self.model.pull(gaps) * self.model.pull(-gaps)
 
     def covariance(self, weights: Floats) -> Floats:
-        return np.linalg.inv(self.information(weights[None])[0]) - 1 / self.size
+        """Set by condition by condition."""
+        return np.linalg.inv(self.information(weights)) - 1 / self.size
 
     def gap_variances(self, covariance: Floats) -> Floats:
-        own = np.diag(covariance)
-        return own[self.first] + own[self.second] - 2 * covariance[self.first, self.second]
+        first, second = self.first, self.second
+        own = covariance[..., first, first] + covariance[..., second, second]
+        return own - 2 * covariance[..., first, second]
 
     def solve(self, wins: Floats, n: Floats, leverage: Floats, start: Floats) -> Floats:
         """Set by condition. The prior's weights are fixed, which keeps the problem convex."""
-        scores = np.tile(start, (len(wins), 1))
+        scores = np.array(np.broadcast_to(start, (len(wins), self.size)))
+        leverage = np.broadcast_to(leverage, wins.shape)
         for sets in chunks(len(wins), self.size**2, 1 << 21):
             moving = np.arange(len(wins))[sets]
             for _ in range(_MOST_STEPS):
                 gaps = self.gaps(scores[moving])
                 slope, curvature = np.add(
                     self.pulls(gaps, wins[moving], n[moving]),
-                    leverage * np.array(self.model.prior(gaps)),
+                    leverage[moving] * np.array(self.model.prior(gaps)),
                 )
                 step = np.linalg.solve(
                     self.information(curvature), (slope @ self.incidence)[..., None]
@@ -126,14 +129,16 @@ class Graph:
                     break
         return scores
 
-    def with_prior(self, wins: Floats, n: Floats) -> tuple[Floats, Floats]:
-        """The scores, and each pair's leverage, by which the prior is weighted."""
-        scores, leverage = np.zeros(self.size), np.zeros(len(n))
+    def with_prior(
+        self, wins: Floats, n: Floats, start: Floats, tolerance: float = 100 * _SETTLED
+    ) -> tuple[Floats, Floats]:
+        """By set: the scores, and each pair's leverage, by which the prior is weighted."""
+        scores, leverage = np.tile(start, (len(n), 1)), np.zeros(n.shape)
         for k in range(_MOST_STEPS):
             weights, before = self.expected_weights(scores, n), scores
             found = weights * self.gap_variances(self.covariance(weights))
             leverage = (leverage + found) / 2 if k > 5 else found  # damped, if it swings
-            scores = self.solve(wins[None], n[None], leverage, scores)[0]
-            if np.abs(scores - before).max() < 100 * _SETTLED:
+            scores = self.solve(wins, n, leverage, scores)
+            if np.abs(scores - before).max() < tolerance:
                 break
         return scores, leverage

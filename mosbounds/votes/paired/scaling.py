@@ -120,6 +120,7 @@ def scale_pairs(
         notes=[*pairs.notes, *_notes(scales, settings["reference"], pairs.has_raters)],
         inputs=pairs.inputs,
         influence=influence,
+        is_centred_by_source=not references and len(scales) > 1,
         intervals=table[["mos_low", "mos_high", "stderr", "n_trials"]],
         observers=observers,
         trials=trials,
@@ -194,9 +195,10 @@ def _items(table: pd.DataFrame, pairs: PairedComparisons) -> pd.DataFrame:
 def _joined_influence(items: pd.Index, scales: list[SourceScale]) -> Influence:
     """An observer of several sources is one noise, which links their errors."""
     blocks = sparse.block_diag([x.influence for x in scales], "csr")
-    labels = np.concatenate(
-        [[None] * x.influence.shape[1] if x.raters is None else x.raters for x in scales]
-    )
+    labels: list[str | None] = []
+    for scale in scales:
+        named = [] if scale.raters is None else list(scale.raters)
+        labels += named + [None] * (scale.influence.shape[1] - len(named))
     codes, raters = pd.factorize(pd.Series(labels, dtype=object))
     codes[codes < 0] = len(raters) + np.arange((codes < 0).sum())
     merged = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
@@ -209,7 +211,7 @@ def _notes(scales: dict[str, SourceScale], reference: object, has_raters: bool) 
         notes = [
             caution(
                 "with no reference, each source's mean is 0, so scores compare only within a "
-                "source. Judge metrics by within_srcc or choice_share."
+                "source. Predictors are centred in the same way before they are judged."
             )
         ]
     if few := [name or "all" for name, x in scales.items() if x.raters is None]:

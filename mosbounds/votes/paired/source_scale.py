@@ -7,19 +7,22 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from mosbounds.base import Floats, InputError, Ints, chunks, listing
+from mosbounds.base import Floats, InputError, Ints, Mask, chunks, listing
 from mosbounds.votes.paired.fit import Graph, Model
 
 MAX_CONDITIONS = 500  # in one source
 FEWEST_TO_REDRAW = 3  # observers
-# Observers who all agree show no error. Of that of independent choices, this share always counts.
-_LEAST_NOISE = 0.5
+# Observers who all agree show no error. Of that of independent choices, these shares always count:
+# in each condition's interval, and in the source's noise as a whole.
+_LEAST_IN_INTERVAL, _LEAST_IN_SOURCE = 0.5, 0.45
+_SMALL_LOAD = 0.02  # of a source's choices: one Newton step then shows what an observer adds
+_TRACE = 1e-4
 
 
 class SourceScale(NamedTuple):
     """In the model's unit. ``influence`` is condition by noise, whose products are covariances.
 
-    ``raters`` names the noises, if they are observers. ``gaps`` is by trial, for the first
+    ``raters`` names the first noises, if observers are known. ``gaps`` is by trial, for the first
     condition's lead in the link's unit: on the whole scale, and on that of the other observers.
     """
 
@@ -53,23 +56,21 @@ def scale_source(
         (np.bincount(pair, wins).astype(float), np.bincount(pair, n).astype(float)),
     )
     _require_scalable(graph, *totals, conditions, has_prior)
-    weak, leverage = graph.with_prior(*totals)
-    scores = (
-        weak if has_prior else graph.solve(totals[0][None], totals[1][None], 0 * leverage, weak)[0]
-    )
+    all_wins, all_n = totals[0][None], totals[1][None]
+    (weak,), (leverage,) = graph.with_prior(all_wins, all_n, np.zeros(graph.size))
+    scores = weak if has_prior else graph.solve(all_wins, all_n, 0 * leverage, weak)[0]
     level = (
         np.full(len(conditions), 1 / len(conditions))
         if reference is None
         else 1.0 * (conditions == reference)
     )
     anchored = model.unit * (np.eye(len(conditions)) - level)
-    covariance = graph.covariance(graph.expected_weights(scores, totals[1]))
+    (covariance,) = graph.covariance(graph.expected_weights(scores, all_n))
     independent = np.maximum(np.diag(anchored @ covariance @ anchored.T), 0)
     gaps = graph.gaps(scores)[pair]
     rater, raters = pd.factorize(trials["rater"]) if "rater" in trials else (pair, None)
     if raters is None or len(raters) < FEWEST_TO_REDRAW:
-        values, vectors = np.linalg.eigh(covariance)
-        influence = anchored @ (vectors * np.sqrt(np.maximum(values, 0)))
+        influence = anchored @ _square_root(covariance)
         # A row's own choices, one at a time, would each have moved its gap by about this.
         own = graph.gap_variances(covariance)[pair] * graph.pulls(gaps, wins / n, n / n)[0]
         both = np.array([gaps, gaps - own]) * (1 - 2 * is_turned)
@@ -82,18 +83,39 @@ def scale_source(
     pulls = sparse.csr_array((graph.pulls(gaps, wins, n)[0], (rater, pair))) @ graph.incidence
     loads = np.bincount(rater, n) / n.sum()
     moves = pulls @ covariance
+    if len(heavy := np.flatnonzero(loads > _SMALL_LOAD)):
+        without, is_linked = _left_out(graph, by_rater, heavy, weak)
+        moves[heavy[is_linked]] = ((weak - without) * (1 - loads[heavy, None]))[is_linked]
     moves -= np.outer(loads, moves.sum(axis=0))  # which the prior balances
-    # Among few observers, redraws overstate the noise: a ceiling takes it from their influence.
+    # A ceiling takes the noise from this jackknife, which is nearer the truth than the redraws.
     influence = anchored @ moves.T / np.sqrt(1 - loads)
-    shown, least = (influence**2).sum(axis=1), _LEAST_NOISE * independent
-    influence *= np.sqrt(np.maximum(shown, least) / np.maximum(shown, 1e-200))[:, None]
-    noise = np.maximum(variance, least)
+    if (unseen := _LEAST_IN_SOURCE - (influence**2).sum() / independent.sum()) > 0:
+        influence = np.hstack([influence, anchored @ _square_root(unseen * covariance)])
+    noise = np.maximum(variance, _LEAST_IN_INTERVAL * independent)
     own = (moves[rater, graph.first[pair]] - moves[rater, graph.second[pair]]) / (1 - loads[rater])
     both = np.array([gaps, gaps - own]) * (1 - 2 * is_turned)
     freedom = max(1 / (loads @ loads) - 1, 1)
     return SourceScale(
         conditions, anchored @ scores, np.sqrt(noise), freedom, influence, pd.Index(raters), both
     )
+
+
+def _left_out(
+    graph: Graph, by_rater: list[sparse.csr_array], raters: Ints, start: Floats
+) -> tuple[Floats, Mask]:
+    """The scale without each of these observers, and whether the others still link it all.
+
+    A trace of the observer's choices stays, which has leverage only where nothing else is left.
+    """
+    wins, n = (x.sum(axis=0) - (1 - _TRACE) * x[raters].toarray() for x in by_rater)
+    scores, leverage = graph.with_prior(wins, n, start, tolerance=0.003)
+    is_only_trace = n <= 1.5 * _TRACE * by_rater[1].sum(axis=0)
+    return scores, (leverage * is_only_trace).sum(axis=1) < 0.5
+
+
+def _square_root(covariance: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors * np.sqrt(np.maximum(values, 0))
 
 
 def _redrawn(

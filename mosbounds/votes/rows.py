@@ -1,0 +1,40 @@
+"""From a value for each item to the rows that are judged: the items themselves, or systems."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mosbounds.base import Floats
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
+
+_DIGITS = 12  # that a sum keeps, whatever its order
+
+
+def averaging_matrix(labels: pd.Series | pd.Index) -> tuple[pd.Index, sparse.csr_array]:
+    """The distinct labels, and label by item: the weights of each one's mean."""
+    codes, names = pd.factorize(labels)
+    weights = 1 / np.bincount(codes)[codes]
+    return pd.Index(names), sparse.csr_array((weights, (codes, np.arange(len(codes)))))
+
+
+def row_labels(test: SubjectiveTest, system: ByItem | None) -> pd.Series | pd.Index:
+    return test.items.index if system is None else test.attribute(system, "system")
+
+
+def centring_matrix(test: SubjectiveTest) -> sparse.csr_array:
+    """Item by item. Where the test compares only within sources, it takes out each one's mean."""
+    identity = sparse.eye_array(len(test.items), format="csr")
+    if not test.is_centred_by_source:
+        return identity
+    _, means = averaging_matrix(test.items["src"])
+    return identity - (means.T > 0).astype(float) @ means
+
+
+def as_rows(to_rows: sparse.csr_array, scores: Floats) -> Floats:
+    """Rounding restores the ties that summing in another order breaks."""
+    rows = to_rows @ scores
+    if to_rows.nnz == to_rows.shape[0]:  # nothing was summed
+        return rows
+    largest = np.abs(scores).max(axis=0, where=np.isfinite(scores), initial=1e-290)
+    unit = 2.0 ** np.floor(np.log2(largest * 10.0**-_DIGITS))
+    return np.round(rows / unit) * unit
