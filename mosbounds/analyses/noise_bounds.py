@@ -6,10 +6,10 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, Note, require_choice, track
+from mosbounds.base import Floats, InputError, Note, require_choice, track
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.seeds import Seed
-from mosbounds.inference.groups import known_sources
+from mosbounds.inference.groups import known_sources, named_factors
 from mosbounds.inference.options import Options
 from mosbounds.noise import ceilings
 from mosbounds.noise.ceilings import Estimate
@@ -97,6 +97,8 @@ class NoiseBounds(Presentable):
     @property
     def explanation(self) -> str:
         """Where the method takes the vote noise from."""
+        if self.method == "data" and not self.target.has_spread:  # a DMOS of bare MOS values
+            return EXPLANATIONS["binovotes"]
         if self.method != "summary":
             return EXPLANATIONS[self.method]
         basis = "from each item's spread"
@@ -165,6 +167,8 @@ class NoiseBounds(Presentable):
             return self._pcc(self._errors)
         plausible = self.target.plausible_floors(self.counts_offset)
         floor = ceilings.floor_estimate(self.target.noise, self._errors, plausible)
+        largest = (self.test.scale.span / 2) ** 2  # that any votes on the scale can vary
+        floor = floor._replace(high=max(min(floor.high, largest), floor.value))
         if self.counts_offset and (offset := self.target.offset_variance):
             freedom = self.target.degrees_of_freedom
             floor = ceilings.plus_variance(floor, offset, freedom, self.confidence_level)
@@ -261,8 +265,14 @@ def noise_bounds(
     """
     require_test(test)
     test = test.without_references()
+    _require_one_factor(groups)
     target, sources = target_of(test, method, borrow, system), known_sources(test, groups, system)
     return _bounds(target, sources, confidence_level, rng)
+
+
+def _require_one_factor(groups: ByItem | None) -> None:
+    if len(named_factors(groups)) > 1:
+        raise InputError("For a ceiling, `groups=` takes one factor: the source.")
 
 
 def _bounds(target: Target, sources: pd.Series, level: float, rng: Seed) -> NoiseBounds:
@@ -323,6 +333,7 @@ def bounds_table(
     require_test(test)
     test = test.without_references()
     if system is None:  # by the items' names, so that they serve any subset
+        _require_one_factor(groups)
         groups = known_sources(test, groups, None)
     bound = partial(
         noise_bounds, groups=groups, system=system, confidence_level=confidence_level, rng=rng

@@ -14,7 +14,7 @@ from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.statistics.weights import Weights
 from mosbounds.votes.matching import match_items
-from mosbounds.votes.rows import as_rows, centring_matrix
+from mosbounds.votes.rows import as_rows, averaging_matrix, centring_matrix, row_labels, rows_matrix
 from mosbounds.votes.subjective_test import SubjectiveTest
 
 NAMES = ("plcc", "srcc", "krcc", "mse", "rmse")
@@ -78,6 +78,7 @@ def score_columns(
     ]:
         raise InputError(f"{gaps[0]} Mend it, or name the others with `predictors=`.")
     systems = None if system is None else test.attribute(system, "system")
+    rows_matrix(test, averaging_matrix(row_labels(test, system))[1])  # is there anything to score?
     centring = centring_matrix(test)
     table = pd.DataFrame(as_rows(centring, table.to_numpy(dtype=float)), table.index, table.columns)
     mos = pd.Series(as_rows(centring, test.values("mos")), test.items.index)

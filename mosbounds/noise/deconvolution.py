@@ -44,10 +44,13 @@ class TrueQualities:
     weights: Floats
 
     @property
+    def tied_share(self) -> float:
+        return float(self.weights @ [mixture.tied.sum() for mixture in self.mixtures])
+
+    @property
     def tie_error(self) -> float:
         """A ceiling's standard error in Fisher z, from not knowing just which items tie."""
-        tied_share = self.weights @ [mixture.tied.sum() for mixture in self.mixtures]
-        return _TIE_ERROR * float(np.sqrt(tied_share))
+        return _TIE_ERROR * self.tied_share**0.5
 
     def posterior(self, mixture: Mixture) -> Floats:
         """Observation by cell."""

@@ -50,7 +50,7 @@ def simulated_ceiling(
     value = float(draws.mean())
     if is_within and pcc.value < 1:
         shifts = target.panel_shifts(rng.standard_normal((target.n_noises, _N_PANELS))).T[kept]
-        value = _for_sources(value, mos, truths, shifts, rated.source[kept])
+        value = _for_sources(value, mos, truths, shifts, rated.source[kept], qualities.tied_share)
 
     multiplier = student(len(target.mos), level)
     by_draws = multiplier * link.to_z(link.inside(draws, statistic.step(len(mos)))).std()
@@ -85,10 +85,13 @@ def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:
     return np.flatnonzero(np.isin(source, order[np.cumsum(sizes) - sizes < _MOST_IN_SOURCES]))
 
 
-def _for_sources(value: float, mos: Floats, truths: Floats, shifts: Floats, source: Ints) -> float:
+def _for_sources(
+    value: float, mos: Floats, truths: Floats, shifts: Floats, source: Ints, tied_share: float
+) -> float:
     """The truths were drawn without regard to sources, within which quality may vary much less.
 
-    So the PCC ceiling may fall further within sources than the truths' own PCC does.
+    So the value moves as their PCC within sources must, to be the ceiling there. Tied items do not
+    follow the part of that move which the whole test would need too.
     """
 
     def excess(group: Ints) -> tuple[float, Floats]:
@@ -104,4 +107,5 @@ def _for_sources(value: float, mos: Floats, truths: Floats, shifts: Floats, sour
         return reached, fisher_z(reached) - fisher_z(possible)
 
     (reached, within), (_, overall) = excess(source), excess(np.zeros_like(source))
-    return float(follow_pcc("srcc", value, reached, np.tanh(fisher_z(reached) - within + overall)))
+    moved = np.tanh(fisher_z(reached) - within + tied_share * overall)
+    return float(follow_pcc("srcc", value, reached, moved))

@@ -66,8 +66,8 @@ class SharedErrors:
             return None
         assert target.influence is not None
         block = np.zeros(len(target.mos), dtype=np.intp)
-        if "src" in target.test.items and not target.is_by_system:
-            block = pd.factorize(target.test.items["src"])[0]
+        if not target.is_by_system:
+            block = pd.factorize(target.test.paired_sources)[0]
         return cls(target.averaging @ target.influence.matrix, block)
 
     @cached_property

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mosbounds.base import Floats
+from mosbounds.base import Floats, InputError
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 
 _DIGITS = 12  # that a sum keeps, whatever its order
@@ -26,8 +26,19 @@ def centring_matrix(test: SubjectiveTest) -> sparse.csr_array:
     identity = sparse.eye_array(len(test.items), format="csr")
     if not test.is_centred_by_source:
         return identity
-    _, means = averaging_matrix(test.items["src"])
+    _, means = averaging_matrix(test.paired_sources)
     return identity - (means.T > 0).astype(float) @ means
+
+
+def rows_matrix(test: SubjectiveTest, averaging: sparse.csr_array) -> sparse.csr_array:
+    """Row by item: the centring, and then the averaging."""
+    to_rows = averaging @ centring_matrix(test)
+    if abs(to_rows).max() < 10.0**-_DIGITS:
+        raise InputError(
+            "With no reference, scores compare only within a source, and this leaves nothing to "
+            "compare there. Keep several conditions of each source apart, or set `reference=`."
+        )
+    return to_rows
 
 
 def as_rows(to_rows: sparse.csr_array, scores: Floats) -> Floats:

@@ -107,6 +107,11 @@ class SubjectiveTest:
         return self.is_named_dmos and not self.is_differential
 
     @property
+    def paired_sources(self) -> pd.Series:
+        """Of paired comparisons: the source within which each item was scaled."""
+        return self.items.get("src", pd.Series("", self.items.index))
+
+    @property
     def source_column(self) -> str | None:
         """The column whose name says that it holds the source clip."""
         found = (name for key in SOURCE_NAMES for name in self.items if simplify(name) == key)

@@ -23,7 +23,7 @@ from mosbounds.votes.noise_methods import (
     known_noise,
     published_method,
 )
-from mosbounds.votes.rows import averaging_matrix, centring_matrix, row_labels
+from mosbounds.votes.rows import averaging_matrix, centring_matrix, row_labels, rows_matrix
 from mosbounds.votes.subjective_test import ByItem, Influence, SubjectiveTest, require_test
 
 _USUAL_VOTES = 24  # for how sure a stated interval is, where their number is not
@@ -69,13 +69,18 @@ class Target:
 
     def plausible_floors(self, counts_offset: bool) -> list[Correction]:
         """As factors on this one, the best estimate first. With the panel's common offset, the
-        floor is that of separate panels.
+        floor is that of separate panels. In a DMOS that offset has cancelled, and the one that the
+        references' noise makes is left.
         """
         if self.corrections is None:
             return [Correction()]
         design = self.test.panel_design
         own = self.corrections[design.name].factor
-        names = [SEPARATE] if counts_offset else design.possible
+        names = design.possible
+        if counts_offset and self.test.hidden_references:
+            own = max(self.noise.mean(), 1e-200) / max(self.vote_noise.mean(), 1e-200)
+        elif counts_offset:
+            names = [SEPARATE]
         plausible = (self.corrections[name] for name in names)
         return [Correction(x.factor / own, x.log_sd) for x in plausible]
 
@@ -177,8 +182,8 @@ def target_of(
         errors = _of_raters(test, averaging)
     else:
         errors = _of_summary(test, averaging, method, borrow)
+    to_rows = rows_matrix(test, averaging)
     # Rounding restores the ties that summing in another order breaks.
-    to_rows = averaging @ centring_matrix(test)
     mos = to_rows @ test.values("mos")
     mos = np.round(mos, 12 - int(np.log10(test.scale.span_for(mos))))
     n_votes = 1 / ((averaging * averaging) @ (1 / test.values("n_votes")))

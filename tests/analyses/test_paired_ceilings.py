@@ -59,7 +59,7 @@ def test_tuning_and_resolution_stay_within_sources(unanchored):
     assert tuned.table["held_out_tuned"].min() > 0.9
     found = mosbounds.resolution(scores, test, n_resamples=50)
     assert found.agreement(1, across=True)["probability"].isna().all()
-    assert found.agreement(1).loc["truth", "probability"] > 0.9 and "within" in found.to_text()
+    assert found.agreement(1).loc["truth", "probability"] > 0.9 and not found.table["note"].any()
 
 
 def test_pairs_differ_by_the_error_of_their_difference():
@@ -90,3 +90,30 @@ def test_unanimous_choices_have_a_floor_like_their_own_errors():
     test = mosbounds.scale_pairs(mosbounds.read_pairs(trials))
     bounds, stated = mosbounds.noise_bounds(test), np.mean(test.table["stderr"].drop("ref") ** 2)
     assert stated / 4 < bounds.mse < stated and bounds.pcc_low < bounds.pcc < 1
+
+
+def test_centring_that_leaves_nothing_to_compare_stops(unanchored):
+    scores, test = unanchored
+    for run in (
+        lambda: mosbounds.bounds_table(test, by="condition"),
+        lambda: mosbounds.noise_bounds(test, system="src"),
+        lambda: score_columns(scores, test, None, "src", "none", False),
+    ):
+        with pytest.raises(mosbounds.InputError, match="compare only within a source"):
+            run()
+
+
+def test_a_missing_score_is_named_alone(unanchored):
+    scores, test = unanchored
+    scores = scores.assign(truth=scores["truth"].mask(scores.index == "source03|encode02"))
+    note = mosbounds.compare(scores, test).table.loc["truth", "note"]
+    assert "1 item(s): source03|encode02" in note
+
+
+def test_a_single_source_without_a_reference_has_no_level_either():
+    pairs = mosbounds.simulate_pairs([np.linspace(-3, -0.3, 11)])
+    test = mosbounds.scale_pairs(pairs, "none", n_resamples=20)
+    scores = pd.DataFrame({"shifted": test.items["mos"] * 1.05 + 5})
+    result = mosbounds.compare(scores, test, groups="none", mapping="none")
+    assert result.table.loc["shifted", "rmse"] < 0.1
+    assert mosbounds.resolution(scores, test, groups="none").agreement(1).iloc[0, 0] > 0.9

@@ -97,6 +97,19 @@ def test_fresh_panels_move_a_sources_dmos_together_by_its_references_noise(votes
     assert shifts.T @ shifts == approx(contrasts * noise @ contrasts.T, abs=1e-9)
 
 
+def test_the_panels_offset_stays_out_of_an_unmapped_dmos(votes):
+    test = mosbounds.dmos(cut_down(votes, "MOS and sd", panel="shared"), votes.items.index[::10])
+    scores = pd.DataFrame({"a": test.items["mos"].round()})
+    floor = mosbounds.compare(scores, test, mapping="none").bounds.mse
+    assert floor == approx(test.items["mos_var"].mean() * (1 - TYPICAL.bias_share))
+
+
+def test_two_sources_give_a_floor_on_the_scale_and_say_why_it_is_so_unsure():
+    table = pd.DataFrame({"mos": [1.5, 1.6, 2, 4.5], "src": list("aabb")})
+    bounds = mosbounds.noise_bounds(mosbounds.read_votes(table, n_votes=10))
+    assert bounds.mse_high <= 4 and "So few make them wide" in " ".join(bounds.to_text().split())
+
+
 def test_plans_without_data_give_the_range_of_the_known_tests():
     known = mosbounds.known_tests().dropna(subset=["n_votes", "scale_low"]).index
     needed = [mosbounds.votes_needed(pcc=0.99, pilot=name) for name in known]

@@ -114,15 +114,16 @@ def prepare(
     factors, bounds = all_or_error(*steps)
     target, mos = bounds.target, bounds.target.mos
     require_spread(mos, options.mapping)
-    columns = {
-        name: as_rows(target.to_rows, x.to_numpy(dtype=float, na_value=np.nan).reshape(len(x), -1))
-        for name, x in tables.items()
-    }
+    columns = {}
+    for name, table in tables.items():
+        own = table.to_numpy(dtype=float, na_value=np.nan).reshape(len(table), -1)
+        # Centring would spread a missing score over its source, and hide which one it is.
+        columns[name] = as_rows(target.to_rows if np.isfinite(own).all() else target.averaging, own)
     problems = {}
     for name, own in columns.items():
         seeds = layouts[name][0].columns.get_level_values("seed") if layouts else [""]
         for seed, x in zip(seeds, own.T, strict=True):
-            if why := why_unusable(x, target.names):
+            if why := why_unusable(x, target.names, test.is_centred_by_source):
                 why += f" That is with seed {seed.strip()}." * bool(seed)
                 problems[name] = scores.problems.get(name, why)
     if baseline is not None:

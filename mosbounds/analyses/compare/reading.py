@@ -167,11 +167,13 @@ def as_scores(scores: ScoresLike) -> Scores:
     return replace(given, table=parsed.table)
 
 
-def why_unusable(scores: Any, names: pd.Index) -> str:
+def why_unusable(scores: Any, names: pd.Index, is_centred: bool = False) -> str:
     """Empty if the predictor can be scored."""
     if not (finite := np.isfinite(scores)).all():
         return f"No finite score for {(~finite).sum()} item(s): {listing(names[~finite], 2)}."
     size = np.abs(scores).max()
     if size > 1e100:
         return "The scores are beyond 1e100."
-    return "The same score for every item." if np.ptp(scores) <= 1e-13 * size else ""
+    if np.ptp(scores) > 1e-13 * size:
+        return ""
+    return f"The same score for every item{' of a source' if is_centred else ''}."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from mosbounds.analyses.compare.preparation import line_up, prepare
 from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
@@ -89,8 +90,9 @@ def resolution(
     }
     notes = [*test.notes, *given.notes, *prepared.expected.notes, *group_notes([sources], False)]
     if test.is_centred_by_source:  # no choice says which of two sources looks better
-        scopes[ACROSS] = every.only(np.zeros(len(every), dtype=bool)), Pairs.counts
-    elif len(scopes[WITHIN][0]) < FEWEST_PAIRS:
+        across, scaled_in = scopes[ACROSS][0], pd.factorize(test.paired_sources)[0]
+        scopes[ACROSS] = across.only(across.gaps(scaled_in) == 0), Pairs.counts
+    if len(scopes[WITHIN][0]) < FEWEST_PAIRS:
         del scopes[WITHIN]
         notes.append(
             Note("Too few items share a source, so every figure is across sources.", "sources")

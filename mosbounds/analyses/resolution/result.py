@@ -53,6 +53,11 @@ class Resolution(Presentable):
         """The predictors that could be scored, in the order given."""
         return pd.Index(self.prepared.candidates.names, name="predictor")
 
+    @property
+    def has_across(self) -> bool:
+        """Paired comparisons with no reference say nothing across sources."""
+        return WITHIN not in self.curves or not self.prepared.bounds.test.is_centred_by_source
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row per predictor, unrounded. NaN is a probability that the data never reach."""
@@ -61,7 +66,10 @@ class Resolution(Presentable):
         )
         table = table.reindex(pd.Index([*self.names, *self.prepared.problems], name="predictor"))
         notes = self.prepared.sign_notes().to_dict() | self.prepared.problems
-        for name in (x for x in self.names if not all(each[x] for each in self.curves.values())):
+        scopes = (
+            list(self.curves.values()) if self.has_across else [self.curves[self.settings["scope"]]]
+        )
+        for name in (x for x in self.names if not all(each[x] for each in scopes)):
             notes[name] = f"{notes[name]} Too few pairs differ in it for a curve.".strip()
         return table.assign(note=table.index.map(notes))
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mosbounds.analyses.noise_bounds import BOUNDS, NoiseBounds, noise_bounds
 from mosbounds.base import Note
+from mosbounds.inference.groups import CALIBRATED_FROM
 from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
 from mosbounds.noise.floors import NO_NOISE, NO_SPREAD, pcc_ceiling
 from mosbounds.noise.known import rated_tests
@@ -85,6 +86,12 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
     if bounds.method == "summary":
         asked["panel"] = test.panel_design.name
     units = f"The intervals are for new raters and new {bounds.interval_unit}."
+    if 1 < bounds.sources.nunique() < min(CALIBRATED_FROM, bounds.n_items):
+        units += " So few make them wide; --group none takes the items as independent."
+    if table is not None and table.index.name != "method":
+        units += " In a subset with one source, they are for new items of that source." * (
+            bounds.sources.nunique() < bounds.n_items
+        )
     return View(
         f"Noise bounds of {bounds.n_items} items{votes}, with {level} intervals.",
         data,

@@ -49,7 +49,8 @@ def _percent(share: float) -> str:
 def resolution_view(result: Resolution, part: str = "deltas", delta: float | None = None) -> View:
     table, settings, is_within = result.table, result.settings, WITHIN in result.curves
     cells: dict[str, Any] = {}
-    for heading, suffix in (("within", ""), ("across", "_across"))[not is_within :]:
+    scopes = [("within", "")] * is_within + [("across", "_across")] * result.has_across
+    for heading, suffix in scopes:
         cells |= {f"{heading} {x}%": table[f"delta_{x}{suffix}"].map(_units) for x in PERCENTS}
     if result.rates:
         cells |= {f"Pinson {x}": table[f"{x}_ci"].map(_units) for x in ("ideal", "practical")}
@@ -91,6 +92,7 @@ def resolution_view(result: Resolution, part: str = "deltas", delta: float | Non
 
 def _key(result: Resolution) -> str:
     where = "within a source and across sources" if WITHIN in result.curves else "across sources"
+    where = where if result.has_across else "within a source"
     key = (
         f"The difference, in the metric's own units, at which viewers agree so often, {where}. "
         "-: the data never reach that."

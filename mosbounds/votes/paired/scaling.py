@@ -120,7 +120,7 @@ def scale_pairs(
         notes=[*pairs.notes, *_notes(scales, settings["reference"], pairs.has_raters)],
         inputs=pairs.inputs,
         influence=influence,
-        is_centred_by_source=not references and len(scales) > 1,
+        is_centred_by_source=not references,
         intervals=table[["mos_low", "mos_high", "stderr", "n_trials"]],
         observers=observers,
         trials=trials,
