@@ -17,15 +17,17 @@ from mosbounds.noise.scale import MAX_COUNTED_LEVELS, Scale
 _GRID_CELLS = 400
 _KNOT_COUNTS = (2, 3, 5, 9, 17, 33)
 # In log likelihood. With two or three votes, ties inside the scale hardly show. Equal shares at
-# all the levels cost no more than ties at one end, so that the ends can speak for the rest.
-_KNOT_PENALTY, _END_PENALTY, _EQUAL_LEVELS_PENALTY, _FREE_LEVELS_PENALTY = 1.25, 3.0, 2.25, 10.5
+# all the levels cost about as much as ties at one end, so that the ends can speak for the rest.
+_KNOT_PENALTY, _EQUAL_LEVELS_PENALTY, _FREE_LEVELS_PENALTY = 1.25, 2.75, 10.5
+_ENDS_PENALTY = (0.0, 3.0, 4.75)  # by their number
 # Raters can only err inward from an end, so items that tie there have a MOS short of it.
 _END_TOLERANCE = 0.1  # of the scale
 _LEVEL_TOLERANCE = 0.7  # standard errors of a MOS, for the panel's common offset
 _ROUNDING = 0.0013  # of the scale: that of a five-point MOS with two decimals
 _PILE = 0.05  # of the items
 _NEGLIGIBLE_WEIGHT = 0.005
-_TIE_ERROR = 0.085  # where all the items tie; chosen for coverage with two votes each
+# Where all the items tie. With few votes, it also matters more which raters gave them.
+_TIE_ERROR, _TIE_ERROR_OF_ONE_VOTE = 0.08, 0.09
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ class TrueQualities:
     @property
     def tie_error(self) -> float:
         """A ceiling's standard error in Fisher z, from not knowing just which items tie."""
-        return _TIE_ERROR * self.tied_share**0.5
+        per_vote = np.average(1 / self.observed.n_votes, weights=self.observed.n_items)
+        return float(_TIE_ERROR + _TIE_ERROR_OF_ONE_VOTE * per_vote) * self.tied_share**0.5
 
     def posterior(self, mixture: Mixture) -> Floats:
         """Observation by cell."""
@@ -176,7 +179,7 @@ def _tie_patterns(mos: Floats, floor: float, n_levels: int, scale: Scale) -> lis
     if not scale.is_bounded:  # an end shows only in the most extreme values
         ends, at_end = np.array([mos.min(), mos.max()]), 4 * np.sqrt(floor)
     patterns = [
-        Ties(level, np.full(len(level), at_end), np.arange(len(level)), _END_PENALTY * len(level))
+        Ties(level, np.full(len(level), at_end), np.arange(len(level)), _ENDS_PENALTY[len(level)])
         for level in (ends[:0], ends[:1], ends[1:], ends)
     ]
     if n_levels == 2:
