@@ -68,7 +68,8 @@ def pool(
 
 def pool_frames(clips: Frames, rules: Mapping[str, Specification], out_of_domain: str) -> Scores:
     rows = {name: pool_clip(clips[name], rules) for name in track(clips, "Pooling")}
-    return score_table(rows, rules, clips.notes, out_of_domain)
+    directions = [x.higher_is_better if x.direction_is_given else None for x in clips.values()]
+    return score_table(rows, rules, directions, clips.notes, out_of_domain)
 
 
 def pool_clip(clip: Clip, rules: Mapping[str, Specification]) -> Pooled:
@@ -88,9 +89,11 @@ def pool_clip(clip: Clip, rules: Mapping[str, Specification]) -> Pooled:
 def score_table(
     rows: Mapping[str, Pooled],
     rules: Mapping[str, Specification],
+    directions: Sequence[bool | None],
     notes: Sequence[str],
     out_of_domain: str,
 ) -> Scores:
+    """``directions`` says for each clip whether higher is better, if that is known."""
     problems: dict[str, str] = {}
     for item, row in rows.items():
         for rule, value in row.items():
@@ -100,4 +103,11 @@ def score_table(
         raise DomainError(next(iter(problems.values())))
     values = [[np.nan if isinstance(v, str) else v for v in row.values()] for row in rows.values()]
     scores = pd.DataFrame(values, index=pd.Index(list(rows), name="item"), columns=list(rules))
-    return Scores(scores, list(notes), {name: spec.label for name, spec in rules.items()}, problems)
+    labels = {name: spec.label for name, spec in rules.items()}
+    direction = directions[0] if len(set(directions)) == 1 else None
+    inherited = {
+        name: spec.options.get("higher_is_better", direction)
+        for name, spec in rules.items()
+        if spec.rule
+    }
+    return Scores(scores, list(notes), labels, problems, inherited)

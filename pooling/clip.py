@@ -72,6 +72,11 @@ class Clip:
     def n_capped(self) -> int:
         return 0 if self.uncapped is None else int(np.isinf(self.uncapped).sum())
 
+    @property
+    def is_lossless(self) -> bool:
+        """Whether every frame's PSNR is infinite."""
+        return self.n_capped == len(self)
+
     def capped_at(self, highest: float) -> "Clip":
         """With its infinite frames raised to ``highest``, the top score among the run's clips."""
         if self.uncapped is None:

@@ -10,35 +10,39 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """``rules`` spells out the pooled columns, and ``problems`` says why some have gaps."""
+    """``rules`` spells out the pooled columns, and ``problems`` says why some have gaps.
+
+    ``inherited`` has the columns of built-in rules, which rise and fall with their metric, and
+    whether higher is better for that: None if it is not known.
+    """
 
     table: pd.DataFrame
     notes: list[str]
     rules: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    inherited: dict[str, bool | None] = field(default_factory=dict)
 
     @classmethod
     def of_metrics(cls, parts: Mapping[str, "Scores"]) -> "Scores":
         """Side by side, in columns such as ``vmaf:mean``."""
         table = pd.concat([x.table.add_prefix(f"{name}:") for name, x in parts.items()], axis=1)
-        rules, problems = (
+        rules, problems, inherited = (
             {
-                f"{name}:{k}": text
+                f"{name}:{k}": value
                 for name, x in parts.items()
-                for k, text in getattr(x, kind).items()
+                for k, value in getattr(x, kind).items()
             }
-            for kind in ("rules", "problems")
+            for kind in ("rules", "problems", "inherited")
         )
-        return cls(
-            table, list(dict.fromkeys(n for x in parts.values() for n in x.notes)), rules, problems
-        )
+        notes = list(dict.fromkeys(note for x in parts.values() for note in x.notes))
+        return cls(table, notes, rules, problems, inherited)
 
     def to_frame(self) -> pd.DataFrame:
         frame = self.table.copy()
         # As text, which pandas copies cheaply and Parquet can store.
         pooled = {name: b64encode(_bits(frame[name]).tobytes()).decode() for name in self.rules}
         frame.attrs = {"rules": self.rules, "problems": self.problems, "pooled": pooled}
-        frame.attrs["notes"] = self.notes
+        frame.attrs |= {"notes": self.notes, "inherited": self.inherited}
         return frame
 
     @classmethod
@@ -53,7 +57,16 @@ class Scores:
             and np.isin(_bits(frame[name]), np.frombuffer(b64decode(text), np.int64)).all()
         }
         problems = {name: why for name, why in attrs.get("problems", {}).items() if name in rules}
-        return cls(pd.DataFrame(frame), attrs.get("notes", []), rules, problems)
+        inherited = {name: x for name, x in attrs.get("inherited", {}).items() if name in rules}
+        return cls(pd.DataFrame(frame), attrs.get("notes", []), rules, problems, inherited)
+
+
+def lossless_first(column: pd.Series) -> pd.Series:
+    """With the infinite scores of lossless clips just above all the others, for a finite fit."""
+    finite = column[np.isfinite(column)]
+    if finite.empty:
+        return column
+    return column.replace(np.inf, finite.max() + 0.05 * (np.ptp(finite) or 1))
 
 
 def _bits(column: pd.Series) -> np.ndarray:

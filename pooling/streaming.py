@@ -84,7 +84,8 @@ def pool_logs(
     results = merge(files.values())
     notes = summarise([facts for facts, _ in results.values()], metric) + notes
     rows = {name: row for name, (_, row) in results.items()}
-    return score_table(rows, chosen, notes, out_of_domain).to_frame()
+    directions = [facts.higher_is_better for facts, _ in results.values()]
+    return score_table(rows, chosen, directions, notes, out_of_domain).to_frame()
 
 
 def _pool_file(

@@ -12,6 +12,7 @@ from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.frames import Frames, checked_frames
 from pooling.logs.direction import higher_is_better
 from pooling.rules.registry import ASK_DIRECTION
+from pooling.scores import Scores
 
 Directions = str | Sequence[str] | Mapping[str, bool]
 Settled = Mapping[str, tuple[float, bool]]  # each sign, and whether the data gave it
@@ -45,6 +46,12 @@ def is_clear(srcc: float, n_items: int, settles: bool = False) -> bool:
     return is_sure and abs(srcc) >= _SETTLING_SRCC * settles
 
 
+def inherited_direction(means: Floats | None, mos: Floats) -> float:
+    """The sign that built-in rules share with the mean of the frames; 0 if that is not clear."""
+    srcc = 0.0 if means is None else agreement_of(means[:, None], mos)[0]
+    return float(np.sign(srcc) * is_clear(srcc, len(mos), settles=True))
+
+
 def declared_directions(
     lower_is_better: Directions | None, columns: Iterable[str]
 ) -> dict[str, int]:
@@ -60,33 +67,61 @@ def declared_directions(
 
 
 def expect(
-    names: list[str | None],
+    names: list[str],
+    given: Scores,
     declared: list[int],
     scores: Floats,
     mos: Floats,
     test: SubjectiveTest,
 ) -> Expectation:
-    """``names`` has None for a column that is not named after a metric."""
-    by_name = [{True: 1, False: -1, None: 0}[higher_is_better(name or "")] for name in names]
+    """A predictor's direction is declared, or known by its name, or that of its rule's metric."""
+    known = [given.inherited.get(x) if x in given.rules else higher_is_better(x) for x in names]
+    by_name = [{True: 1, False: -1, None: 0}[each] for each in known]
     signs = np.where(declared, declared, by_name).astype(float)
-    if test.best or not signs.any():
-        return Expectation(-signs if test.best == "low" else signs, False, [])
     srcc = agreement_of(scores, mos)
-    if test.is_named_dmos:
-        low_is_best = signs @ srcc < 0
-    else:
-        # A DMOS under another name. One metric alone may be at fault, so the others must agree.
-        named = (signs != 0) & np.equal(declared, 0)
-        agreement = np.where(signs, signs, 1) * srcc
-        witnesses = agreement[named] if named.sum() > 1 else agreement
-        low_is_best = named.any() and len(witnesses) > 1 and witnesses.max() < 0
-        if not (low_is_best and np.median(witnesses) < _REVERSED_SCALE_SRCC):
-            return Expectation(signs, False, [])
+    is_rule = np.isin(names, list(given.inherited)) & np.equal(declared, 0)
+    srcc = np.where(is_rule, _metric_agreement(names, is_rule, srcc, len(mos)), srcc)
+    low_is_best = _low_is_best(signs, np.equal(declared, 0), srcc, test)
+    # Where a metric's direction is not known, its rules take one from the data together.
+    is_inferred = is_rule & (signs == 0)
+    signs = np.where(is_inferred, np.where(srcc < 0, -1.0, 1.0), -signs if low_is_best else signs)
+    if test.best or low_is_best is None:
+        return Expectation(signs, is_inferred, [])
     note = caution(
         f"{'low' if low_is_best else 'high'} votes were taken as best, because the "
         "metrics of known direction say so. best= (--best) overrides that."
     )
-    return Expectation(-signs if low_is_best else signs, True, [note])
+    # That a DMOS runs against its metric is no news, and says nothing about any one rule.
+    return Expectation(signs, is_inferred | ~(is_rule & test.is_named_dmos), [note])
+
+
+def _metric_agreement(names: list[str], is_rule: Mask, srcc: Floats, n_items: int) -> Floats:
+    """For each built-in rule, its metric's SRCC: the mean's if that is clear, or else the rules'."""
+    metrics, _, rules = np.char.rpartition([x.partition("(")[0] for x in names], ":").T
+    agreement = np.zeros(len(names))
+    for own in (is_rule & (metrics == metric) for metric in set(metrics[is_rule])):
+        of_mean = srcc[own & (rules == "mean")]
+        is_mean_clear = len(of_mean) and is_clear(of_mean[0], n_items, settles=True)
+        agreement[own] = of_mean[0] if is_mean_clear else srcc[own].mean()
+    return agreement
+
+
+def _low_is_best(
+    signs: Floats, is_undeclared: Mask, srcc: Floats, test: SubjectiveTest
+) -> bool | None:
+    """None if nothing speaks against the usual, that high votes are best."""
+    if test.best:
+        return test.best == "low"
+    if not signs.any():
+        return None
+    if test.is_named_dmos:
+        return bool(signs @ srcc < 0)
+    # A DMOS under another name. One metric alone may be at fault, so the others must agree.
+    named = (signs != 0) & is_undeclared
+    agreement = np.where(signs, signs, 1) * srcc
+    witnesses = agreement[named] if named.sum() > 1 else agreement
+    all_fall = named.any() and len(witnesses) > 1 and witnesses.max() < 0
+    return True if all_fall and np.median(witnesses) < _REVERSED_SCALE_SRCC else None
 
 
 def as_they_stand(

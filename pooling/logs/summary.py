@@ -50,7 +50,8 @@ def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
     if capped := sum(clip.n_capped for clip in clips):
         notes.append(
             f"Capped {capped} infinite frame(s) at {max(clip.highest for clip in clips):g} dB, "
-            "which no finite frame passes; ffmpeg's own averages use them uncapped."
+            "which no finite frame passes; ffmpeg's own averages use them uncapped, and a clip "
+            "with no other frames is infinite."
         )
     if omitted := sum(clip.n_omitted for clip in clips):
         notes.append(f"Omitted {omitted} frame(s) without a score.")

@@ -80,6 +80,8 @@ class Rule:
             options["fps"] = sample_rate(q, options.get("fps"), self.name)
         if "higher_is_better" in self.accepts:
             options["higher_is_better"] = higher_is_better
+        if isinstance(q, Clip) and q.is_lossless:  # any cap could lie below another run's scores
+            return np.inf
         sign = -1.0 if self.seeks_worst and not higher_is_better else 1.0
         try:
             return sign * float(self.kernel(sign * values, **options)) + 0.0

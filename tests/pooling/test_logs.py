@@ -91,14 +91,14 @@ def test_one_cap_serves_the_run_so_a_lossless_clip_is_never_below_a_lossy_one():
         pooling.pool(one_by_one, "mean"),
     ]
     for table in tables:
-        assert table["mean"].to_dict() == {"lossless": 84, "lossy": 82, "partly": 67}
+        assert table["mean"].to_dict() == {"lossless": np.inf, "lossy": 82, "partly": 67}
     assert all("3 infinite frame(s) at 84 dB" in " ".join(x.attrs["notes"]) for x in tables[:2])
 
 
 @real_data.needs_data
 def test_real_lossless_log_ranks_first():
     means = pooling.pool_logs(real_data.DATA / "logs" / "ffmpeg_psnr_10bit_*", "mean")["mean"]
-    assert means.iloc[0] == 90.13 and means.iloc[1] == approx(81.6, abs=0.05)
+    assert means.iloc[0] == np.inf and means.iloc[1] == approx(81.6, abs=0.05)
 
 
 @pytest.mark.parametrize("blank", ["null", "nan", "NaN", "-nan"])

@@ -21,7 +21,7 @@ from mosbounds.analyses.direction import (
     expect,
 )
 from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_under
-from mosbounds.base import InputError, all_or_error, as_list, require_choice
+from mosbounds.base import InputError, all_or_error, as_list, listing, require_choice
 from mosbounds.inference.groups import named_factors
 from mosbounds.inference.options import Options
 from mosbounds.statistics.candidates import Candidates
@@ -31,7 +31,9 @@ from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.rows import as_rows
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from pooling.scores import Scores
+from pooling.logs.metrics import is_psnr
+from pooling.rules.registry import RULES
+from pooling.scores import Scores, lossless_first
 
 MAX_RESAMPLED_VALUES = 10_000_000  # resamples x predictors
 
@@ -90,7 +92,26 @@ def line_up(
     roles = (*named_factors(options.groups), options.system, attribute)
     table, test, default = sort_columns(scores.table, rows, test, named, trusted, roles)
     rules = {name: label for name, label in scores.rules.items() if name in table}
-    return replace(scores, table=table, rules=rules), test, declared, baseline or default or ""
+    scores = _with_lossless_first(replace(scores, table=table, rules=rules))
+    return scores, test, declared, baseline or default or ""
+
+
+def _with_lossless_first(scores: Scores) -> Scores:
+    """Only a PSNR can be infinite for a good reason: as it is, or under a built-in rule."""
+    table = scores.table
+    names = [
+        name
+        for name in table.columns[(table == np.inf).any()]
+        if name in scores.inherited
+        or is_psnr(name)
+        or name.partition("(")[0].split(":")[-1] in RULES
+    ]
+    if not names:
+        return scores
+    lossless = listing(table.index[(table[names] == np.inf).any(axis=1)], 3)
+    note = f"Infinite scores, as of lossless clips, are put just above all the others: {lossless}."
+    table = table.assign(**{name: lossless_first(table[name]) for name in names})
+    return replace(scores, table=table, notes=[*scores.notes, note])
 
 
 def prepare(
@@ -138,12 +159,11 @@ def prepare(
             " ".join(["No predictor can be scored.", *(f"{k}: {x}" for k, x in problems.items())])
         )
     values = np.column_stack([columns[name][:, 0] for name in names])
-    metrics = [None if name in scores.rules else name for name in names]
     signs = [declared.get(name, 0) for name in names]
     if options.mapping == NO_MAPPING:
         expected = as_they_stand(names, signs, values, mos)
     else:
-        expected = expect(metrics, signs, values, mos, test)
+        expected = expect(names, scores, signs, values, mos, test)
         expected = held_out.directions(expected, names, signs, test) if held_out else expected
     expected = expected.as_settled(names, settled) if settled else expected
     runs = Runs.of([(layouts[x][0].columns, layouts[x][1]) for x in names]) if layouts else None

@@ -58,6 +58,9 @@ def condition_bias(
         for x in own
     )
     in_mos = _ratio(best * offsets, slopes, lambda x: errors_of(x).reach(level))
+    # A weak metric's slope is near 0, but no bias can be larger than the scale.
+    span = target.test.scale.span_for(target.mos)
+    in_mos = list(np.clip(in_mos, -span, span))
     units = np.repeat(_middle_range(scores) / _middle_range(straight), len(values))
     in_score = offsets[0] * units * np.repeat(candidates.signs, len(values))
     columns = {

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
+from mosbounds.analyses.direction import inherited_direction
 from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_under
 from mosbounds.analyses.tune.folds import make_folds, require_training_items
 from mosbounds.analyses.tune.search import Choice
@@ -121,8 +122,12 @@ class CrossValidation:
             alike[choice.scores.tobytes()].append(fold)
         fitted = np.empty(self.training.shape)
         for folds in alike.values():
-            scores = choices[folds[0]].scores
-            fitted[folds] = fit_subsets(self.mapping, scores, self.mos, self.training[folds])
+            choice, training = choices[folds[0]], self.training[folds]
+            expected = [
+                0 if choice.means is None else inherited_direction(choice.means[x], self.mos[x])
+                for x in training
+            ]
+            fitted[folds] = fit_subsets(self.mapping, choice.scores, self.mos, training, expected)
         return fitted
 
     def held_out(self, by_fold: Floats) -> Floats:

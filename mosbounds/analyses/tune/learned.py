@@ -16,6 +16,7 @@ from pooling.frames import Frames
 from pooling.rules.aggregation import cnan, pad_for_kernel
 from pooling.rules.blend import blend
 from pooling.rules.specification import specify_all
+from pooling.scores import lossless_first
 
 N_TAPS = 21
 KERNEL_PENALTY = 0.01  # times the squared norm, with scores in standard deviations
@@ -86,7 +87,11 @@ class BlendLearner:
 
     def __init__(self, frames: Frames, to_rows: sparse.csr_array) -> None:
         """Over the distinct default rules that are defined for every clip; ``mean`` comes first."""
-        scores = pool_frames(frames, specify_all(None), "mark").table.dropna(axis=1)
+        scores = (
+            pool_frames(frames, specify_all(None), "mark")
+            .table.dropna(axis=1)
+            .apply(lossless_first)
+        )
         scores = scores.iloc[:, np.unique(first_twins(scores.to_numpy()))]
         self._names, self._scores = list(scores.columns), to_rows @ scores.to_numpy()
         self.default = Choice({self._names[0]: 1}, self._scores[:, 0])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
+from mosbounds.analyses.direction import inherited_direction
 from mosbounds.base import DomainError, Floats, InputError, Ints, Mask
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.rows import as_rows
@@ -17,16 +18,21 @@ from pooling.batch import pool_frames
 from pooling.frames import Frames
 from pooling.rules.registry import sample_rate
 from pooling.rules.specification import Specification, format_options
+from pooling.scores import lossless_first
 
 MAX_GRID_POINTS = 10_000
 
 
 class Choice(NamedTuple):
-    """``scores`` covers all items. ``key`` is equal for folds that chose alike."""
+    """``scores`` covers all items. ``key`` is equal for folds that chose alike.
+
+    A built-in rule has the ``means`` of the frames, whose direction it shares.
+    """
 
     options: Mapping[str, Any]
     scores: Floats
     key: int | None = None
+    means: Floats | None = None
 
 
 class Learner(Protocol):
@@ -50,6 +56,7 @@ class GridSearch:
     n_undefined: int
     spec: Specification
     tests: Ints  # each row's test, within which it is ranked
+    means: Floats | None  # of the frames, for a built-in rule
 
     @classmethod
     def pooled(
@@ -73,6 +80,8 @@ class GridSearch:
         mixtures = [spec.with_options(point).as_mixture() for point in points]
         pooled = pool_frames(frames, {x.label: x for each in mixtures for _, x in each}, "mark")
         columns = {label: column.to_numpy() for label, column in pooled.table.items()}
+        if spec.rule:
+            columns = {label: lossless_first(x).to_numpy() for label, x in pooled.table.items()}
         scores = np.column_stack([sum(w * columns[x.label] for w, x in each) for each in mixtures])
         usable = np.isfinite(scores).all(axis=0)
         if not usable[0]:
@@ -87,6 +96,7 @@ class GridSearch:
             int((~usable).sum()),
             spec,
             tests,
+            to_rows @ [clip.values.mean() for clip in frames.values()] if spec.rule else None,
         )
 
     @property
@@ -98,13 +108,13 @@ class GridSearch:
         return [format_options(point) for point in self.points]
 
     def choice(self, point: int) -> Choice:
-        return Choice(self.points[point], self.scores[:, point], point)
+        return Choice(self.points[point], self.scores[:, point], point, self.means)
 
     def rule(self, choice: Choice) -> Callable[..., float]:
         return partial(self.spec.function, **{**self.spec.options, **choice.options})
 
     def merits(self, train: Mask, mos: Floats) -> Floats:
-        """SRCC and PLCC by point, in the default's direction. Tests count by their items."""
+        """SRCC and PLCC by point, in the mean's direction or the default's. Tests count by their items."""
         scores, tests, total = (
             self.scores[train],
             self.tests[train],
@@ -114,7 +124,9 @@ class GridSearch:
             found = np.array(
                 [agreement_of(scores[rows], mos[rows], x) for x in ("srcc", "plcc")]
             ).round(12)
-            total += found * rows.mean() * (-1 if (found[0, 0] or found[0].sum()) < 0 else 1)
+            means = None if self.means is None else self.means[train][rows]
+            direction = inherited_direction(means, mos[rows]) or found[0, 0] or found[0].sum()
+            total += found * rows.mean() * (-1 if direction < 0 else 1)
         return total
 
     def fit(self, train: Mask, mos: Floats) -> Choice:

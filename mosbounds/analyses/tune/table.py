@@ -53,7 +53,12 @@ def tuning_table(
 
 
 def _stability(run: Run, chosen: Choice) -> float:
-    """The share of folds that chose the same; for a learned rule, how alike the fits are."""
+    """The share of folds that chose the same; for a learned rule, how alike the fits are.
+
+    One training set has nothing to agree with.
+    """
+    if len(run.choices) == 1:
+        return np.nan
     if chosen.key is not None:
         return Counter(choice.key for choice in run.choices)[chosen.key] / len(run.choices)
     names = list({name for choice in (chosen, *run.choices) for name in choice.options})

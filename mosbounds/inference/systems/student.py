@@ -61,6 +61,7 @@ def mean_interval(mean: Floats, errors: Errors, scale: Scale, level: float) -> l
     reach = errors.reach(level)
     if not scale.is_bounded:
         return [mean - reach, mean + reach]
+    reach = np.minimum(reach, 1e3 * scale.span)  # under one degree of freedom it could overflow
     pull, middle = reach**2 / _room(mean, errors, scale), (scale.low + scale.high) / 2
     centre = (mean + pull * middle) / (1 + pull)
     half = np.sqrt(pull * (scale.parabola(mean) + pull * scale.span**2 / 4)) / (1 + pull)

@@ -58,6 +58,9 @@ def tuning_view(result: Tuning) -> View:
         f"{settings.held_out_mean:.3f} held out. stable: how far folds agree. gain: tuned "
         f"over default, held out, with its {level:g}% {settings.interval} interval."
     )
+    if table["stability"].isna().all():
+        del cells["stable"]
+        key = key.replace(" stable: how far folds agree.", "")
     title = f"{len(table)} rule(s) tuned ({settings.protocol}) and tested on"
     view = judged_view(result, by_test, title, cells, key)
     view.finding, view.not_in_terminal = _finding(table), tuple({"floor", "p adj."} & set(cells))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, InputError, Mask
 from mosbounds.statistics.mappings import logistic, logistic5, polynomial
@@ -107,8 +108,13 @@ def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) ->
     return replace(best, height=height, intercept=mos.mean() - height * values.mean())
 
 
-def fit_subsets(mapping: str, scores: Floats, mos: Floats, subsets: Mask) -> Floats:
-    """Subset by item: all items' MOS, as predicted by a curve fitted to each row's items alone."""
+def fit_subsets(
+    mapping: str, scores: Floats, mos: Floats, subsets: Mask, expected: ArrayLike = 0
+) -> Floats:
+    """Subset by item: all items' MOS, as predicted by a curve fitted to each row's items alone.
+
+    Where a row has an ``expected`` direction, scores that run against it get a flat curve.
+    """
     if mapping == NO_MAPPING:
         return np.tile(scores, (len(subsets), 1))
     family, weights = MAPPINGS[mapping], subsets / subsets.sum(axis=1, keepdims=True)
@@ -124,7 +130,8 @@ def fit_subsets(mapping: str, scores: Floats, mos: Floats, subsets: Mask) -> Flo
         shapes[rows] = [family.shape(sign * z, each, middle) for each in parameters]
     mean = np.vecdot(weights, shapes)
     height = np.vecdot(centred, shapes) / variance(np.vecdot(weights, shapes**2), mean)
-    return means[:, None] + np.nan_to_num(height)[:, None] * (shapes - mean[:, None])
+    height = np.where(signs * expected < 0, 0, np.nan_to_num(height))
+    return means[:, None] + height[:, None] * (shapes - mean[:, None])
 
 
 def require_spread(mos: Floats, mapping: str) -> None:
