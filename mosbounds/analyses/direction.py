@@ -96,7 +96,7 @@ def expect(
 
 
 def _metric_agreement(names: list[str], is_rule: Mask, srcc: Floats, n_items: int) -> Floats:
-    """For each built-in rule, its metric's SRCC: the mean's if that is clear, or else the rules'."""
+    """For each built-in rule, its metric's SRCC: the mean's if that is clear, or the average."""
     metrics, _, rules = np.char.rpartition([x.partition("(")[0] for x in names], ":").T
     agreement = np.zeros(len(names))
     for own in (is_rule & (metrics == metric) for metric in set(metrics[is_rule])):

@@ -23,7 +23,7 @@ def systems(
     ] = None,
     by: Annotated[Text, flag("Analyse each value apart, such as a rating scale.", "COLUMN")] = None,
     against: Annotated[float | None, flag("Test each system against this vote.", "VOTE")] = None,
-    adjust: Annotated[str, flag("For the number of pairs: fdr, holm or none.", "NAME")] = "fdr",
+    adjust: Annotated[str, flag("For the number of pairs: holm, fdr or none.", "NAME")] = "holm",
     margin: Annotated[float | None, flag("Differences within it are equivalent.", "MOS")] = None,
     confidence_level: Annotated[float, flag("Of the intervals.", "LEVEL")] = 0.95,
     show: Annotated[Literal["systems", "pairwise", "components"], flag("Which table.")] = "systems",

@@ -29,3 +29,11 @@ TASTE_FOR_SOURCE = 0.1
 # A DMOS is the difference of two votes that are about equally noisy, and a source's items all
 # have the same vote on their hidden reference. In public lab tests the share is 0.4 to 0.7.
 REFERENCE_SHARE = 0.5
+# The rater-by-system interaction is 4% to 33% of a vote's variance in public tests. A table of MOS
+# hides it, and a verdict must hold at the top of that range.
+RATER_BY_SYSTEM_SHARE = 1 / 3
+# Raters also differ in how they weigh a bitrate, a resolution or a frame rate, which a predictor's
+# errors may follow. In public lab tests, that about doubles a gain's variance at so many items.
+ITEMS_THAT_DOUBLE_THE_VARIANCE = 200
+# With more raters than this, their own spread is a good enough estimate of the vote noise.
+FEW_RATERS = 10

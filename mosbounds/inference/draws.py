@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from mosbounds.base import Floats, Ints, chunks, track
-from mosbounds.inference.constants import N_PANELS, REFERENCE_SHARE, TASTE_FOR_SOURCE
+from mosbounds.inference.constants import (
+    FEW_RATERS,
+    N_PANELS,
+    RATER_BY_SYSTEM_SHARE,
+    REFERENCE_SHARE,
+    TASTE_FOR_SOURCE,
+)
 from mosbounds.inference.design import Design
 from mosbounds.inference.intervals import INTERVALS, Calibrated
 from mosbounds.inference.options import Options
@@ -33,7 +38,7 @@ class Draws:
     ``panels`` holds the chosen ``statistic``, up to a constant for each candidate. ``optimism`` is
     how much higher the log of each one's squared error would be on new items. Where raters are not
     known, ``other_panels`` are drawn under the other plausible share of noise that is common to a
-    source. ``run_noise`` is by statistic.
+    source; where they are few, with each item's noise on its own. ``run_noise`` is by statistic.
     """
 
     values: xr.DataArray
@@ -147,6 +152,10 @@ def fresh_panels(
     return np.vstack(values)[..., 0] / statistic.dose
 
 
+def has_few_raters(target: Target) -> bool:
+    return target.panel is not None and target.panel.n_raters <= FEW_RATERS
+
+
 def hidden_source_shares(target: Target) -> list[float]:
     """Of each item's noise variance, how much its source may share without the test showing it.
 
@@ -154,7 +163,10 @@ def hidden_source_shares(target: Target) -> list[float]:
     """
     if target.influence is not None:
         return [0.0]
-    return [REFERENCE_SHARE, 0.0] if target.test.is_published_dmos else [0.0, TASTE_FOR_SOURCE]
+    if target.test.is_published_dmos:
+        return [REFERENCE_SHARE, 0.0]
+    by_system = RATER_BY_SYSTEM_SHARE * target.test.rater_overlap * target.is_by_system
+    return [0.0, max(TASTE_FOR_SOURCE, by_system)]
 
 
 def _panels(
@@ -164,20 +176,27 @@ def _panels(
     design: Design,
     rng: np.random.Generator,
 ) -> list[xr.DataArray]:
-    """Under each share of the noise that a source's items may have in common."""
+    """A Draws's ``panels`` and its ``other_panels``."""
     source = design.group[target.averaging.tocsc().indices]
 
-    def normals(share: float, size: int) -> Floats:
-        own = rng.standard_normal((target.n_noises, size))
-        if not share:
-            return own
-        common = rng.standard_normal((design.n_groups, size))[source[target.independent_noise > 0]]
-        return np.sqrt(1 - share) * own + np.sqrt(share) * common
+    def drawn(target: Target, share: float) -> xr.DataArray:
+        def normals(size: int) -> Floats:
+            own = rng.standard_normal((target.n_noises, size))
+            if not share:
+                return own
+            common = rng.standard_normal((design.n_groups, size))[
+                source[target.independent_noise > 0]
+            ]
+            return np.sqrt(1 - share) * own + np.sqrt(share) * common
 
+        values = fresh_panels(candidates, statistic, target, normals, N_PANELS, len(source))
+        return xr.DataArray(values, dims=("panel", "candidate"))
+
+    if has_few_raters(target):
+        return [drawn(target, 0), drawn(target.with_independent_noise(), 0)]
     shares = hidden_source_shares(target) if design.n_groups < len(source) else [0.0]
-    kinds = [partial(normals, share) for share in shares]
-    drawn = [fresh_panels(candidates, statistic, target, x, N_PANELS, len(source)) for x in kinds]
-    return [xr.DataArray(drawn[i], dims=("panel", "candidate")) for i in (0, -1)]
+    panels = [drawn(target, share) for share in shares]
+    return [panels[0], panels[-1]]
 
 
 def _optimism(

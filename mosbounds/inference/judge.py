@@ -9,7 +9,7 @@ import pandas as pd
 from mosbounds.base import Floats
 from mosbounds.inference.gains import gains
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.multiplicity import adjusted
+from mosbounds.inference.multiplicity import adjusted, equivalence_level
 from mosbounds.inference.systems.student import Errors
 
 NOT_SCORED = "not scored"
@@ -36,19 +36,26 @@ def judge(
     sides = np.array([joint.positions(firsts), joint.positions(seconds)])
     has = (sides >= 0).all(axis=0)
     sides, is_scored = np.where(has, sides, -1), has.any(axis=0)
-    table = gains(joint, *sides[..., is_scored]).set_axis(np.flatnonzero(is_scored))
-    table = table.reindex(range(len(firsts)))
-    gain = joint.tests[0].statistic.link.sign * (table["first_value"] - table["second_value"]) + 0.0
     pairs, differs = np.sort(sides, axis=0).T, (sides[0] != sides[1]).any(axis=0)
+    level, adjust = settings.confidence_level, adjust or settings.adjust
+    n_tried = len(np.unique(pairs[differs], axis=0)) if settings.margin else 1
+    table = gains(
+        joint,
+        sides[0][:, is_scored],
+        sides[1][:, is_scored],
+        equivalence_level(level, n_tried, adjust),
+    )
+    table = table.set_axis(np.flatnonzero(is_scored)).reindex(range(len(firsts)))
+    gain = joint.tests[0].statistic.link.sign * (table["first_value"] - table["second_value"]) + 0.0
     p_adjusted, p_here = (
-        adjusted(table[name].to_numpy(), pairs, differs, adjust or settings.adjust)
-        for name in ("p_value", "p_here")
+        adjusted(table[name].to_numpy(), pairs, differs, adjust) for name in ("p_value", "p_here")
     )
     can_win = True if useful is None else np.isin(np.where(gain > 0, firsts, seconds), list(useful))
-    alpha, is_noise = 1 - settings.confidence_level, gain.abs() <= table["noise_floor"] + 1e-12
-    is_shown = can_win & (p_adjusted < alpha) & ~is_noise
+    alpha, is_noise = 1 - level, gain.abs() <= table["noise_floor"] + 1e-12
+    is_shown_here = can_win & (p_here < alpha) & ~is_noise
+    # New sources would come with a new panel too, so what does not hold here cannot hold there.
+    is_shown = can_win & (p_adjusted < alpha) & (is_shown_here | np.isnan(p_here))
     is_baseline = np.array(firsts) == np.array(seconds)
-    reach = np.maximum(-table["gain_low"], table["gain_high"])
     verdict = _first_that_holds(
         {
             NOT_SCORED: ~is_scored,
@@ -56,17 +63,16 @@ def judge(
             "identical": ~differs,
             "better": is_shown & (gain > 0),
             "worse": is_shown,
-            "equivalent": reach < (settings.margin or 0),
+            "equivalent": table["largest_gain"] < (settings.margin or 0),
             "within noise": is_noise,
         },
         "unresolved",
     )
-    is_shown = can_win & (p_here < alpha) & ~is_noise
     here = {
         NOT_SCORED: ~is_scored,
         "baseline": is_baseline,
-        "better": is_shown & (gain > 0),
-        "worse": is_shown,
+        "better": is_shown_here & (gain > 0),
+        "worse": is_shown_here,
         NO_FLOOR: differs & np.isnan(p_here),
     }
     verdict_here = _first_that_holds(here, "tie")
@@ -92,7 +98,7 @@ def judge_differences(
     def shown(p: Floats) -> dict[str, Any]:
         return {"better": (p < 1 - level) & (lead > 0), "worse": p < 1 - level}
 
-    is_close = np.abs(lead) + new.reach(level) < (margin or 0)
+    is_close = np.abs(lead) + new.reach(equivalence_level(level, len(lead), adjust)) < (margin or 0)
     verdict = _first_that_holds(shown(p_adjusted) | {"equivalent": is_close}, "unresolved")
     verdict_here = _first_that_holds(shown(p_here) | {NO_FLOOR: np.isnan(p_here)}, "tie")
     found = p_value, p_adjusted, verdict, p_here, verdict_here

@@ -14,6 +14,11 @@ ADJUSTMENTS = {
 }
 
 
+def equivalence_level(level: float, n_tried: int, adjust: str) -> float:
+    """Of intervals that must all lie within a margin: Bonferroni's, for the one end that counts."""
+    return level if adjust == "none" or n_tried <= 2 else 1 - 2 * (1 - level) / n_tried
+
+
 def adjusted(p_values: Floats, pairs: Ints, counted: Mask, adjust: str) -> Floats:
     """Over the ``counted`` tests, of which those of one pair count once. NaN stays NaN."""
     result, counted = np.ones(len(p_values)), counted & ~np.isnan(p_values)

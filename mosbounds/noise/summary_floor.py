@@ -13,6 +13,7 @@ from mosbounds.base import Floats
 SHARED, SEPARATE = PANEL_DESIGNS = ("shared", "separate")
 _MOST_ITEMS_FOR_ONE_PANEL = 500  # a few hours of rating
 _MOST_MISSING_VOTES = 0.1
+_ITEMS_OF_A_CROWD_WORKER = 250
 
 
 class Typical(NamedTuple):
@@ -51,6 +52,18 @@ class PanelDesign(NamedTuple):
         is_small = len(n_votes) <= _MOST_ITEMS_FOR_ONE_PANEL
         is_complete = _share_of_panel(n_votes) >= 1 - _MOST_MISSING_VOTES
         return cls(SHARED if is_small and is_complete else SEPARATE, is_stated=False)
+
+    def rater_overlap(self, n_votes: Floats) -> float:
+        """The chance that an item's rater also rated any other given item, as a verdict takes it.
+
+        A verdict must hold under any design that the user has not ruled out. Equal counts could
+        always be one panel's, and otherwise raters are taken to rate as many items as a crowd's.
+        """
+        if self.is_stated and self.name == SEPARATE:
+            return 0.0
+        if self.name == SHARED or _share_of_panel(n_votes) >= 1 - _MOST_MISSING_VOTES:
+            return 1.0
+        return min(_ITEMS_OF_A_CROWD_WORKER / len(n_votes), 1.0)
 
     @property
     def possible(self) -> list[str]:

@@ -107,6 +107,11 @@ class SubjectiveTest:
         return self.is_named_dmos and not self.is_differential
 
     @property
+    def rater_overlap(self) -> float:
+        """For a table of MOS: from 0, if no two items share a rater, to 1, if all share all."""
+        return self.panel_design.rater_overlap(self.values("n_votes"))
+
+    @property
     def paired_sources(self) -> pd.Series:
         """Of paired comparisons: the source within which each item was scaled."""
         return self.items.get("src", pd.Series("", self.items.index))

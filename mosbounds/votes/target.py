@@ -1,6 +1,6 @@
 """What is predicted: a test's MOS values with their noise, at item or system level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -132,6 +132,17 @@ class Target:
         whole = hash(self.mos.tobytes())  # of any noises that belong to no item or rater
         return pd.Index(
             [*labels, *(f"{whole} {k}" for k in range(len(labels), self.n_noises))], dtype=object
+        )
+
+    def with_independent_noise(self) -> "Target":
+        """As if no rater's errors went together over the items, which is the least they could."""
+        assert self.panel is not None
+        return replace(
+            self,
+            panel=None,
+            influence=None,
+            independent_noise=self.panel.residual_noise,
+            shift_factor=1.0,
         )
 
     def panel_shifts(self, normals: Floats) -> Floats:

@@ -36,7 +36,7 @@ def compare_systems(
     *,
     by: ByItem | None = None,
     against: float | None = None,
-    adjust: str = "fdr",
+    adjust: str = "holm",
     margin: float | None = None,
     confidence_level: float = 0.95,
 ) -> Systems | SystemsByScale:
@@ -60,7 +60,7 @@ def compare_systems(
         Also test each system against this vote, which means no preference. The default is 0 on a
         scale that is symmetric around it, as for CMOS.
     adjust
-        For the number of pairs: fdr, holm or none.
+        For the number of pairs: holm, fdr or none.
     margin
         A difference whose whole interval lies within this is ``equivalent``.
     confidence_level
@@ -162,7 +162,8 @@ def _neutral_vote(test: SubjectiveTest, against: float | None) -> float | None:
 
 def _layout(test: SubjectiveTest, system: Ints, content: Ints) -> Layout:
     if not test.has_raters:
-        return Layout.of_items(system, content, test.values("mos"), known_noise(test))
+        noise = np.maximum(known_noise(test), 0)  # BinoVotes' can dip below 0 at a scale's end
+        return Layout.of_items(system, content, test.values("mos"), noise, test.rater_overlap)
     item, rater, vote, _ = test.coded_votes()
     layout, scale = Layout.of_votes(system[item], content[item], rater, vote), test.scale
     if layout.step == 0 and scale.is_bounded:  # all the votes are the same

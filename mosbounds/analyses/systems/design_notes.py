@@ -42,14 +42,7 @@ def design_notes(layout: Layout, fit: Fit, plain: pd.DataFrame) -> list[Note]:
 
 def _on_raters(layout: Layout, fit: Fit, names: pd.Index) -> list[str]:
     if layout.noise is not None:
-        unknown = " With the vote noise unknown, there is no answer for these very contents."
-        return [
-            caution(
-                "the raters are not known, so nothing allows for their biases or for their tastes "
-                "in systems. The intervals are too narrow if raters recur, and a lenient panel "
-                "passes for a good system." + unknown * bool(np.isnan(layout.noise).any())
-            )
-        ]
+        return [caution(_on_unknown_raters(layout))]
     by_chance = (
         "counts as chance, which widens the intervals. That holds only if raters were assigned "
         "at random."
@@ -67,6 +60,21 @@ def _on_raters(layout: Layout, fit: Fit, names: pd.Index) -> list[str]:
             )
         ]
     return []
+
+
+def _on_unknown_raters(layout: Layout) -> str:
+    assert layout.noise is not None
+    said = "the raters are not known. Each item is taken to have had raters of its own."
+    if layout.rater_overlap:
+        said = (
+            "the raters are not known, so the intervals allow for as much rater-by-system "
+            "interaction as public tests show. Give the raters' own votes to narrow them, or set "
+            "panel= (--panel) to separate if each item had other raters."
+        )
+    said += " If a system had a panel of its own, a lenient panel passes for a good system."
+    if np.isnan(layout.noise).any():
+        said += " With the vote noise unknown, there is no answer for these very contents."
+    return said
 
 
 def _sets(parts: Ints, names: pd.Index) -> str:

@@ -114,7 +114,7 @@ class GridSearch:
         return partial(self.spec.function, **{**self.spec.options, **choice.options})
 
     def merits(self, train: Mask, mos: Floats) -> Floats:
-        """SRCC and PLCC by point, in the mean's direction or the default's. Tests count by their items."""
+        """SRCC and PLCC by point, in the rule's direction. Tests count by their items."""
         scores, tests, total = (
             self.scores[train],
             self.tests[train],

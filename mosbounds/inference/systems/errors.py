@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mosbounds.base import Floats, Ints
+from mosbounds.inference.constants import RATER_BY_SYSTEM_SHARE
 from mosbounds.inference.systems.components import Components
 from mosbounds.inference.systems.layout import Layout, backfit, group_total, tabulated
 from mosbounds.inference.systems.means import Means, pair_variances
 from mosbounds.inference.systems.student import Error, Errors
+from mosbounds.noise.summary_floor import TYPICAL
 
 _FEWEST_LINKS = 3  # raters, on whom alone the comparison of two panels may rest
 
@@ -74,7 +76,7 @@ def _with_raters(means: Means, unit: float) -> Fit:
 
 
 def _without_raters(means: Means, unit: float) -> Fit:
-    """The contents' spread holds the vote noise too, and nothing shows what raters share."""
+    """The contents' spread holds the vote noise too, but not what raters bring to all of them."""
     layout = means.layout
     assert layout.noise is not None
     leverage, residuals = (
@@ -83,10 +85,28 @@ def _without_raters(means: Means, unit: float) -> Fit:
     )
     contents = _restored(means.spread(layout.content, residuals), leverage)
     fresh = means.spread(layout.rater, np.sqrt(layout.noise)) + unit * _unevenness(means)
-    here = Error(fresh, np.full(fresh.shape, np.inf))
-    by_content = Error(contents, _freedom(means, layout.content, contents, leverage))
-    new = Errors.of(by_content, here._replace(variance=np.nan_to_num(fresh)))
+    unseen = _unseen_raters(means, unit)
+    here = Error(fresh + unseen, np.full(fresh.shape, np.inf))
+    freedom = _freedom(means, layout.content, contents, leverage)
+    # Satterthwaite's, with the unseen part taken as known.
+    freedom *= np.minimum(1 + unseen / np.maximum(contents, 1e-200), 1e3) ** 2
+    by_content = Error(contents + unseen, freedom)
+    new = Errors.of(by_content, here._replace(variance=np.nan_to_num(here.variance)))
     return Fit(means.values, new, Errors.of(here), False)
+
+
+def _unseen_raters(means: Means, unit: float) -> Floats:
+    """Where raters recur, their interactions with the systems do not average out over contents.
+
+    Nor, in a mean, do their biases. Both are taken as the shares of one item's noise that public
+    tests show. If that noise is not known, it is at most the spread that contents leave.
+    """
+    layout = means.layout
+    assert layout.noise is not None and layout.n_items is not None
+    noise = np.where(np.isnan(layout.noise), unit * means.variances.content_by_system, layout.noise)
+    by_system = np.bincount(layout.system, noise * layout.n_items) / np.bincount(layout.system)
+    interaction = pair_variances(np.diag(RATER_BY_SYSTEM_SHARE * by_system))
+    return layout.rater_overlap * (interaction + np.diag(TYPICAL.bias_share * by_system))
 
 
 def _unevenness(means: Means) -> Floats:

@@ -44,6 +44,7 @@ class Layout:
 
     Where raters are not known, an entry is a system on a content, ``rater`` numbers the entries,
     and ``noise`` is each one's variance from its votes: NaN if that is not known either.
+    ``n_items`` then counts each one's items, and ``rater_overlap`` is that of the test.
     ``step`` is the least by which two votes differ.
     """
 
@@ -53,6 +54,8 @@ class Layout:
     value: Floats
     step: float = 0.0
     noise: Floats | None = None
+    n_items: Ints | None = None
+    rater_overlap: float = 0.0
 
     @classmethod
     def of_votes(cls, system: Ints, content: Ints, rater: Ints, vote: Floats) -> "Layout":
@@ -62,11 +65,21 @@ class Layout:
         return cls(system[first], content[first], rater[first], mean, step)
 
     @classmethod
-    def of_items(cls, system: Ints, content: Ints, mos: Floats, noise: Floats) -> "Layout":
+    def of_items(
+        cls, system: Ints, content: Ints, mos: Floats, noise: Floats, rater_overlap: float
+    ) -> "Layout":
         entry = crossing(system, content)
         first, n = np.unique(entry, True)[1], np.bincount(entry)
         mean, noise = np.bincount(entry, mos) / n, np.bincount(entry, noise) / n**2
-        return cls(system[first], content[first], np.arange(len(n)), mean, noise=noise)
+        return cls(
+            system[first],
+            content[first],
+            np.arange(len(n)),
+            mean,
+            noise=noise,
+            n_items=n,
+            rater_overlap=rater_overlap,
+        )
 
     @property
     def has_raters(self) -> bool:

@@ -20,7 +20,7 @@ from mosbounds.tables.saved_result import records
 
 _LETTERS_KEY = (
     "Intervals are for new raters and new contents; here, for new raters on these very contents. "
-    "Systems that share a letter were not told apart."
+    "Systems with a common letter do not differ significantly."
 )
 _PAIRS_KEY = "verdict: for new raters and new contents. here: for new raters on these contents."
 _MIXED = "-: this design cannot tell it from another component, which includes it."
@@ -32,7 +32,8 @@ _WITH_RATERS = (
 )
 _WITHOUT_RATERS = (
     "Each system's MOS was estimated from its contents' MOS, and standard errors were clustered by "
-    "content. The raters were not known, so nothing allows for them."
+    "content. The raters were not known. Where they could recur, a third of each item's vote noise "
+    "was taken as rater-by-system interaction."
 )
 
 

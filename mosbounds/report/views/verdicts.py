@@ -8,7 +8,6 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.tune.result import Tuning
-from mosbounds.inference.constants import TASTE_FOR_SOURCE
 from mosbounds.inference.intervals import INTERVALS, Percentile
 from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.inference.multiplicity import ADJUSTMENTS
@@ -114,8 +113,8 @@ def interval_methods(settings: Settings, refitted: str = "") -> str:
     floor = f"{FLOOR_METHOD} " * (settings.method != UNKNOWN)
     if settings.method not in (UNKNOWN, "raters", "pairs"):
         floor += (
-            f"Where raters were not known, it took {TASTE_FOR_SOURCE:.0%} of the vote variance as "
-            "common to a group. "
+            "Where raters were not known, it allowed for the interactions of raters with sources "
+            "and conditions that public tests show. "
         )
     return (
         f"The {settings.confidence_level * 100:g}% intervals {how} {floor}P-values were "
