@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri, ndtr, stdtrit
 
 from mosbounds.analyses.ranking import Ranking
-from mosbounds.analyses.systems.planning import pilot_summaries, plan_systems
+from mosbounds.analyses.systems.planning import pilot_summaries, plan_systems, stored_pilots
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.base import InputError, option, require_positive, require_result
+from mosbounds.inference.intervals import lead_range
 from mosbounds.noise.expected_bounds import votes_needed
 from mosbounds.noise.known import is_known
 from mosbounds.statistics.statistic import STATISTICS
@@ -45,7 +47,8 @@ def plan(
     n_systems
         For systems: how many the new test has. By default it has those of the pilot.
     votes_per_item
-        For systems: how many of the raters judge each content, under every system. By default all.
+        For systems: how many of the raters judge each content, under every system. By default the
+        pilot's design is kept: all of them, unless it was sparse.
 
     Returns
     -------
@@ -54,8 +57,9 @@ def plan(
         For predictors, ``detectable_gain`` is the smallest true gain that a test like this would
         call ``better`` with probability ``power``; NaN if not even a perfect predictor's would do.
         ``groups_needed`` is the number of sources at which an ``unresolved`` gain would be settled
-        that often, were it really as large as observed. Both allow for the number of predictors
-        tried.
+        that often, on average over what the pilot leaves plausible. It is missing where even
+        endless sources, whose chance is ``highest_power``, would not do. All allow for the number
+        of predictors tried.
 
     Examples
     --------
@@ -85,7 +89,7 @@ def plan(
         return pd.DataFrame({"votes_needed": needed}, pd.Index(_CEILINGS, name="pcc"))
     with saved_pilot(pilot) as saved:
         if "pilots" in saved:
-            return _for_systems(saved["pilots"], power, design)
+            return _for_systems(stored_pilots(saved), power, design)
         gains = saved_gains(saved)
         _require_unset(design)
         return _plan(gains, saved["settings"], power)
@@ -106,7 +110,9 @@ def _for_systems(pilots: Mapping[str, Any], power: float, design: dict[str, Any]
         if name != "difference" and value and (value % 1 or value < 2):
             raise InputError(f"`{name}=` must be a whole number of 2 or more, not {value!r}.")
     plans = {name: plan_systems(pilot, power=power, **design) for name, pilot in pilots.items()}
-    return plans[""] if "" in plans else pd.concat(plans, names=["scale"]).droplevel(1)
+    table = plans[""] if "" in plans else pd.concat(plans, names=["scale"]).droplevel(1)
+    table.attrs = next(iter(plans.values())).attrs
+    return table
 
 
 def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.DataFrame:
@@ -121,23 +127,42 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
     n_tried = 1 if settings.get("adjust") == "none" else max(1, table["effect"].nunique())
     alpha = (1 - settings["confidence_level"]) / 2 / n_tried
 
-    def is_enough(pilot_freedom: float, effect_size: float, groups: int) -> bool:
-        freedom = pilot_freedom * (groups - 1) / (n_groups - 1)
-        chance = TTestPower().power(effect_size, groups, alpha, df=freedom, alternative="larger")
+    def is_enough(freedom: float, effect_size: float) -> bool:
+        chance = TTestPower().power(effect_size, n_groups, alpha, df=freedom, alternative="larger")
         return not chance < power  # far in the tail the power comes back as NaN
 
     sizes, counts = np.geomspace(1e-3, 1e4, 10_000), range(n_groups + 1, MOST_GROUPS)
-    detectable, needed = [], []
+    detectable, needed, highest = [], [], []
     for row in table.itertuples():
         per_group = max(row.effect_stderr * np.sqrt(n_groups), 1e-100)
-        enough = partial(is_enough, row.degrees_of_freedom)
-        least = sizes[bisect_left(sizes[:-1], True, key=partial(enough, groups=n_groups))]
+        least = sizes[bisect_left(sizes[:-1], True, key=partial(is_enough, row.degrees_of_freedom))]
         reached = link.from_z(link.to_z(baseline) + least * per_group)
         gain = np.fmax(link.sign * (reached - baseline), row.noise_floor)
         detectable.append(gain if gain < abs(link.best - baseline) * (1 - 1e-6) else np.nan)
-        settles = partial(enough, abs(row.effect) / per_group)
+
+        lead = float(lead_range(np.array(row.effect), np.array(row.effect_bias))[0])
+        chance = partial(_assurance, lead / per_group, n_groups, row.degrees_of_freedom, alpha)
         is_open = row.verdict == "unresolved"
-        needed.append(counts.start + bisect_left(counts, True, key=settles) if is_open else None)
+        count = counts.start + bisect_left(counts, power, key=chance)
+        needed.append(count if is_open and count < MOST_GROUPS else None)
+        highest.append(chance(MOST_GROUPS) if is_open else np.nan)
     return table[["gain", "noise_floor", "verdict"]].assign(
-        detectable_gain=detectable, groups_needed=pd.array(needed, dtype="Int64")
+        detectable_gain=detectable,
+        groups_needed=pd.array(needed, dtype="Int64"),
+        highest_power=highest,
     )
+
+
+def _assurance(
+    effect_size: float, pilot_groups: int, pilot_freedom: float, alpha: float, groups: int
+) -> float:
+    """The power of a new test, averaged over the effects and spreads that the pilot allows.
+
+    ``effect_size`` is the pilot's effect over its standard deviation between groups.
+    """
+    freedom = pilot_freedom * (groups - 1) / (pilot_groups - 1)
+    critical = -stdtrit(freedom, alpha)
+    spreads = np.sqrt(pilot_freedom / chdtri(pilot_freedom, (np.arange(200) + 0.5) / 200))
+    # The new estimate varies by its own error, by its estimated spread's, and by the pilot's.
+    error = np.sqrt((1 + critical**2 / (2 * freedom)) / groups + 1 / pilot_groups)
+    return float(ndtr((effect_size / spreads - critical / np.sqrt(groups)) / error).mean())

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import compress, product
 from typing import Self
 
 import numpy as np
@@ -11,11 +12,12 @@ from mosbounds.base import InputError, Note, require_choice
 from mosbounds.base.presentable import Presentable
 from mosbounds.inference.dominance import Dominance, dominance
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, NO_FLOOR, beaten, judge
+from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, NO_FLOOR, SHOWN, beaten, judge
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.settings import Settings
 
 ENDS = ("", "_low", "_high")
+_OPPOSITE = {"better": "worse", "worse": "better"}
 
 
 class Ranking(Presentable, ABC):
@@ -39,6 +41,11 @@ class Ranking(Presentable, ABC):
     @abstractmethod
     def table(self) -> pd.DataFrame:
         """One row per predictor, best first, unrounded."""
+
+    @property
+    @abstractmethod
+    def has_one_run(self) -> bool:
+        """Whether these are held-out predictions from one seed and one split."""
 
     @abstractmethod
     def without(self, source: str) -> Self:
@@ -79,21 +86,59 @@ class Ranking(Presentable, ABC):
         return table[GAIN_COLUMNS + ["n_tests"] * (len(joint.tests) > 1)].set_axis(pairs)
 
     def pairwise(self, adjust: str = "fdr") -> pd.DataFrame:
-        """Every predictor against every lower-ranked one, adjusted by fdr, holm or none."""
+        """Every predictor against every lower-ranked one, adjusted by fdr, holm or none.
+
+        Under fdr, a pair that ``table`` has settled against the baseline keeps that verdict.
+        """
         require_choice("adjustment", adjust, ADJUSTMENTS)
-        return self._pairwise(self.joint, adjust)
+        pairs = self._pairwise(self.joint, adjust)
+        if adjust != "fdr" or self.settings.adjust == "none":
+            return pairs
+        main = self._ranked(self._gains)
+        baselines = main.index[main["verdict"].isin(["baseline", "identical"])]
+        for name, baseline in product(main.index[main["verdict"].isin(SHOWN)], baselines):
+            pair = (name, baseline) if (name, baseline) in pairs.index else (baseline, name)
+            if pairs.loc[pair, "verdict"] not in SHOWN:
+                settled = main.loc[name, ["p_adjusted", "verdict", "p_here", "verdict_here"]]
+                if pair[0] == baseline:
+                    settled = settled.map(lambda x: _OPPOSITE.get(x, x))
+                pairs.loc[pair, settled.index] = settled.to_numpy()
+        return pairs
+
+    @cached_property
+    def everywhere(self) -> list[str]:
+        """The predictors that were scored in every test, or all of them if none was."""
+        lowest = self.joint.positions(self.names).min(axis=0)
+        return list(compress(self.names, lowest >= 0)) or self.names
 
     def best_set(self, statistic: str | None = None) -> list[str]:
         """The predictors that cannot be told from the best, in the table's order.
 
-        One is left out when another beats it, one-sidedly, allowing for all its rivals. So the
-        truly best predictor stays in at the confidence level.
+        One is left out when ``table`` shows it to lose; or when ``pairwise()`` does, and that also
+        holds one-sidedly against all its rivals. So the truly best predictor stays in at the
+        confidence level. Of several tests, only predictors that are in them all take part.
         """
         statistic = statistic or self.settings.statistic
         require_choice("statistic", statistic, self.joint.statistics)
-        joint = self.joint.judged_by(statistic)
-        out = beaten(joint, self.names, self._pairwise(joint, "none"))
-        return [self.names[i] for i in self._ranking if self.names[i] not in out]
+        joint, names = self.joint.judged_by(statistic), self.everywhere
+        pairs = self._pairwise(joint, "fdr")
+        takes_part = pairs.index.to_frame().isin(names).all(axis=1)
+        out = beaten(joint, names, pairs[takes_part])
+        main = self._ranked(self._gains)["verdict"]
+        if (
+            joint is self.joint
+            and self.settings.baseline in names
+            and self.settings.adjust != "none"
+        ):
+            out |= set(main.index[main == "worse"])
+            if (main[names] == "better").any():
+                out |= set(main.index[main.isin(["baseline", "identical"])])
+        return [name for name in main.index if name in names and name not in out]
+
+    def n_groups_of(self, name: str) -> int:
+        """How many sources it met together with the baseline."""
+        has_both = self.joint.positions([name, self.settings.baseline]).min(axis=1) >= 0
+        return len(set().union(*compress(self.joint.sources, has_both)))
 
     @cached_property
     def rivals(self) -> list[str]:

@@ -81,7 +81,7 @@ def _vote_noise(draws: Draws, first: Ints, second: Ints) -> Floats:
     both = draws.panels.to_numpy(), draws.other_panels.to_numpy()
     plain, other = ((x[:, first] - x[:, second]).var(axis=0, ddof=1) for x in both)
     target = draws.target
-    freedom = np.full(len(plain), min(target.degrees_of_freedom, 1e6))
+    freedom = np.full(len(plain), min(target.degrees_of_freedom, 1e6), dtype=float)
     if has_few_raters(target):
         # Part of the raters' spread is the items' own noise, which the residuals pin down. So
         # it can be no less than that, and it is surer the more of it that is.

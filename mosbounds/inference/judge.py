@@ -14,6 +14,7 @@ from mosbounds.inference.systems.student import Errors
 
 NOT_SCORED = "not scored"
 NO_FLOOR = "unknown"
+SHOWN = ["better", "worse"]
 GAIN_COLUMNS = ["gain", "gain_low", "gain_high", "noise_floor", "p_value", "p_adjusted", "verdict"]
 GAIN_COLUMNS += ["p_here", "verdict_here"]
 EFFECT_COLUMNS = ["effect", "effect_bias", "effect_stderr", "degrees_of_freedom"]
@@ -110,8 +111,8 @@ def _first_that_holds(conditions: dict[str, Any], otherwise: str) -> np.ndarray:
 
 
 def beaten(joint: Joint, names: Sequence[str], pairs: pd.DataFrame) -> set[str]:
-    """Those that lose one of the pairs one-sidedly, allowing for all their rivals."""
+    """Those that lose a pair by its verdict, and also one-sidedly against all their rivals."""
     n_rivals = np.unique(joint.positions(names), axis=1).shape[1] - 1
     is_clear = pairs["p_value"] / 2 * n_rivals < 1 - joint.tests[0].method.level
-    clear = pairs[is_clear & (pairs["gain"].abs() > pairs["noise_floor"].fillna(0) + 1e-12)]
+    clear = pairs[is_clear & pairs["verdict"].isin(SHOWN)]
     return {second if gain > 0 else first for (first, second), gain in clear["gain"].items()}

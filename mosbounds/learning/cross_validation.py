@@ -47,7 +47,7 @@ def cross_validate(  # type: ignore[misc]
     groups: ByItem | None = None,
     n_folds: int | None = DEFAULT_FOLDS,
     n_repeats: int = 1,
-    n_seeds: int = 1,
+    n_seeds: int | None = None,
     train_on: Sequence[str] | None = None,
     same_sources: SameSources | None = None,
     allow_leak: bool = False,
@@ -75,8 +75,8 @@ def cross_validate(  # type: ignore[misc]
     n_repeats
         How often the sources are dealt into folds.
     n_seeds
-        How often each model is trained, with another ``random_state`` or ``rng``. With one, a
-        seed that the estimator has is kept.
+        How often each model is trained, with another ``random_state`` or ``rng``. By default, five
+        times if its predictions depend on that. With one, a seed that the estimator has is kept.
     train_on
         Across tests: train on these alone, and predict the rest.
     same_sources
@@ -131,8 +131,9 @@ def cross_validate(  # type: ignore[misc]
     return Predictions(tables, {name: x.test for name, x in tests.items()}, groups, same_sources)
 
 
-def _checked(estimators: Models | Estimator, n_seeds: int) -> Models:
-    if not isinstance(n_seeds, int | np.integer) or not 1 <= n_seeds <= MAX_SEEDS:
+def _checked(estimators: Models | Estimator, n_seeds: int | None) -> Models:
+    is_valid = isinstance(n_seeds, int | np.integer) and 1 <= n_seeds <= MAX_SEEDS
+    if n_seeds is not None and not is_valid:
         raise InputError(f"`n_seeds=` must be a whole number from 1 to {MAX_SEEDS}.")
     if not isinstance(estimators, Mapping):
         estimators = {type(estimators).__name__: estimators}

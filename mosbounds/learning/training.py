@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, InputError, Note, as_floats, require_choice, track
+from mosbounds.base import Floats, InputError, Note, as_floats, listing, require_choice, track
 from mosbounds.learning import estimators as any_estimator
 from mosbounds.learning.estimators import Estimator, Training
 from mosbounds.learning.features import distributions_like, joined_features, mos_like
@@ -16,37 +16,74 @@ from mosbounds.learning.splits import Split
 from pooling.scores import Scores
 
 Models = Mapping[str, Estimator | str]
+DEFAULT_SEEDS = 5
 _AT_ONCE = 64  # trainings, each of which holds a copy of its features
+
+
+class _Run(NamedTuple):
+    """A model in one split, with its seed's number. None stands for all seeds."""
+
+    name: str
+    split: int
+    seed: int | None
 
 
 def predicted(
     models: Models,
     splits: list[Split],
     notes: list[Note],
-    n_seeds: int,
+    n_seeds: int | None,
     seed: int,
     executor: Executor | None,
 ) -> pd.DataFrame:
-    examples = splits[0].held_out.examples
-    shape = splits[-1].repeat, n_seeds, len(examples.test.items)
-    columns = {name: np.empty(shape) for name in models}
-    runs: list[tuple[str, Split, int | None]] = []  # None stands for all seeds
+    examples, features = splits[0].held_out.examples, {}
     for name, model in models.items():
         if isinstance(model, str):
             require_choice("feature", model, getattr(examples.features, "columns", []))
-            columns[name][:] = as_floats(examples.features[model], f"The feature {model!r}")
-        else:
-            is_seeded = n_seeds > 1 and any_estimator.seed_parameters(model)
-            runs += product([name], splits, range(n_seeds) if is_seeded else [None])
-    if n_seeds > 1 and all(run[2] is None for run in runs):
+            features[name] = as_floats(examples.features[model], f"The feature {model!r}")
+
+    def train(runs: list[_Run]) -> dict[_Run, Floats]:
+        jobs = (_training(x.name, models[x.name], splits[x.split], x.seed, seed) for x in runs)
+        return dict(zip(runs, track(_results(jobs, executor), "Training", len(runs)), strict=True))
+
+    estimators = [name for name in models if name not in features]
+    seeded = [name for name in estimators if any_estimator.seed_parameters(models[name])]
+    found: dict[_Run, Floats] = {}
+    if n_seeds is None:
+        # Many estimators take a seed that they never use. Two seeds show which ones do.
+        folds = [k for k, split in enumerate(splits) if split.repeat == 1]
+        found = train(list(map(_Run._make, product(seeded, folds, (0, 1)))))
+        seeded = [name for name in seeded if _depends_on_seed(name, folds, found)]
+        found |= {x._replace(seed=None): values for x, values in found.items() if x.seed == 0}
+        n_seeds = DEFAULT_SEEDS if seeded else 1
+        notes = (
+            [*notes, Note(f"Trained with {n_seeds} seeds: {listing(seeded)}.")] if seeded else notes
+        )
+    elif n_seeds > 1 and not seeded:
         raise InputError("`n_seeds=` needs an estimator with a random_state or an rng to set.")
-    jobs = (_training(name, models[name], split, k, seed) for name, split, k in runs)
-    results = track(_results(jobs, executor), "Training", len(runs))
-    for (name, split, k), found in zip(runs, results, strict=True):
-        seeds = slice(None) if k is None else slice(k, k + 1)
-        columns[name][split.repeat - 1, seeds][:, split.held_out.chosen] = found
+    runs = [
+        _Run(name, split, k)
+        for name, split in product(estimators, range(len(splits)))
+        for k in (range(n_seeds) if n_seeds > 1 and name in seeded else [None])
+    ]
+    found |= train([run for run in runs if run not in found])
+
+    shape = splits[-1].repeat, n_seeds, len(examples.test.items)
+    columns = {name: np.full(shape, features.get(name, np.nan)) for name in models}
+    for run in runs:
+        split, seeds = (
+            splits[run.split],
+            slice(None) if run.seed is None else slice(run.seed, run.seed + 1),
+        )
+        columns[run.name][split.repeat - 1, seeds][:, split.held_out.chosen] = found[run]
     table = _runs(splits, shape).assign(**{name: x.ravel() for name, x in columns.items()})
     return Scores(table, [*examples.notes, *notes]).to_frame()
+
+
+def _depends_on_seed(name: str, folds: list[int], found: Mapping[_Run, Floats]) -> bool:
+    """Beyond the rounding of sums taken in another order."""
+    first, second = (np.concatenate([found[_Run(name, x, k)] for x in folds]) for k in (0, 1))
+    return not np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _runs(splits: list[Split], shape: tuple[int, int, int]) -> pd.DataFrame:
@@ -78,10 +115,11 @@ def _training(name: str, model: Any, split: Split, k: int | None, seed: int) -> 
         extras["unrated"] = held_out
     if any_estimator.asks_for(model, "distributions"):
         extras["distributions"] = distributions_like(split.training, target)
+    sources = np.concatenate([x.examples.sources[x.chosen] for x in split.training])
     if any_estimator.asks_for(model, "groups"):
-        extras["groups"] = np.concatenate([x.examples.sources[x.chosen] for x in split.training])
+        extras["groups"] = sources
     given = joined_features(split.training), mos_like(split.training, target)
-    return Training(name, model, seeds, *given, extras, held_out)
+    return Training(name, model, seeds, *given, sources, extras, held_out)
 
 
 def _results(jobs: Iterator[Training], executor: Executor | None) -> Iterator[Floats]:

@@ -12,6 +12,7 @@ from mosbounds.base import InputError
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.report.dispatch import view_of
 from mosbounds.report.view import View, marked, numbered_matrix, p_value, plain_cells, row_remarks
+from mosbounds.report.views.figures import TWO_FAMILIES
 from mosbounds.report.views.verdicts import gain_cells
 
 
@@ -31,6 +32,7 @@ def detail_view(
         table, best = result.pairwise(adjust), result.best_set()
         view.title, view.details = f"Every pair, {ADJUSTMENTS[adjust]}.", lambda: {"best_set": best}
         view.finding = f"Cannot be told from the best: {', '.join(best)}."
+        view.context.append(TWO_FAMILIES)
         view.settings = replace(result.settings, adjust=adjust)
         cells = table.index.to_frame(index=False).assign(**gain_cells(table))
     elif isinstance(result, Comparison):

@@ -47,4 +47,5 @@ def saved_pilot(path: PathLike) -> Iterator[dict[str, Any]]:
 def saved_gains(saved: dict[str, Any]) -> pd.DataFrame:
     """A comparison's table with its effects."""
     table, effects = (pd.DataFrame(saved[x]).set_index("predictor") for x in ("table", "effects"))
-    return table.join(effects)
+    # Some stored results name no bias, because none was estimated for them.
+    return table.join(effects.assign(effect_bias=effects.get("effect_bias", 0.0)))

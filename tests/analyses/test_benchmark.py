@@ -136,7 +136,7 @@ def test_a_predictor_is_compared_where_both_are(tests):
     assert bench.by_test.loc["c", "gain"].isna().all() and bench.to_html()
     assert np.isnan(bench.dataset["draws"].sel(test="b", predictor="1")).all()
     marks = pd.read_csv(io.StringIO(bench.to_text("csv")), index_col=0)["mark"]
-    assert marks.index[marks == "best"].tolist() == ["1"] == bench.best_set()[:1]
+    assert marks.index[marks == "best"].tolist() == ["3"] == bench.best_set()
 
 
 def test_systems_and_items_are_not_averaged(tests):

@@ -244,16 +244,17 @@ def test_dmos():
         compare_systems(replace(test, is_named_dmos=True))
 
 
-def test_without_raters_it_is_a_paired_test_over_contents_and_says_so():
+def test_a_table_from_separate_panels_is_a_paired_test_over_contents_and_says_so():
     items = mosbounds.simulate_systems({"a": 3.5, "b": 3}).items
     table = items.reset_index().rename(columns={"vote_var": "variance"})
-    result = compare_systems(mosbounds.read_votes(table))
+    result = compare_systems(mosbounds.read_votes(table, panel="separate"))
     paired = stats.ttest_rel(*items["mos"].to_numpy().reshape(2, -1))
     assert result.pairs["p_value"].iloc[0] == approx(paired.pvalue)
     noise = (items["vote_var"] / 20).to_numpy().reshape(2, -1).sum(axis=1) / 144
     assert (result.table["stderr_here"] ** 2).tolist() == approx(noise)
     assert "raters are not known" in repr(result)
-    bare = compare_systems(mosbounds.read_votes(table[["item", "system", "content", "mos"]]))
+    bare = table[["item", "system", "content", "mos"]]
+    bare = compare_systems(mosbounds.read_votes(bare, panel="separate"))
     assert bare.pairs[["verdict", "verdict_here"]].iloc[0].tolist() == ["better", "unknown"]
     assert "no answer for these very contents" in " ".join(repr(bare).split())
     with pytest.raises(InputError, match="identities"):
@@ -353,7 +354,8 @@ def test_the_codec_test_against_lme4():
     lme4 = pd.read_csv(real_data.EXPECTED / "systems_codec_mushra.csv", index_col=0)
     assert (result.table["mos"] - lme4["mean"]).abs().max() < 0.3
     assert result.components["sd"].tolist() == approx(MUSHRA_LIKE, abs=0.7)
-    assert (result.pairs["verdict"] == "better").sum() >= 24
+    by_fdr = compare_systems(*listening.mushra(), adjust="fdr")
+    assert [(x.pairs["verdict"] == "better").sum() for x in (result, by_fdr)] == [23, 29]
     assert (
         95
         < result.table.loc["Reference", "mos_low"]

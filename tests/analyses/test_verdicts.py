@@ -56,12 +56,13 @@ def test_twins_tie_here():
 
 
 def test_a_margin_makes_small_gains_equivalent_and_leaves_shown_ones(drawn):
-    plain, table = compared(drawn).table, compared(drawn, margin=0.1).table
-    inside = (plain["gain_low"] > -0.1) & (plain["gain_high"] < 0.1)
+    plain, table = compared(drawn).table, compared(drawn, margin=0.15).table
+    joint = compared(drawn, confidence_level=1 - 0.1 / 7).table  # 5% a side over seven rivals
+    inside = (joint["gain_low"] > -0.15) & (joint["gain_high"] < 0.15)
     is_open = plain["verdict"].isin(["unresolved", "within noise"])
     assert (table["verdict"] == "equivalent").equals(inside & is_open)
     assert 0 < (inside & is_open).sum() < is_open.sum()
-    assert "equivalent" in set(mosbounds.plan(compared(drawn, margin=0.1))["verdict"])
+    assert "equivalent" in set(mosbounds.plan(compared(drawn, margin=0.15))["verdict"])
     with pytest.raises(InputError, match="margin"):
         compared(drawn, margin=0)
 

@@ -5,10 +5,11 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, stats
+from scipy import stats
 
 import mosbounds
 from tests import real_data
+from tests.calibration.designs import equal_predictors
 from tests.calibration.summaries import FORMS, cut_down
 from tests.known import AVT_SOURCE
 
@@ -97,19 +98,6 @@ def _expected_dmos(quality, design):
     return (mean_vote[:, 1:] - mean_vote[:, :1]).ravel() + 5
 
 
-def _equal_predictors(truth, source, by_source, rng):
-    """Each one's error is scaled until it correlates with the true DMOS as the first does."""
-    errors = rng.normal(0, by_source, (source.max() + 1, 6))[source]
-    errors += rng.normal(0, 0.3, errors.shape)
-
-    def excess(size, error):
-        first, own = (np.corrcoef(truth, truth + x)[0, 1] for x in (errors[:, 0], size * error))
-        return own - first
-
-    sizes = [optimize.brentq(excess, 0.01, 20, (error,)) for error in errors.T]
-    return truth[:, None] + sizes * errors
-
-
 def _dmos(n_studies, case):
     (form, design), rng, rows = case, np.random.default_rng(1), []
     n_sources, n_encodes, n_raters, _ = design
@@ -117,7 +105,8 @@ def _dmos(n_studies, case):
         quality = np.c_[rng.uniform(4, 4.8, n_sources), rng.uniform(1.2, 4, (n_sources, n_encodes))]
         test, truth = _as_dmos(form, quality, design, rng), _expected_dmos(quality, design)
         # In every other study, the predictors' errors have nothing to do with the source.
-        scores = _equal_predictors(truth, test.items["src"].to_numpy(), 0.3 * (k % 2), rng)
+        errors = rng.normal(0, 0.3 * (k % 2), (n_sources, 6))[test.items["src"]]
+        scores = equal_predictors(truth, errors + rng.normal(0, 0.3, errors.shape))
         scores = pd.DataFrame(scores, test.items.index).rename(columns=str)
         result = mosbounds.compare(scores, test, mapping="linear", n_resamples=20, rng=k)
         is_false = result.table["verdict_here"].isin(["better", "worse"]).any()

@@ -102,3 +102,14 @@ def reference(statistic, mapping, x, mos):
         start = [5, 1, np.median(x), stats.iqr(x) / 2]
         x = logistic(x, *optimize.curve_fit(logistic, x, mos, start, maxfev=20_000)[0])
     return stats.pearsonr(x, mos).statistic
+
+
+def equal_predictors(truth, errors):
+    """Each error is scaled until its predictor correlates with the truth as the first's does."""
+
+    def excess(size, error):
+        first, own = (np.corrcoef(truth, truth + x)[0, 1] for x in (errors[:, 0], size * error))
+        return own - first
+
+    sizes = [optimize.brentq(excess, 1e-3, 1e3, (error,)) for error in errors.T]
+    return truth[:, None] + sizes * errors

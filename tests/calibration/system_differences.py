@@ -98,7 +98,7 @@ def _some_equal(n_studies, name):
                 holm[first == second].any(),
             ]
         )
-    columns = "studies with a false verdict %", "verdicts that are false %", "studies, under holm %"
+    columns = "fdr: studies %", "fdr: verdicts %", "holm: studies %"
     return {"design": name, **dict(zip(columns, np.mean(outcomes, axis=0), strict=True))}
 
 
@@ -112,7 +112,7 @@ PLANS = (
     ("2 systems", [10, 0], {}),
     ("2 systems, far apart", [30, 0], {}),
     ("6, one ahead", [15, 0, 0, 0, 0, 0], {}),
-    ("6, one ahead, holm", [15, 0, 0, 0, 0, 0], {"adjust": "holm"}),
+    ("6, one ahead, fdr", [15, 0, 0, 0, 0, 0], {"adjust": "fdr"}),
     ("6, spread out", [12, 0, 30, 50, -20, -45], {}),
     ("4, nested contents", [15, 0, 0, 0], {"make": listening.nested}),
     ("3, 4 votes an item", [10, 0, 0], {"votes_per_item": 4}),
@@ -132,7 +132,7 @@ def _power(n_studies, n_pilots, case):
                 loads += row
             design = design[:, hears[design[1], design[2]]]
         test = simulated(design, listening.MUSHRA_LIKE, rng, means).test()
-        return mosbounds.compare_systems(test, adjust=options.get("adjust", "fdr"))
+        return mosbounds.compare_systems(test, adjust=options.get("adjust", "holm"))
 
     def planned(pilot):
         plans = mosbounds.plan(pilot, difference=means[0] - means[1], votes_per_item=votes_per_item)

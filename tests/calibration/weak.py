@@ -1,5 +1,6 @@
 """Predictors far apart: weak ones, which a fitted curve flatters most, and large gains."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import mosbounds
+from tests import real_data
 from tests.calibration.designs import inside
 
 TRUTHS = {"0.6": 0.6, "0.3": 0.3, "noise": 0.0}
@@ -77,3 +79,33 @@ def large_gains(
     """Gains over a PLCC of 0.9, in one test and combined over several."""
     cases = [(size, n_tests) for n_tests in tests for size in sizes]
     return pd.DataFrame(list(run(partial(_gains_covered, n_studies), cases)))
+
+
+def _settled(result, allowance):
+    """The pairs that are settled with this share of the fitted curve's allowance."""
+    draws = replace(result.draws, optimism=result.draws.optimism * allowance)
+    pairs = replace(result, draws=draws).pairwise()
+    return pairs.index[pairs["verdict"] == "better"]
+
+
+def _allowance(n_studies, case):
+    (name, mapping), rng, rows = case, np.random.default_rng(13), []
+    for _ in range(1 if name == "AVT-VQDB-UHD-1-NVC" else n_studies):
+        if name == "AVT-VQDB-UHD-1-NVC":
+            scores, test = real_data.avt_nvc()
+        elif name == "13 simulated, 6 x 36":
+            scores, test = draw(216, 6, rng, {f"m{r:.2f}": r for r in np.linspace(0.25, 0.93, 13)})
+        else:
+            scores, test = draw(30, None, rng, {"a": 0, "b": 0})
+        result = mosbounds.compare(scores, test, mapping=mapping, n_resamples=500)
+        rows.append([len(_settled(result, allowance)) for allowance in (1, 0)])
+    counts = zip(("pairs settled", "without the allowance"), np.mean(rows, axis=0), strict=True)
+    return {"predictors": name, "mapping": mapping, **{k: f"{x:.3g}" for k, x in counts}}
+
+
+def curve_allowance(n_studies=400, run=map):
+    """What the fitted curve's allowance costs among 78 pairs, and buys for a useless pair."""
+    names = ["AVT-VQDB-UHD-1-NVC"] * real_data.DATA.is_dir()
+    names += ["13 simulated, 6 x 36", "2 useless, 30 items"]
+    cases = product(names, ("linear", "logistic4"))
+    return pd.DataFrame(list(run(partial(_allowance, n_studies), cases)))

@@ -83,6 +83,11 @@ class Comparison(Ranking):
         """The predictors whose sign was reversed because of the data, not by name or option."""
         return reversed_from_data(self.draws.candidates, self.expected)
 
+    @property
+    def has_one_run(self) -> bool:
+        """Whether these are held-out predictions from one seed and one split."""
+        return self.held_out is not None and not len(self.draws.candidates.runs.labels)
+
     @cached_property
     def sign_notes(self) -> pd.Series:
         """By predictor, how it was oriented; empty if it rises with MOS as it stands."""

@@ -41,6 +41,8 @@ class OneTest(Protocol):
     @property
     def reversed(self) -> list[str]: ...
     @property
+    def has_one_run(self) -> bool: ...
+    @property
     def table(self) -> pd.DataFrame: ...
     def best_set(self, statistic: str | None = None) -> list[str]: ...
     def without(self, source: str) -> Self: ...
@@ -130,6 +132,11 @@ class Benchmark(Ranking):
     def reversed(self) -> list[str]:
         """The predictors whose sign was reversed because of the data, in any test."""
         return [x for x in self.names if any(x in each.reversed for each in self.results.values())]
+
+    @property
+    def has_one_run(self) -> bool:
+        """Whether any test has held-out predictions from one seed and one split."""
+        return any(result.has_one_run for result in self.results.values())
 
     @cached_property
     def by_test(self) -> pd.DataFrame:

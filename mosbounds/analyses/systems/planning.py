@@ -1,8 +1,8 @@
 """The raters and contents that would detect a difference between systems, from a pilot."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtr
 
-from mosbounds.analyses.systems.result import SHOWN, Systems, SystemsByScale, parts_of
+from mosbounds.analyses.systems.result import Systems, SystemsByScale, parts_of
 from mosbounds.base import Floats, InputError
+from mosbounds.inference.judge import SHOWN
 from mosbounds.inference.systems.components import Components
 from mosbounds.inference.systems.layout import group_total
 from mosbounds.inference.systems.student import Error, Errors
@@ -21,6 +22,8 @@ _STEPS = (1.1, 1.25, 1.5, 2, 3, 5, 10)  # contents to try, as multiples of the f
 # Of the raters', the contents' and the residual mean square, which varies least.
 _QUANTILES = [(np.arange(n) + 0.5) / n for n in (9, 9, 3)]
 _FEWEST = 3
+_MARGIN = 0.3  # standard errors
+_NEARLY_ALL = 0.8  # of the raters in each cell: the rest are missing by accident, not by design
 
 
 class Shares(NamedTuple):
@@ -76,6 +79,8 @@ def _plausible(result: Systems) -> Components:
     """An interaction that a pilot is too small to see is not taken for 0.
 
     Each is the mean of a normal around its estimate, of which only the part above 0 is possible.
+    A part of its standard error is added, since too low a guess costs more power than too high a
+    guess gains.
     """
     layout, variances, changes = result.layout, result.variances, {}
     for name in ("rater_by_system", "content_by_system"):
@@ -83,10 +88,49 @@ def _plausible(result: Systems) -> Components:
         mean_square = estimate + variances.known.residual * cells / len(layout.value)
         if (error := mean_square * np.sqrt(2 / max(cells - layout.n_systems, 1))) > 0:
             ratio = estimate / error
-            changes[name] = estimate + error * np.exp(-(ratio**2) / 2) / np.sqrt(2 * np.pi) / ndtr(
-                ratio
-            )
+            by_truncation = np.exp(-(ratio**2) / 2) / np.sqrt(2 * np.pi) / ndtr(ratio)
+            changes[name] = estimate + error * (by_truncation + _MARGIN)
     return variances._replace(**changes)
+
+
+class Allocation(NamedTuple):
+    """How a pilot's votes were dealt out. A cell is one system on one content.
+
+    ``repeats`` is a rater's votes in a cell, as where it has several items. ``paired_share`` is the
+    chance that a rater of one cell also judged that content under another given system.
+    """
+
+    repeats: float
+    raters_per_cell: float
+    paired_share: float
+
+    @classmethod
+    def of(cls, result: Systems) -> "Allocation":
+        layout, n_entries = result.layout, len(result.layout.value)
+        others = np.mean(group_total(layout.rater_by_content) - 1) / max(layout.n_systems - 1, 1)
+        return cls(
+            repeats=float(result.test.values("n_votes").sum() / n_entries),
+            raters_per_cell=n_entries / int(layout.content_by_system.max() + 1),
+            paired_share=float(others) if layout.n_systems > 1 else 1.0,
+        )
+
+    @classmethod
+    def from_counts(cls, table: pd.DataFrame) -> "Allocation":
+        """As far as a table of systems shows it, for a stored result that has nothing more."""
+        counts = table[["n_votes", "n_contents", "n_raters"]].astype(float)
+        per_cell = counts["n_votes"].sum() / counts["n_contents"].sum()
+        raters = min(per_cell, counts["n_raters"].mean())
+        return cls(per_cell / raters, raters, raters / counts["n_raters"].max())
+
+
+def stored_pilots(saved: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """From the JSON result. Its table's first column names the scale, if there are several."""
+    table = pd.DataFrame(saved["table"])
+    return {
+        name: Allocation.from_counts(table[table.iloc[:, 0] == name] if name else table)._asdict()
+        | pilot
+        for name, pilot in saved["pilots"].items()
+    }
 
 
 def pilot_summaries(pilot: Systems | SystemsByScale) -> dict[str, dict[str, Any]]:
@@ -95,6 +139,7 @@ def pilot_summaries(pilot: Systems | SystemsByScale) -> dict[str, dict[str, Any]
         name: {
             **part.settings,
             **_plausible(part)._asdict(),
+            **Allocation.of(part)._asdict(),
             "resolved": part.pairs["difference"][part.pairs["verdict"].isin(SHOWN)].abs().tolist(),
         }
         for name, part in parts_of(pilot).items()
@@ -176,28 +221,85 @@ def plan_systems(
             "This pilot cannot tell the raters' share of the error from the contents'. It needs "
             "several contents for each system, and several raters for each of those."
         )
-    n = n_systems or pilot["n_systems"]
-    shares = shares_of(variances, pilot)
-    test, counts = (
-        _Test(shares, difference, _level(pilot, n_systems, difference, power), votes_per_item),
-        range(_FEWEST, MOST),
+    n, allocation = (
+        n_systems or pilot["n_systems"],
+        Allocation(*(pilot[x] for x in Allocation._fields)),
     )
-
-    def fewest(power_with: Any) -> int:
-        return counts.start + bisect_left(counts, True, key=lambda x: power_with(x) >= power)
-
-    least = fewest(partial(test.power, MOST))
-    rows: dict[int, tuple[float, ...]] = {}
-    for contents in dict.fromkeys(int(np.ceil(least * step)) for step in _STEPS):
-        raters = fewest(partial(test.power, contents=contents))
-        if max(raters, contents) < MOST and raters <= test.n_votes(raters, contents):
-            votes = n * test.n_votes(raters, contents)
-            row = raters, contents, votes, -(-votes // raters), test.power(raters, contents)
-            rows.setdefault(raters, row)
+    level = _level(pilot, n_systems, difference, power)
+    test = _Test(shares_of(variances, pilot), difference, level, votes_per_item)
+    is_sparse = allocation.raters_per_cell < _NEARLY_ALL * pilot["n_raters"]
+    if is_sparse and votes_per_item is None:
+        test = replace(test, votes_per_item=max(round(allocation.raters_per_cell), 1))
+        designs = _like_sparse_pilot(test, pilot, variances.known, n, power)
+    else:
+        designs = _paired_designs(test, power)
+    rows = []
+    for raters, contents, found in designs:
+        votes = round(n * test.n_votes(raters, contents) * allocation.repeats)
+        rows.append([raters, contents, votes, -(-votes // raters), found])
     if not rows:
         raise InputError(
             f"No test of up to {MOST:,} raters and contents would detect {difference:g}."
         )
-    return pd.DataFrame(
-        rows.values(), columns=["raters", "contents", "votes", "votes_per_rater", "power"]
-    )
+    table = pd.DataFrame(rows, columns=["raters", "contents", "votes", "votes_per_rater", "power"])
+    table.attrs = {"design": _in_words(test, allocation, is_as_pilot=votes_per_item is None)}
+    return table
+
+
+def _fewest(power_with: Callable[[int], float], power: float) -> int:
+    counts = range(_FEWEST, MOST)
+    return counts.start + bisect_left(counts, True, key=lambda x: power_with(x) >= power)
+
+
+def _paired_designs(test: _Test, power: float) -> list[tuple[int, int, float]]:
+    """Raters, contents and power: from the fewest contents that could do, to many more."""
+    least, designs = _fewest(partial(test.power, MOST), power), {}
+    for contents in dict.fromkeys(int(np.ceil(least * step)) for step in _STEPS):
+        raters = _fewest(partial(test.power, contents=contents), power)
+        is_new = raters not in designs
+        if is_new and max(raters, contents) < MOST and raters <= test.n_votes(raters, contents):
+            designs[raters] = raters, contents, test.power(raters, contents)
+    return list(designs.values())
+
+
+def _like_sparse_pilot(
+    test: _Test, pilot: Mapping[str, Any], variances: Components, n_systems: int, power: float
+) -> list[tuple[int, int, float]]:
+    """Cells have as many raters as the pilot's, and a rater has as many cells, or half as many."""
+    raters_per_cell = test.n_votes(MOST, 1)
+    n_cells = pilot["n_contents"] * (1 if pilot["design"] == "nested" else pilot["n_systems"])
+    load = n_cells * pilot["raters_per_cell"] / pilot["n_raters"]
+
+    def design(load: float, contents: int) -> tuple[int, int, float]:
+        raters = max(int(np.ceil(n_systems * raters_per_cell * contents / load)), _FEWEST)
+        vote_share = test.shares.vote
+        if pilot["n_systems"] > 1:
+            # Where two systems have other raters, the raters' interactions cancel less and are
+            # spread unevenly. Each rater's bias also costs one of their votes.
+            unpaired = 1 - pilot["paired_share"]
+            vote_share += unpaired * test.shares.rater * (1 - min(raters_per_cell / raters, 1))
+            if pilot["design"] != "nested":
+                vote_share += unpaired * 2 * variances.rater_by_content
+            vote_share *= 1 + unpaired / max(load - 1, 1)
+        own = replace(test, shares=test.shares._replace(vote=vote_share))
+        return raters, contents, own.power(raters, contents)
+
+    def smallest(load: float) -> tuple[int, int, float]:
+        return design(load, _fewest(lambda contents: design(load, contents)[2], power))
+
+    designs = map(smallest, (load, load / 2) if load > 2 * _FEWEST else (load,))
+    return [found for found in dict.fromkeys(designs) if max(found[:2]) < MOST]
+
+
+def _in_words(test: _Test, allocation: Allocation, is_as_pilot: bool) -> str:
+    if test.votes_per_item and is_as_pilot:
+        said = f"As in the pilot, {test.votes_per_item} raters judge each system on each content."
+    else:
+        who = test.votes_per_item or "all"
+        said = f"Each content is judged under every system by {who} of the raters."
+    if allocation.repeats > 1.05:
+        said += (
+            f" Each of them gives {allocation.repeats:.3g} votes there, as in the pilot, where a "
+            "system has several items or repeats on a content."
+        )
+    return said

@@ -11,15 +11,13 @@ import pandas as pd
 from mosbounds.analyses.systems.letters import letters
 from mosbounds.base import Floats, Ints, Note, require_choice
 from mosbounds.base.presentable import Presentable
-from mosbounds.inference.judge import NO_FLOOR, judge_differences
+from mosbounds.inference.judge import NO_FLOOR, SHOWN, judge_differences
 from mosbounds.inference.multiplicity import ADJUSTMENTS
 from mosbounds.inference.systems.components import Components
 from mosbounds.inference.systems.errors import Fit
 from mosbounds.inference.systems.layout import Layout
 from mosbounds.inference.systems.student import Errors, errors_at, mean_interval
 from mosbounds.votes.subjective_test import SubjectiveTest
-
-SHOWN = ["better", "worse"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -99,11 +99,13 @@ def _unseen_raters(means: Means, unit: float) -> Floats:
     """Where raters recur, their interactions with the systems do not average out over contents.
 
     Nor, in a mean, do their biases. Both are taken as the shares of one item's noise that public
-    tests show. If that noise is not known, it is at most the spread that contents leave.
+    tests show. If that noise is not known, the rest of it is at most what contents leave.
     """
     layout = means.layout
     assert layout.noise is not None and layout.n_items is not None
-    noise = np.where(np.isnan(layout.noise), unit * means.variances.content_by_system, layout.noise)
+    seen_share = 1 - layout.rater_overlap * (RATER_BY_SYSTEM_SHARE + TYPICAL.bias_share)
+    most = unit * means.variances.content_by_system / seen_share
+    noise = np.where(np.isnan(layout.noise), most, layout.noise)
     by_system = np.bincount(layout.system, noise * layout.n_items) / np.bincount(layout.system)
     interaction = pair_variances(np.diag(RATER_BY_SYSTEM_SHARE * by_system))
     return layout.rater_overlap * (interaction + np.diag(TYPICAL.bias_share * by_system))

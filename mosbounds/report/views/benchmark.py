@@ -71,11 +71,9 @@ def _columns(bench: Benchmark) -> list[_Column]:
             )
     each = np.array([x.bounds.estimate(chosen).value for x in bench.results.values()])
     overall = np.nan if np.isnan(each).any() else float(STATISTICS[chosen].mean(each))
-    # By the gain, since the means of predictors that some tests lack are not comparable.
-    return [
-        *columns,
-        _Column(OVERALL, chosen, overall, table[chosen], table["gain"], bench.best_set()),
-    ]
+    # The mean of a predictor that some tests lack cannot be compared with the others'.
+    merit = STATISTICS[chosen].link.sign * table[chosen].where(table["n_tests"] == len(each))
+    return [*columns, _Column(OVERALL, chosen, overall, table[chosen], merit, bench.best_set())]
 
 
 def _data(bench: Benchmark, columns: list[_Column]) -> pd.DataFrame:

@@ -4,11 +4,16 @@ from typing import Any
 
 from mosbounds.report.view import Figure
 
+TWO_FAMILIES = (
+    "These verdicts are adjusted over all the pairs, and those against the baseline and the best "
+    "set each over a family of their own, so one may settle a pair that another leaves open."
+)
 _CAPTIONS = {
     "ranking": "Each predictor with its interval, and the ceiling's band where it is known.",
     "forest": "Gains over the baseline in each test, and overall with the verdict on new sources.",
     "scatter": "MOS against the top predictor, with the mapping.",
-    "pairwise": "Every pair: the row against the column, on new sources (filled) or only on these.",
+    "pairwise": "Every pair: the row against the column, on new sources (filled) or only on these. "
+    + TWO_FAMILIES,
     "overfitting": "Training beside held-out scores.",
     "ceiling_by_votes": "The PCC ceiling against the number of votes per item.",
     "ceilings": "The ceilings by each method that the data allow.",

@@ -8,6 +8,10 @@ from mosbounds.inference.judge import NO_FLOOR
 from mosbounds.report.view import in_words, with_interval
 
 _LEAK = "The folds leak, so this holds only for sources that the models were trained on."
+_ONE_RUN = (
+    "Each model was trained once, so the verdicts are about those very fits. If a model depends "
+    "on a seed, another could change them: give the predictions of several seeds."
+)
 
 
 def kind_of(result: Ranking) -> str:
@@ -25,13 +29,29 @@ def finding(result: Ranking) -> str:
     if result.challenger is None:
         return f"No {kind_of(result)} differs from {settings.baseline} where both were scored."
     leak = _LEAK * any(note.kind == "leak" for note in result.notes)
-    parts = _on_new_sources(result), _on_these(result), _without_dominant(result), leak
+    parts = (
+        _on_new_sources(result),
+        _on_these(result),
+        _without_dominant(result),
+        _ONE_RUN * result.has_one_run,
+        leak,
+    )
     return " ".join(filter(None, parts))
 
 
-def _others(names: pd.Index) -> str:
+def _with_tests(result: Ranking, names: pd.Index) -> list[str]:
+    """A predictor that met the baseline in only some of the tests says so."""
+    has = result.joint.positions([result.settings.baseline, *names]) >= 0
+    counts = (has[:, :1] & has[:, 1:]).sum(axis=0)
+    return [
+        name if count == len(has) else f"{name} (in {count} of the {len(has)} tests)"
+        for name, count in zip(names, counts, strict=True)
+    ]
+
+
+def _others(names: list[str]) -> str:
     verb = "is" if len(names) == 2 else "are"
-    return f"; so {verb} {in_words(list(names[1:]))}" if len(names) > 1 else ""
+    return f"; so {verb} {in_words(names[1:])}" if len(names) > 1 else ""
 
 
 def _at_most(table: pd.DataFrame) -> str:
@@ -48,7 +68,8 @@ def _on_new_sources(result: Ranking) -> str:
     baseline, statistic = result.settings.baseline, result.settings.statistic.upper()
     if len(better := table[table["verdict"] == "better"]):
         gain = with_interval(better.iloc[:1], "gain", 3)[0].replace(" [", f" in {statistic} [")
-        return f"{better.index[0]} is better than {baseline}, by {gain}{_others(better.index)}."
+        names = _with_tests(result, better.index)
+        return f"{names[0]} is better than {baseline}, by {gain}{_others(names)}."
     if not (most := _at_most(table)):
         return f"No {kind} is better than {baseline}: every gain's interval lies below 0."
     own = _at_most(table.iloc[:1])
@@ -66,16 +87,17 @@ def _on_these(result: Ranking) -> str:
     if (table["verdict"] == "better").any():
         return ""
     top, better = table.iloc[0], table[table["verdict_here"] == "better"]
-    these = f"On these {result.settings.n_groups} {result.group_word}"
+    names = _with_tests(result, (better if len(better) else table).index)
+    n_groups = result.n_groups_of(better.index[0] if len(better) else top.name)
+    these = f"On these {n_groups} {result.group_word}"
     if len(better):
-        lead = f"{better.index[0]} is better, by {better['gain'].iloc[0]:.2g}"
-        return f"{these}, {lead}{_others(better.index)}."
+        return f"{these}, {names[0]} is better, by {better['gain'].iloc[0]:.2g}{_others(names)}."
     if top["gain"] <= 0:
         return f"{these}, {result.settings.baseline} leads." * bool(_at_most(table))
     has_runs = any(len(x.candidates.runs.labels) for x in result.joint.tests)
     luck = " or the luck of the seeds and splits" * has_runs
     noise = f", which vote noise{luck} could explain" * (top["verdict_here"] != NO_FLOOR)
-    return f"{these}, {top.name} leads by {top['gain']:.2g}{noise}."
+    return f"{these}, {names[0]} leads by {top['gain']:.2g}{noise}."
 
 
 def _without_dominant(result: Ranking) -> str:

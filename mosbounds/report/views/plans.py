@@ -58,19 +58,26 @@ def votes_view(
 
 
 def sources_view(table: pd.DataFrame, power: float) -> View:
-    ahead = table[table["groups_needed"].notna() & (table["gain"] > 0)]
+    ahead = table[(table["verdict"] == "unresolved") & (table["gain"] > 0)]
     finding = "No gain is left unresolved."
     if len(ahead):
         top = ahead.iloc[0]
         least = top["detectable_gain"]
         least = "no possible gain" if pd.isna(least) else f"{least:.3f}"
-        finding = (
-            f"If the gain of {top.name} is really {top['gain']:.3f}, about {top['groups_needed']} "
-            f"sources would show it; this pilot could detect {least}."
-        )
+        gain = f"the gain of {top.name}, {top['gain']:.3f} in the pilot"
+        finding = f"About {top['groups_needed']} sources would show {gain}."
+        if pd.isna(top["groups_needed"]):
+            finding = (
+                f"No number of sources can promise to show {gain}: it may not be real, so the "
+                f"chance stays under {top['highest_power']:.0%}. A larger pilot would tell more."
+            )
+        finding += f" This pilot could detect {least}."
     title = f"What the pilot could detect, and the groups needed, at {power:.0%} power."
-    caveat = "A pilot's leading gain is usually overstated, so take these counts as a minimum."
-    view = plain_view(title, table, finding=finding, context=[caveat], settings={"power": power})
+    key = (
+        "The power is averaged over the gains that the pilot leaves plausible. highest_power: that "
+        "of endless sources. Where it is too low, there is no groups_needed."
+    )
+    view = plain_view(title, table, finding=finding, context=[key], settings={"power": power})
     if table["detectable_gain"].isna().any():
         view.remarks.append("-: this pilot could not detect even a perfect predictor's gain.")
     return view
@@ -84,16 +91,16 @@ def systems_plan_view(table: pd.DataFrame, power: float, design: dict[str, Any])
         f"{row['contents']:.0f} contents."
         for name, row in cheapest.items()
     )
+    allocation = table.attrs["design"]
     table = table if table.index.name else table.set_index("raters")
-    who = design["votes_per_item"] or "all"
     return View(
         f"Tests that detect a difference of {design['difference']:g} with {power:.0%} power.",
         table,
         plain_cells(table, ".2f"),
         finding,
         context=[
-            f"Each content is judged under every system by {who} of the raters. The variances are "
-            "the pilot's, for a typical pair; a small pilot gives only rough ones."
+            f"{allocation} The variances are the pilot's, for a typical pair; a small pilot gives "
+            "only rough ones."
         ],
         settings={"power": power, **design},
     )

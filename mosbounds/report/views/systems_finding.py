@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from mosbounds.analyses.systems.planning import error_shares, gains_of_doubling
-from mosbounds.analyses.systems.result import SHOWN, Systems
-from mosbounds.inference.judge import NO_FLOOR
+from mosbounds.analyses.systems.result import Systems
+from mosbounds.inference.judge import NO_FLOOR, SHOWN
 from mosbounds.report.view import in_words, with_interval
 
 _CLEARLY_MORE = 1.25
