@@ -37,6 +37,8 @@ def is_psnr(metric: str) -> bool:
 
 def counts_frames(name: str, values: Floats) -> bool:
     """Whether a series that no known metric names runs up from 0 or 1 in equal, whole steps."""
+    if not np.isfinite(values).all():
+        return False
     steps = np.diff(values)
     is_even = len(values) > 2 and values[0] in (0, 1) and steps[0] >= 1 and steps[0] % 1 == 0
     return bool(is_even and np.all(steps == steps[0])) and higher_is_better(name) is None

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from mosbounds.report.view import View, parameter_remarks, plain_view
 from pooling.frames import Frames
 from pooling.scores import Scores
@@ -15,7 +17,7 @@ def pooled_view(
     verdict = (
         f"{len(failures)} check(s) failed." if failures else "Every clip meets every requirement."
     )
-    return plain_view(
+    view = plain_view(
         f"Pooled {', '.join(metrics)} of {len(scores.table)} clip(s).",
         scores.table,
         finding=verdict if required else "",
@@ -23,3 +25,7 @@ def pooled_view(
         settings={"metrics": metrics, "fps": sorted(rates), "rules": labels, "require": required},
         details=lambda: {"failures": failures},
     )
+    if (is_lossless := scores.table == np.inf).any(axis=None):
+        # JSON has no infinity, and its null stands for no value.
+        view.data = scores.table.astype(object).mask(is_lossless, "inf")
+    return view
