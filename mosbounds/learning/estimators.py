@@ -49,14 +49,20 @@ def _splitters(estimator: Any) -> dict[str, Any]:
     return {name: x for name, x in _parameters(estimator).items() if hasattr(x, "get_n_splits")}
 
 
-def seed_parameters(estimator: Any) -> dict[str, Any]:
-    """With their values. A splitter that shuffles has a seed too, under the splitter's name."""
-    found = _parameters(estimator).items()
-    return {name: x for name, x in found if name.rpartition("__")[2] in _SEED_NAMES} | {
+def shuffling_splitters(estimator: Any) -> dict[str, Any]:
+    """With their seeds."""
+    return {
         name: x.random_state
         for name, x in _splitters(estimator).items()
         if hasattr(x, "random_state") and getattr(x, "shuffle", True)
     }
+
+
+def seed_parameters(estimator: Any) -> dict[str, Any]:
+    """With their values. A splitter that shuffles has a seed too, under the splitter's name."""
+    found = _parameters(estimator).items()
+    named = {name: x for name, x in found if name.rpartition("__")[2] in _SEED_NAMES}
+    return named | shuffling_splitters(estimator)
 
 
 def asks_for(estimator: Estimator, name: str) -> bool:

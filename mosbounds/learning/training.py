@@ -50,10 +50,16 @@ def predicted(
     seeded = [name for name in estimators if any_estimator.seed_parameters(models[name])]
     found: dict[_Run, Floats] = {}
     if n_seeds is None:
-        # Many estimators take a seed that they never use. Two seeds show which ones do.
+        # Many estimators take a seed that they never use. Two seeds show which ones do, except in
+        # a search, whose two choices can agree by luck.
         folds = [k for k, split in enumerate(splits) if split.repeat == 1]
         found = train(list(map(_Run._make, product(seeded, folds, (0, 1)))))
-        seeded = [name for name in seeded if _depends_on_seed(name, folds, found)]
+        seeded = [
+            name
+            for name in seeded
+            if any_estimator.shuffling_splitters(models[name])
+            or _depends_on_seed(name, folds, found)
+        ]
         found |= {x._replace(seed=None): values for x, values in found.items() if x.seed == 0}
         n_seeds = DEFAULT_SEEDS if seeded else 1
         notes = (

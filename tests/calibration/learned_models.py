@@ -74,7 +74,7 @@ def _masking(n_studies, case):
     for seed in range(FIRST_SEED, FIRST_SEED + n_studies):
         study = masked_clips(seed, 30, 4, hidden=hidden)
         model = mosbounds.learning.DeepVQA(fps=25, frame_score=frame_score)
-        found = mosbounds.cross_validate(model, study.clips, study.test, rng=seed)
+        found = mosbounds.cross_validate(model, study.clips, study.test, n_seeds=1, rng=seed)
         table = mosbounds.compare(found.assign(PSNR=study.psnr), study.test, baseline="PSNR").table
         verdicts = {f"{x} %": table["verdict"]["DeepVQA"] == x for x in ("better", "worse")}
         trained, unseen = study.test.items.index[:80], study.test.items.index[80:]

@@ -10,7 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    cross_val_predict,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVR
 
 import mosbounds
@@ -200,3 +209,60 @@ for name in "UCDA", "DeepVQA":
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=real_data.ROOT, capture_output=True)
     assert done.stdout.count(b'pip install ".[learn]"') == 2, done.stderr
+
+
+def test_only_a_model_that_depends_on_its_seed_gets_five():
+    takes_a_seed = Ridge()
+    takes_a_seed.random_state = None
+    once = cross_validate({"a": takes_a_seed, "b": Ridge(3.0)}, FEATURES, TEST)
+    found = cross_validate({"a": takes_a_seed, "noisy": Noisy()}, FEATURES, TEST)
+    assert "seed" not in once and found["seed"].nunique() == 5
+    assert found.groupby("item")[["a", "noisy"]].nunique().max().tolist() == [1, 5]
+    assert found.equals(cross_validate({"a": Ridge(), "noisy": Noisy()}, FEATURES, TEST, n_seeds=5))
+    for table, is_said in ((once, True), (found, False)):
+        said = " ".join(str(mosbounds.compare(table, TEST, n_resamples=50)).split())
+        assert ("about those very fits" in said) == is_said
+
+
+class Labelled(Ridge):
+    def __init__(self, label):
+        super().__init__()
+        self.label = label
+
+    def predict(self, x):
+        return self.label(pd.Series(super().predict(x), x.index))
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        lambda x: x.sort_values(),
+        lambda x: x.reset_index(drop=True),
+        lambda x: x.reset_index(drop=True).sort_values(),
+        lambda x: x[::-1].to_frame(),
+    ],
+)
+def test_a_returned_series_is_matched_by_label(label):
+    found = cross_validate({"plain": Ridge(), "series": Labelled(label)}, FEATURES, TEST)
+    assert found["series"].tolist() == approx(found["plain"].tolist())
+
+
+def test_a_series_of_other_items_is_refused():
+    with pytest.raises(InputError, match="not the held-out items"):
+        cross_validate({"a": Labelled(lambda x: x.add_prefix("other "))}, FEATURES, TEST)
+
+
+def test_a_search_that_shuffles_is_seeded():
+    search = GridSearchCV(SVR(), {"C": [0.9, 1, 1.1]}, cv=KFold(2, shuffle=True))
+    first, second = (cross_validate({"svr": search}, FEATURES, TEST, n_folds=2) for _ in range(2))
+    assert first.equals(second) and first["seed"].nunique() == 5 and search.cv.random_state is None
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: make_pipeline(FunctionTransformer(), x)])
+def test_an_inner_splitter_of_groups_keeps_sources_whole(wrap):
+    alphas = np.geomspace(0.01, 100, 9)
+    found = cross_validate({"ridge": wrap(RidgeCV(alphas, cv=GroupKFold(3)))}, FEATURES, TEST)
+    for _, held in found.groupby("fold"):
+        x, y, source = (each.drop(held.index) for each in (FEATURES, MOS, SOURCE))
+        trained = RidgeCV(alphas, cv=list(GroupKFold(3).split(x, y, source))).fit(x, y)
+        assert held["ridge"].to_numpy() == approx(trained.predict(FEATURES.loc[held.index]))
