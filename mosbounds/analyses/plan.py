@@ -163,6 +163,8 @@ def _assurance(
     freedom = pilot_freedom * (groups - 1) / (pilot_groups - 1)
     critical = -stdtrit(freedom, alpha)
     spreads = np.sqrt(pilot_freedom / chdtri(pilot_freedom, (np.arange(200) + 0.5) / 200))
+    # A pilot's lead is usually overstated. The prior is worth one group that shows no gain.
+    expected = effect_size / spreads * pilot_groups / (pilot_groups + 1)
     # The new estimate varies by its own error, by its estimated spread's, and by the pilot's.
-    error = np.sqrt((1 + critical**2 / (2 * freedom)) / groups + 1 / pilot_groups)
-    return float(ndtr((effect_size / spreads - critical / np.sqrt(groups)) / error).mean())
+    error = np.sqrt((1 + critical**2 / (2 * freedom)) / groups + 1 / (pilot_groups + 1))
+    return float(ndtr((expected - critical / np.sqrt(groups)) / error).mean())

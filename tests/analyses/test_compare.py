@@ -249,23 +249,6 @@ def test_system_level(study):
     assert result.bounds.mse < mosbounds.noise_bounds(test).mse / 5
 
 
-def test_the_planned_number_of_groups_gives_about_the_planned_power():
-    rng, errors = np.random.default_rng(0), (1, 0.75)
-    pilots = [
-        mosbounds.compare(*Design(10).draw(errors, rng), mapping="linear", n_resamples=200)
-        for _ in range(80)
-    ]
-    effects = pd.concat([pilot.effects.loc[["1"]] for pilot in pilots])
-    size = effects["effect"] / effects["effect_stderr"]
-    typical = pilots[np.argsort(size.to_numpy())[40]]
-    needed = int(mosbounds.plan(typical).loc["1", "groups_needed"])
-    found = [
-        Design(needed).compare(*Design(needed).draw(errors, rng), rng)["verdict"]["1"] == "better"
-        for _ in range(60)
-    ]
-    assert 0.6 < np.mean(found) < 0.97
-
-
 def test_own_functions_are_judged_like_rules():
     study = mosbounds.simulate_study(np.min)
     assert (
@@ -273,3 +256,15 @@ def test_own_functions_are_judged_like_rules():
         == "better"
     )
     assert pooling.pool(study.frames, np.min).columns.tolist() == ["min"]
+
+
+def test_no_number_of_sources_is_promised_for_a_gain_that_may_not_be_real():
+    scores, test = Design(6).draw((1, 0.95, 0.6), np.random.default_rng(4))
+    pilot = mosbounds.compare(scores, test, mapping="linear")
+    plans, effects = mosbounds.plan(pilot), pilot.effects
+    is_open = plans["verdict"] == "unresolved"
+    # With endless sources, the power is the chance that the true gain has the pilot's sign.
+    t = (effects["effect"].abs() / effects["effect_stderr"])[plans.index] * np.sqrt(6 / 7)
+    chance = stats.t.cdf(t, effects.loc[plans.index, "degrees_of_freedom"])[is_open]
+    assert is_open.any() and plans["highest_power"][is_open].tolist() == approx(chance, abs=0.02)
+    assert mosbounds.plan(pilot, power=0.9999)["groups_needed"].isna().all()

@@ -65,31 +65,38 @@ def systems(names=tuple(PILOTS), n_studies=400, run=map):
     return pd.DataFrame(list(run(partial(_systems, n_studies), names)))
 
 
-# The pilot's sources, and the range of the rival's error as a share of the baseline's.
-RIVALS = ((6, 0.5, 1.1), (6, 0.7, 0.7), (6, 0.85, 0.85), (12, 0.5, 1.1))
+# The pilot's sources, its rivals, and the range of their errors as a share of the baseline's.
+RIVALS = (
+    (6, 1, 0.5, 1.1),
+    (6, 5, 0.6, 1.4),
+    (12, 1, 0.5, 1.1),
+    (6, 1, 0.7, 0.7),
+    (6, 1, 0.85, 0.85),
+)
 
 
 def _sources(n_studies, case):
-    (n_sources, least, most), rng, outcomes = case, np.random.default_rng(7), []
+    (n_sources, n_rivals, least, most), rng, outcomes = case, np.random.default_rng(7), []
 
-    def analysed(n_groups, error):
+    def analysed(n_groups, errors):
         design = Design(n_groups)
-        return design.result(*design.draw((1, error), rng), rng)
+        return design.result(*design.draw((1, *errors), rng), rng)
 
     while sum(x is not None for x in outcomes) < n_studies:
-        error = rng.uniform(least, most)
-        row = mosbounds.plan(analysed(n_sources, error)).loc["1"]
+        errors = rng.uniform(least, most, n_rivals)
+        row = mosbounds.plan(analysed(n_sources, errors)).iloc[0]
         if row["verdict"] != "unresolved" or row["gain"] < 0:
             continue
         if pd.isna(needed := row["groups_needed"]):
             outcomes.append(None)
         else:
-            result = analysed(min(needed, _MOST_SOURCES), error)
-            outcomes.append((needed, result.table.loc["1", "verdict"] == "better"))
+            result = analysed(min(needed, _MOST_SOURCES), errors)
+            outcomes.append((needed, result.table.loc[row.name, "verdict"] == "better"))
     needed, found = np.transpose([x for x in outcomes if x])
     return {
         "pilot's sources": n_sources,
-        "rival's error": f"{least:g}" + f" to {most:g}" * (most > least),
+        "rivals": n_rivals,
+        "their error": f"{least:g}" + f" to {most:g}" * (most > least),
         "no promise %": 1 - n_studies / len(outcomes),
         "sources planned": round(np.median(needed)),
         "found %": found.mean(),
@@ -97,5 +104,5 @@ def _sources(n_studies, case):
 
 
 def sources(cases=RIVALS, n_studies=400, run=map):
-    """From pilots in which the rival leads, unresolved. The stated power is 80%."""
+    """From pilots in which a rival leads, unresolved. The stated power is 80%."""
     return pd.DataFrame(list(run(partial(_sources, n_studies), cases)))
