@@ -132,5 +132,7 @@ def parameter_remarks(rules: Mapping[str, str]) -> list[str]:
 def row_remarks(notes: pd.Series) -> list[str]:
     """Rows that share a note are listed together."""
     noted = notes[notes != ""]
+    if len(noted) == len(notes) > 3 and noted.nunique() == 1:
+        return [f"Every row: {noted.iloc[0]}"]
     alike = noted.groupby(noted, sort=False)
     return [f"{', '.join(map(str, rows.index))}: {note}" for note, rows in alike]

@@ -202,3 +202,40 @@ def test_musiq_ranks_the_360p_encodes_backwards():
     scores, test = real_data.avt_nvc()
     table = mosbounds.compare(scores, test.subset(test.items["resolution"] == "360p")).table
     assert table.loc["musiq", "srcc"] == approx(-0.233, abs=5e-4) and table.loc["musiq", "plcc"] < 0
+
+
+def with_backward_maximum(study):
+    """One frame in each clip spikes the higher, the worse the clip."""
+    mos = study.test.items["mos"]
+    return {
+        name: np.r_[np.full(39, 10 * mos[name] + noise), 100 - 5 * mos[name]]
+        for name, noise in zip(
+            mos.index, np.random.default_rng(0).normal(0, 3, len(mos)), strict=True
+        )
+    }
+
+
+@pytest.mark.parametrize("metric", ["vmaf", "fitness"])
+@pytest.mark.parametrize("statistic", ["plcc", "srcc"])
+def test_a_rule_that_ranks_against_its_metric_cannot_win(study, metric, statistic):
+    logs, rules = as_logs(with_backward_maximum(study), metric), ["mean", "maximum"]
+    pooled = pooling.pool(logs, rules)
+    for result in (
+        mosbounds.evaluate(logs, study.test, rules, statistic=statistic),
+        mosbounds.compare(pooled, study.test, statistic=statistic),
+    ):
+        row = result.table.loc["maximum"]
+        assert row["srcc"] == approx(-1) and row["verdict"] == "worse"
+        assert result.best_set() == ["mean"] and "Ranks backwards" in row["note"]
+
+
+def test_rules_on_a_dmos_are_not_each_marked_as_reversed(study):
+    result = mosbounds.evaluate(as_logs(mirrored(study), "lpips"), study.test, n_resamples=50)
+    on_dmos = mosbounds.evaluate(
+        as_logs({k: x.values for k, x in study.frames.items()}, "vmaf"),
+        as_dmos(study.test),
+        n_resamples=50,
+    )
+    for each in (result, on_dmos):
+        assert "(reversed)" not in repr(each) and "Every row: Known to fall" in repr(each)
+        assert each.table["srcc"].min() > 0
