@@ -97,3 +97,17 @@ def p1203():
     test = mosbounds.read_votes(DATA / "p1203" / "ratings.csv", where={"context": "pc"})
     test.items["hrc"] = test.items.index.str.replace(r"_SRC\d+", "", regex=True)
     return frames, test
+
+
+@cache
+def summeval(aspect):
+    """Six language models' scores, and the test of three experts."""
+    judges, votes = (
+        pd.read_csv(DATA / "summeval" / f"{name}.csv").groupby("aspect").get_group(aspect)
+        for name in ("judges", "votes")
+    )
+    for table in (judges, votes):
+        table.index = (table["doc"] + table["system"]).rename("item")
+    test = mosbounds.read_votes(votes.filter(like="rater").reset_index())
+    test.items[["doc", "system"]] = votes[["doc", "system"]]
+    return judges.iloc[:, 3:], test

@@ -197,3 +197,11 @@ def test_noisy_votes_do_not_inflate_a_bias():
     scores = test.items[["quality"]].set_axis(["metric"], axis=1) + 0.6 * codec[:, None]
     bias = mosbounds.resolution(scores, test, n_resamples=20).bias(codec)["bias"]
     assert bias.tolist() == approx([-0.3, 0.3], abs=0.03)
+
+
+def test_a_weak_metrics_bias_stays_within_the_scale():
+    study, rng = mosbounds.simulate_study(), np.random.default_rng(0)
+    codec = np.array(["neural", "classic"] * 60)
+    weak = study.test.items["quality"] + 12 * (codec == "neural") + rng.normal(0, 1, 120)
+    table = resolution(weak.to_frame("psnr"), study.test).bias(codec)
+    assert table[["bias", "bias_low", "bias_high"]].abs().max(axis=None) == 4

@@ -362,3 +362,39 @@ def test_the_codec_test_against_lme4():
         < result.table.loc["Reference", "mos_high"]
         < 100
     )
+
+
+def test_a_table_of_mos_allows_for_the_raters_that_it_hides():
+    items = mosbounds.simulate_systems({"a": 3.5, "b": 3}).items
+    table = items.reset_index().rename(columns={"vote_var": "variance"})
+    unstated, shared, separate = (
+        compare_systems(mosbounds.read_votes(table, panel=x)) for x in (None, "shared", "separate")
+    )
+    assert unstated.pairs.equals(shared.pairs)
+    interaction = 2 * items["vote_var"].mean() / 3 / 20  # a third of a vote's, over 20 raters
+    widened = shared.pairs["stderr"] ** 2 - separate.pairs["stderr"] ** 2
+    assert widened.iloc[0] == approx(interaction)
+
+
+def test_a_plan_counts_every_vote_in_a_cell():
+    one = drawn(complete(3, 10, 12)).test()
+    votes = pd.concat([one.votes.assign(item=one.votes["item"] + 1000 * k) for k in range(5)])
+    five = mosbounds.SubjectiveTest.from_votes(votes, one.scale)
+    five.items[["system", "src"]] = one.items.loc[five.items.index % 1000, ["system", "src"]].values
+    for test, per_cell in ((one, 1), (five, 5)):
+        plans = mosbounds.plan(compare_systems(test), difference=15)
+        assert plans["votes"].equals(3 * per_cell * plans["raters"] * plans["contents"])
+
+
+def test_a_sparse_crowd_is_planned_as_one():
+    test = drawn(listening.crowd(4, 60, 80, 4), sds=listening.CROWD_LIKE).test()
+    plans = mosbounds.plan(compare_systems(test), difference=0.3)
+    assert plans["votes"].equals(4 * 4 * plans["contents"])
+    assert plans["votes_per_rater"].tolist() == [12, 6]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_bare_mos_at_the_end_of_the_scale_has_no_negative_variance():
+    table = pd.DataFrame({"system": list("aaabbb"), "src": list("xyzxyz")})
+    table = table.assign(mos=[5, 5, 5, 3, 3.5, 4], n_votes=[1, 2, 2, 2, 2, 2])
+    assert np.isfinite(compare_systems(mosbounds.read_votes(table)).table["mos_low"]).all()

@@ -231,3 +231,11 @@ def test_a_curve_that_runs_away_on_held_out_items_stops_at_the_scale(mapping):
     )
     options = {"train_groups": 0, "statistic": "rmse", "mapping": mapping}
     assert mosbounds.tune(frames, test, "percentile", **options).settings.held_out_mean < 0.2
+
+
+def test_one_training_set_has_no_stability():
+    study = mosbounds.simulate_study(n_sources=8, **SMALL)
+    tuned = mosbounds.tune(
+        study.frames, study.test, "minkowski", train_groups=["source01", "source02"]
+    )
+    assert tuned.table["stability"].isna().all() and "stable" not in repr(tuned)

@@ -10,8 +10,10 @@ from tests.calibration import (
     crossed,
     few_observers,
     learned,
+    misleading,
     pair_statistics,
     paired,
+    plans,
     raters,
     real_sources,
     resolution,
@@ -283,3 +285,41 @@ def test_equal_models_with_five_seeds_get_no_verdict_but_do_with_one():
     row = learned.equal_models([(30, 0, 0.25, None)], 25).iloc[0]
     assert max(row["false verdicts %"], row["false here %"]) <= 0.06 + slack(0.06, 25)
     assert min(row["with one seed %"], row["half the error found %"]) > 0.5
+
+
+@pytest.mark.parametrize("case", misleading.SUMMARIES[2:6], ids=str)
+def test_equal_systems_in_a_table_of_mos_get_no_verdict(case):
+    row = misleading.systems_from_summaries([case], 60).iloc[0]
+    assert row["false verdicts %"] <= 0.05 + slack(0.05, 60)
+    assert row["false here %"] <= 0.05 + slack(0.05, 30)
+
+
+def test_letters_seldom_split_equal_systems():
+    assert misleading.letters(["shared"], 60).iloc[0, 1] <= 0.05 + slack(0.05, 60)
+
+
+def test_few_raters_give_few_false_verdicts_and_still_find_a_gain():
+    row = misleading.few_raters([(3, 0.05)], 25).iloc[0]
+    assert row.filter(like="false").max() <= 0.05 + slack(0.05, 25)
+    assert row["a quarter less error found %"] >= 0.9
+
+
+@real_data.needs_data
+def test_a_summary_allows_for_errors_that_follow_the_bitrate():
+    assert misleading.real_summaries([(1, "the bitrate")], 50).iloc[0, 2] <= 0.06
+
+
+def test_a_model_is_not_told_from_itself_under_the_default_seeds():
+    row = misleading.default_seeds([(12, 15)], 30).iloc[0]
+    assert row["false verdicts %"] <= 0.06 + slack(0.06, 30) < row["with one seed %"]
+
+
+@pytest.mark.parametrize("name", ["5 items to a cell, 8 x 24", "crowd, 20 votes a rater"])
+def test_a_test_planned_from_a_small_pilot_has_its_power(name):
+    row = plans.systems([name], 40).iloc[0]
+    assert row["found %"] == pytest.approx(row["stated %"], abs=0.04 + slack(0.8, 40))
+
+
+def test_the_planned_number_of_sources_has_its_power_over_many_pilots():
+    row = plans.sources(plans.RIVALS[2:3], 50).iloc[0]
+    assert row["found %"] == pytest.approx(0.8, abs=slack(0.8, 50))

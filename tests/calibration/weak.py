@@ -88,24 +88,29 @@ def _settled(result, allowance):
     return pairs.index[pairs["verdict"] == "better"]
 
 
+def _thirteen_predictors(name, n_studies):
+    if name == REAL_STUDY:
+        return [real_data.avt_nvc()]
+    rng = np.random.default_rng(13)
+    truths = {f"m{r:.2f}": r for r in np.linspace(*SIMULATED_STUDIES[name], 13)}
+    return (draw(216, 6, rng, truths) for _ in range(n_studies))
+
+
 def _allowance(n_studies, case):
-    (name, mapping), rng, rows = case, np.random.default_rng(13), []
-    for _ in range(1 if name == "AVT-VQDB-UHD-1-NVC" else n_studies):
-        if name == "AVT-VQDB-UHD-1-NVC":
-            scores, test = real_data.avt_nvc()
-        elif name == "13 simulated, 6 x 36":
-            scores, test = draw(216, 6, rng, {f"m{r:.2f}": r for r in np.linspace(0.25, 0.93, 13)})
-        else:
-            scores, test = draw(30, None, rng, {"a": 0, "b": 0})
+    (name, mapping), rows = case, []
+    for scores, test in _thirteen_predictors(name, n_studies):
         result = mosbounds.compare(scores, test, mapping=mapping, n_resamples=500)
         rows.append([len(_settled(result, allowance)) for allowance in (1, 0)])
     counts = zip(("pairs settled", "without the allowance"), np.mean(rows, axis=0), strict=True)
     return {"predictors": name, "mapping": mapping, **{k: f"{x:.3g}" for k, x in counts}}
 
 
-def curve_allowance(n_studies=400, run=map):
-    """What the fitted curve's allowance costs among 78 pairs, and buys for a useless pair."""
-    names = ["AVT-VQDB-UHD-1-NVC"] * real_data.DATA.is_dir()
-    names += ["13 simulated, 6 x 36", "2 useless, 30 items"]
+REAL_STUDY = "AVT-VQDB-UHD-1-NVC"
+SIMULATED_STUDIES = {"PLCC 0.25 to 0.93": (0.25, 0.93), "PLCC 0.1 to 0.8": (0.1, 0.8)}
+
+
+def curve_allowance(n_studies=200, run=map):
+    """What the fitted curve's allowance costs among 78 pairs, on six sources of 36 items."""
+    names = [REAL_STUDY] * real_data.DATA.is_dir() + list(SIMULATED_STUDIES)
     cases = product(names, ("linear", "logistic4"))
     return pd.DataFrame(list(run(partial(_allowance, n_studies), cases)))
