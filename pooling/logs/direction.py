@@ -25,6 +25,13 @@ _DERIVED = re.compile(
     r"\b(std|stdev|stddev|sd|var|variance|range|iqr|diff|drop|loss|err|error|inv|inverse|minus"
     r"|rank|time|param|parameter)\b|\bdelta (?!e)|\bvalue \d|^(neg|negative|1) "
 )
+# Words that may follow a metric's name and leave its direction alone: a plane, a model, an average.
+# Any other, as in "SSIM mapped" or "niqe_norm", may mean that it was turned round.
+_HARMLESS_SUFFIX = re.compile(
+    _VARIANT + r"|\d+|[a-z]|luma|chroma|all|db|scores|values?|level|points?|scale|egl|model|phone"
+    r"|hd|uhd|sdr|hdr|bits?|float|integer|fr|nr|wb|nb|speech|audio|video|sig|bak|ovrl|overall|lqo"
+    r"|pred|predicted|frames?|per|average|median|min|max|minimum|maximum|harmonic|perc|percentile"
+)
 _MERELY_MENTIONED = re.compile(r"\b(no|without|with) [a-z]+|(?<=.) (flip|blur)\b")
 
 
@@ -34,9 +41,12 @@ def higher_is_better(metric: str) -> bool | None:
     >>> [higher_is_better(name) for name in ("PSNR_Y", "LPIPSalex", "vmaf_no_cambi", "vmaf_std")]
     [True, False, True, None]
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", metric.replace("Δ", "delta"))[:200].casefold()
+    name, _, rule = metric.replace("Δ", "delta").partition(":")
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)[:200].casefold()
     text = " ".join(re.findall(r"[^\W\d_]+|\d+", spaced)).rpartition("feature")[2].strip()
-    if _DERIVED.search(text):
+    if rule and higher_is_better(name) is None:  # a model or a tool, and then its metric
+        return higher_is_better(rule)
+    if _DERIVED.search(text) or _DERIVED.search(rule.partition("(")[0].replace("_", " ")):
         return None
     words = _MERELY_MENTIONED.sub("", text[_PREFIX.match(text).end() :]).split()  # type: ignore[union-attr]
     found, start = {}, 0
@@ -44,6 +54,8 @@ def higher_is_better(metric: str) -> bool | None:
         length, direction = _metric_at_start(words[start : start + _MOST_WORDS])
         if direction is not None:
             found[start] = direction
+        elif found and not _HARMLESS_SUFFIX.fullmatch(words[start]):
+            return None
         start += length
     if set(found.values()) == {False}:  # net_mse may be a model trained on MSE
         return False if 0 in found else None

@@ -25,7 +25,7 @@ NAMES = {
         MUSIQ pred_mos vmaf:mean my_vmaf""",
     None: """score q Y dmos vmaf_std delta_vmaf ssim_loss 1-ssim neg_lpips net_mse psnr_mse_y
         mean_brisque_value_3 VMAF_integer_feature_motion2_score ciede2000 madrid deblur blur_psnr
-        net_no_cambi""",
+        net_no_cambi ssim_mapped niqe_norm lpips_sim vmaf:std""",
 }
 
 
