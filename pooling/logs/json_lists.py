@@ -1,7 +1,7 @@
 """JSON that holds series: lists of scores or of per-frame records, or either keyed by frame.
 
 That covers ffmpeg-quality-metrics (a list of records for each filter), ``run_vmaf``, ffprobe's
-frame tags and itu-p1203.
+frame tags, FFVship (a short list for each frame) and itu-p1203.
 """
 
 from dataclasses import replace
@@ -26,6 +26,9 @@ from pooling.logs.tabular import read_frame_table
 # A series' scores, with the frame numbers and the times that came with them.
 Column = tuple[list[Any], dict[str, list[Any]]]
 _PLACES = (*FRAME_NAMES, *TIME_NAMES)
+_P1203_SERIES = {"O22", "O34"}  # its default output has only the second
+_RAW_VIDEO_RATE = 25  # what ffmpeg assumes where a file has no rate
+_MOST_VALUES_A_FRAME = 4
 
 
 def read_lists(data: bytes, request: Request) -> Parsed:
@@ -34,7 +37,9 @@ def read_lists(data: bytes, request: Request) -> Parsed:
     parts = (
         document if isinstance(document, dict) and not _by_frame(document) else {"score": document}
     )
-    if parts and all(isinstance(part, dict) and "O22" in part for part in parts.values()):
+    if parts and all(
+        isinstance(part, dict) and _P1203_SERIES & set(part) for part in parts.values()
+    ):
         return _read_p1203(parts, request)
     for part in parts.values():
         if _are_records(part) and any(simplify(key) in ITEM_NAMES for key in part[0]):
@@ -47,10 +52,17 @@ def read_lists(data: bytes, request: Request) -> Parsed:
 def _read_p1203(sessions: dict[str, Any], request: Request) -> Parsed:
     """One score a second, for each input file."""
     clock, clips = Clock("the model's output", 0, 1, 1), []
-    for path, outputs in sessions.items():
-        item = PureWindowsPath(path).stem if len(sessions) > 1 else None
+    for name, outputs in zip(_input_names(list(sessions)), sessions.values(), strict=True):
+        item = name if len(sessions) > 1 else None
         clips.append([replace(x, item=item, clock=clock) for x in _read_clip(outputs, request)])
     return [list(by_clip) for by_clip in zip(*clips, strict=True)]
+
+
+def _input_names(paths: list[str]) -> list[str]:
+    """The inputs' stems, with their folders and then their extensions where those are needed."""
+    stems = [PureWindowsPath(path).stem for path in paths]
+    with_folders = [path.removesuffix(PureWindowsPath(path).suffix) for path in paths]
+    return next(names for names in (stems, with_folders, paths) if len(set(names)) == len(paths))
 
 
 def _read_clip(parts: dict[str, Any], request: Request) -> list[Series]:
@@ -68,7 +80,7 @@ def _read_clip(parts: dict[str, Any], request: Request) -> list[Series]:
                     f"it holds the scores, set {option('metric', name)}."
                 )
             shared["frame"] = columns.pop(name)[0]
-    headlines = {"executorId": "vmaf", "O22": "O22"}
+    headlines = {"executorId": "vmaf", "O22": "O22", "O34": "O34"}
     headline = next((metric for key, metric in headlines.items() if key in parts), None)
     if "frames" in parts and (tagged := {"psnr_avg", "All", "xpsnr_y"} & set(columns)):
         headline = headline or (tagged.pop() if len(tagged) == 1 else None)
@@ -76,7 +88,16 @@ def _read_clip(parts: dict[str, Any], request: Request) -> list[Series]:
         _series(label, columns[key][0], shared | columns[key][1], request.source)
         for key, label in request.choose_labelled(list(columns), headline, _stated_metric(parts))
     ]
+    if _are_records(frames := parts.get("frames")) and "tags" in frames[0]:  # type: ignore[index]
+        chosen = list(map(_without_assumed_times, chosen))
     return list(map(with_family, chosen)) if "All" in columns else chosen
+
+
+def _without_assumed_times(series: Series) -> Series:
+    """ffprobe times raw video at 25 fps whatever its rate, so such times yield to ``fps=``."""
+    rate = series.clock.rate if series.clock else None
+    is_assumed = rate is not None and abs(rate - _RAW_VIDEO_RATE) < 1e-3
+    return replace(series, clock=None, fps=_RAW_VIDEO_RATE) if is_assumed else series
 
 
 def _series(metric: str, values: list[Any], places: dict[str, list[Any]], source: str) -> Series:
@@ -113,11 +134,25 @@ def _are_records(part: Any) -> bool:
     return isinstance(part, list) and bool(part) and all(isinstance(x, dict) for x in part)
 
 
+def _are_short_lists(part: Any) -> bool:
+    """Equally long lists of numbers, one for each frame."""
+    if not isinstance(part, list) or not all(isinstance(row, list) for row in part):
+        return False
+    lengths = set(map(len, part))
+    is_short = len(lengths) == 1 and 0 < min(lengths) <= _MOST_VALUES_A_FRAME
+    return is_short and all(isinstance(value, int | float | None) for value in part[0])
+
+
 def _columns(name: str, part: Any, source: str) -> dict[str, Column]:
     places: dict[str, list[Any]] = {}
     if _by_frame(part):
         places["frame"] = sorted(part, key=int)
         part = [part[key] for key in places["frame"]]
+    if _are_short_lists(part):
+        if len(part[0]) == 1:
+            return {name: ([value for (value,) in part], places)}
+        by_position = enumerate(zip(*part, strict=True), start=1)
+        return {f"{name}_{k}": (list(values), places) for k, values in by_position}
     if not _are_records(part):
         has_scores = isinstance(part, list) and any(isinstance(x, int | float) for x in part)
         return {name: (part, places)} if has_scores else {}

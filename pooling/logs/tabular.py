@@ -10,7 +10,7 @@ from mosbounds.base import option
 from mosbounds.tables.items import saved_index
 from mosbounds.tables.sources import table_from_bytes
 from mosbounds.tables.summaries import without_summary_rows
-from mosbounds.tables.table import Table, is_number
+from mosbounds.tables.table import Table, as_text, is_number
 from pooling.logs.clock import TIME_NAMES, read_clock
 from pooling.logs.metrics import FRAME_NAMES, counts_frames
 from pooling.logs.records import truncated
@@ -43,7 +43,8 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     place = counter or clock
     taken = {counter, *map(table.column, request.where or {}), *saved_index(table)}
     numeric = [name for name in table.columns if table.is_numeric(name)]
-    table = _without_summaries(table, [x for x in numeric if x not in (*taken, clock)], request)
+    measured = [name for name in numeric if name not in (*taken, clock)]
+    table = _without_summaries(table, measured, place, request)
     key = clip_key(table, request, place, taken)
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
     rows_by_clip = names.groupby(names, sort=False).indices
@@ -85,9 +86,13 @@ def _with_times_in_seconds(table: Table) -> Table:
     return table
 
 
-def _without_summaries(table: Table, numeric: list[str], request: Request) -> Table:
-    """A summary row has a label of its own. In a column of frame numbers, that is an error."""
+def _without_summaries(
+    table: Table, numeric: list[str], place: str | None, request: Request
+) -> Table:
+    """A summary row has a label of its own, which VQMT writes in place of the frame's number."""
     labels = [name for name in table.columns if not table.is_numeric(name)]
+    if place and not is_number(as_text(table.cells[place].iloc[-1])):
+        labels.insert(0, place)
     if not labels or not numeric or table.text(labels[0]).duplicated(keep=False).all():
         return table
     values = np.column_stack([table.numbers(name) for name in numeric])

@@ -241,3 +241,31 @@ def test_other_real_logs():
     ]:
         clip = pooling.read_log(real_data.DATA / "logs" / log, metric)
         assert (len(clip), clip.values[0]) == approx((length, first)) and clip.fps
+
+
+def test_ffvship_vqmt_and_the_default_output_of_p1203():
+    assert values(write("a.json", "[[70.5], [60], [80]]")) == {"a": [70.5, 60, 80]}
+    three = write("b.json", "[[1.5, 2, 9], [0.5, 1.5, 7]]")
+    assert values(three, "score_3") == {"b": [9, 7]}
+    with pytest.raises(InputError, match="score_1, score_2, score_3"):
+        values(three)
+    vqmt = "frame,value\n0,38.5\n1,30.25\n2,41\naverage,36.583333"
+    assert values(write("c.csv", vqmt)) == {"c": [38.5, 30.25, 41]}
+    session = {"streamId": 1, "mode": 0, "O23": 5.0, "O34": [4.5, 3], "O46": 4}
+    assert values(write("d.json", json.dumps({"in.json": session}))) == {"d": [4.5, 3]}
+
+
+def test_inputs_with_one_stem_stay_two_clips():
+    sessions = {"x/seg.json": {"O22": [4.5, 4]}, "y/seg.json": {"O22": [1.5, 1]}}
+    assert values(write("a.json", json.dumps(sessions))) == {"x/seg": [4.5, 4], "y/seg": [1.5, 1]}
+
+
+def test_ffprobes_times_for_raw_video_yield_to_the_stated_rate():
+    scores = [40, 20, 30, 40, 40, 40]
+    frames = [
+        {"pts_time": f"{i / 25:.6f}", "tags": {"lavfi.psnr.psnr_avg": str(score)}}
+        for i, score in enumerate(scores)
+    ]
+    path = write("a.json", json.dumps({"frames": frames}))
+    assert pooling.worst_window(pooling.read_log(path), window=0.04) == 20
+    assert pooling.worst_window(pooling.read_log(path, fps=50), window=0.04) == 25
