@@ -44,7 +44,7 @@ def overview(
     parts = {metric: _scores(frames, rules, required) for metric, frames in by_metric.items()}
     scores = Scores.of_metrics(parts) if len(parts) > 1 else next(iter(parts.values()))
     return scores, [
-        f"FAILED {item}: {each.rule} is {value:.10g}, not {each.comparison} {each.threshold:g}."
+        f"FAILED {item}: {each.rule} {reason}."
         for each in required
-        for item, value in each.failures(scores.table).items()
+        for item, reason in each.failures(scores.table, *by_metric.values()).items()
     ]

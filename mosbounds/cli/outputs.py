@@ -5,13 +5,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from mosbounds.base import InputError
+from mosbounds.base import InputError, listing
 from mosbounds.cli.wiring import echo, flag, say
 
 if TYPE_CHECKING:
     from mosbounds.report.view import View
 
 _BY_EXTENSION = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
+_PLAIN_TEXT = ("", ".txt")
+# With --format, any other extension is the user's own choice. These promise what the file is not.
+_NEVER_WRITTEN = (".xlsx", ".xls", ".parquet", ".pdf", ".docx", ".html", ".png", ".svg", ".gz")
 
 
 _output = partial(flag, panel="Output")
@@ -29,6 +32,13 @@ class Output:
 
         for path in self._destinations():
             check_destination(path, filter(None, inputs))
+        extension = Path(self.output or "").suffix.lower()
+        is_known = extension in (*_BY_EXTENSION, *_PLAIN_TEXT)
+        if extension in _NEVER_WRITTEN or not (is_known or self.format):
+            raise InputError(
+                f"`output=` does not write {extension} files. End the name in "
+                f"{listing(_BY_EXTENSION)} or .txt. For a page with plots, use `report=`."
+            )
 
     def _destinations(self) -> list[Path]:
         return [self.output] if self.output else []

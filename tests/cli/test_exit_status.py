@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -57,3 +58,21 @@ def test_the_extension_of_the_output_picks_its_format():
     assert pd.read_csv("out.CSV")["mean"].tolist() == [70]
     run("pool Δ.csv --output out.CSV --format latex")
     assert "tabular" in open("out.CSV", encoding="utf-8").read()  # noqa: SIM115
+
+
+@pytest.mark.parametrize("rule", ["worst_window(window=4)", "last_frames_mean(duration=4)"])
+def test_a_log_shorter_than_the_window_fails_the_gate(rule):
+    write("a.csv", "vmaf\n" + "90\n" * 40)
+    run(f"pool a.csv --fps 10 --require {rule}>=70")
+    assert (
+        "needs 4 s, but the log has 2 s"
+        in run(f"pool a.csv --fps 20 --require {rule}>=70", 1).stderr
+    )
+
+
+def test_an_extension_that_is_not_written_stops():
+    for options in ("a.xlsx", "a.xlsx --format csv", "a.tsv"):
+        assert "does not write" in run(f"rules --output {options}", 2).stderr
+    run("rules --output a.txt")
+    run("rules --output a.dat --format csv")
+    assert sorted(path.name for path in Path().iterdir()) == ["a.dat", "a.txt"]

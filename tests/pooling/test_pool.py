@@ -155,8 +155,8 @@ def test_whole_weights_act_like_repeated_pixels(rule, higher_is_better):
 
 def test_requirement():
     scores = pd.DataFrame({"perc5": [59.9, 60 - 1e-14, 61]}, list("abc"))
-    assert list(Requirement.parse("perc5 >= 60").failures(scores).index) == ["a"]
-    assert list(Requirement.parse("perc5<60").failures(scores).index) == ["b", "c"]
+    assert list(Requirement.parse("perc5 >= 60").failures(scores, {})) == ["a"]
+    assert list(Requirement.parse("perc5<60").failures(scores, {})) == ["b", "c"]
 
 
 def test_names_match_by_spelling_rules_only():
