@@ -124,7 +124,8 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
     table = table[table["gain"].notna() & ~table["verdict"].isin(["baseline", "identical"])]
     table = table.astype({"noise_floor": float})  # null in a file, where there is none
     # One tail of an adjustment's strictest step, which a lone real gain has to pass.
-    n_tried = 1 if settings.get("adjust") == "none" else max(1, table["effect"].nunique())
+    n_rivals = max(1, table["effect"].nunique())
+    n_tried = 1 if settings.get("adjust") == "none" else n_rivals
     alpha = (1 - settings["confidence_level"]) / 2 / n_tried
 
     def is_enough(freedom: float, effect_size: float) -> bool:
@@ -141,7 +142,9 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
         detectable.append(gain if gain < abs(link.best - baseline) * (1 - 1e-6) else np.nan)
 
         lead = float(lead_range(np.array(row.effect), np.array(row.effect_bias))[0])
-        chance = partial(_assurance, lead / per_group, n_groups, row.degrees_of_freedom, alpha)
+        chance = partial(
+            _assurance, lead / per_group, n_groups, row.degrees_of_freedom, n_rivals, alpha
+        )
         is_open = row.verdict == "unresolved"
         count = counts.start + bisect_left(counts, power, key=chance)
         needed.append(count if is_open and count < MOST_GROUPS else None)
@@ -154,7 +157,12 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
 
 
 def _assurance(
-    effect_size: float, pilot_groups: int, pilot_freedom: float, alpha: float, groups: int
+    effect_size: float,
+    pilot_groups: int,
+    pilot_freedom: float,
+    n_rivals: int,
+    alpha: float,
+    groups: int,
 ) -> float:
     """The power of a new test, averaged over the effects and spreads that the pilot allows.
 
@@ -163,8 +171,10 @@ def _assurance(
     freedom = pilot_freedom * (groups - 1) / (pilot_groups - 1)
     critical = -stdtrit(freedom, alpha)
     spreads = np.sqrt(pilot_freedom / chdtri(pilot_freedom, (np.arange(200) + 0.5) / 200))
-    # A pilot's lead is usually overstated. The prior is worth one group that shows no gain.
-    expected = effect_size / spreads * pilot_groups / (pilot_groups + 1)
+    # A pilot's lead is usually overstated, and the more so the more rivals were tried. The prior
+    # counts as further groups that show no gain.
+    groups_with_prior = pilot_groups + np.sqrt(n_rivals)
+    expected = effect_size / spreads * pilot_groups / groups_with_prior
     # The new estimate varies by its own error, by its estimated spread's, and by the pilot's.
-    error = np.sqrt((1 + critical**2 / (2 * freedom)) / groups + 1 / (pilot_groups + 1))
+    error = np.sqrt((1 + critical**2 / (2 * freedom)) / groups + 1 / groups_with_prior)
     return float(ndtr((expected - critical / np.sqrt(groups)) / error).mean())

@@ -264,7 +264,9 @@ def test_no_number_of_sources_is_promised_for_a_gain_that_may_not_be_real():
     plans, effects = mosbounds.plan(pilot), pilot.effects
     is_open = plans["verdict"] == "unresolved"
     # With endless sources, the power is the chance that the true gain has the pilot's sign.
-    t = (effects["effect"].abs() / effects["effect_stderr"])[plans.index] * np.sqrt(6 / 7)
+    t = (effects["effect"].abs() / effects["effect_stderr"])[plans.index] * np.sqrt(
+        6 / (6 + np.sqrt(2))
+    )
     chance = stats.t.cdf(t, effects.loc[plans.index, "degrees_of_freedom"])[is_open]
     assert is_open.any() and plans["highest_power"][is_open].tolist() == approx(chance, abs=0.02)
     assert mosbounds.plan(pilot, power=0.9999)["groups_needed"].isna().all()

@@ -321,5 +321,5 @@ def test_a_test_planned_from_a_small_pilot_has_its_power(name):
 
 
 def test_the_planned_number_of_sources_has_its_power_over_many_pilots():
-    row = plans.sources(plans.RIVALS[2:3], 50).iloc[0]
+    row = plans.sources([(12, 1, 0.5, 1.1)], 50).iloc[0]
     assert row["found %"] == pytest.approx(0.8, abs=slack(0.8, 50))
