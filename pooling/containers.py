@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, Labelled, as_floats, listing
-from mosbounds.tables.sources import TableSource
+from mosbounds.tables.sources import TableSource, as_pandas
 from pooling.frames import Frames, Rates, checked_frames
 from pooling.logs.reading import read_logs
 
@@ -42,6 +42,7 @@ def as_frames(
     >>> as_frames(long)["a"].values.tolist()
     [90.0, 80.0]
     """
+    frames = as_pandas(frames)
     if isinstance(frames, str | os.PathLike | pd.DataFrame):
         frames = read_logs(frames)
     elif hasattr(frames, "dims"):

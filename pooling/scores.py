@@ -21,6 +21,7 @@ class Scores:
     rules: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     inherited: dict[str, bool | None] = field(default_factory=dict)
+    source: str | None = None  # the file that they were read from, for messages
 
     @classmethod
     def of_metrics(cls, parts: Mapping[str, "Scores"]) -> "Scores":
@@ -42,7 +43,7 @@ class Scores:
         # As text, which pandas copies cheaply and Parquet can store.
         pooled = {name: b64encode(_bits(frame[name]).tobytes()).decode() for name in self.rules}
         frame.attrs = {"rules": self.rules, "problems": self.problems, "pooled": pooled}
-        frame.attrs |= {"notes": self.notes, "inherited": self.inherited}
+        frame.attrs |= {"notes": self.notes, "inherited": self.inherited, "source": self.source}
         return frame
 
     @classmethod
@@ -58,7 +59,14 @@ class Scores:
         }
         problems = {name: why for name, why in attrs.get("problems", {}).items() if name in rules}
         inherited = {name: x for name, x in attrs.get("inherited", {}).items() if name in rules}
-        return cls(pd.DataFrame(frame), attrs.get("notes", []), rules, problems, inherited)
+        return cls(
+            pd.DataFrame(frame),
+            attrs.get("notes", []),
+            rules,
+            problems,
+            inherited,
+            attrs.get("source"),
+        )
 
 
 def lossless_first(column: pd.Series) -> pd.Series:

@@ -7,15 +7,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mosbounds.analyses.compare.columns import sort_columns
+from mosbounds.analyses.compare.folds import separate_folds
 from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test, why_unusable
 from mosbounds.base import Floats, InputError, as_vector, listing, require_choice
+from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, fit_curve, require_spread
 from mosbounds.statistics.sample import Sample
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.statistics.weights import Weights
+from mosbounds.votes.bare import item_labels
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.rows import as_rows, averaging_matrix, centring_matrix, row_labels, rows_matrix
-from mosbounds.votes.subjective_test import SubjectiveTest
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 
 NAMES = ("plcc", "srcc", "krcc", "mse", "rmse")
 _ONE_LEVEL = pd.Index(NAMES)
@@ -23,7 +26,10 @@ _BOTH_LEVELS = pd.Index([*NAMES, *(f"system_{name}" for name in NAMES)])
 
 
 def score(
-    pred: ArrayLike, mos: ArrayLike, systems: ArrayLike | None = None, mapping: str = "none"
+    pred: ArrayLike,
+    mos: ArrayLike | SubjectiveTest,
+    systems: ArrayLike | None = None,
+    mapping: str = "none",
 ) -> pd.Series:
     """Score predictions as challenges and training loops do: no vote counts and no bootstrap.
 
@@ -31,8 +37,10 @@ def score(
     ----------
     pred, mos
         Arrays, lists or Series; a column vector is a vector. Series are matched by their labels.
+        ``mos`` may be a test: a Series is then matched to its items by name, and an array is in
+        their order.
     systems
-        Each item's system, to score the systems' means as well.
+        Each item's system, or a test's column of them, to score the systems' means as well.
     mapping
         As in :func:`compare`, fitted at each level. The rank correlations keep their sign.
 
@@ -48,6 +56,8 @@ def score(
     {'plcc': 0.868, 'srcc': 0.8, 'krcc': 0.667, 'mse': 0.375, 'rmse': 0.612}
     """
     require_choice("mapping", mapping, MAPPINGS)
+    if isinstance(mos, SubjectiveTest):
+        pred, mos, systems = _by_item(pred, mos, systems)
     pred, mos, systems = _in_one_order(pred, mos, systems)
     x, y = as_vector(pred, "The predictions"), as_vector(mos, "The MOS values")
     if len(x) != len(y) or not len(x):
@@ -66,24 +76,41 @@ def score_columns(
     system: str | None,
     mapping: str,
     drop_unmatched: bool,
+    *,
+    groups: ByItem | None,
+    folds: str | None,
+    allow_leak: bool,
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each predictor in a table, found as in ``compare``; and the notes on that."""
     given, test = scores_and_test(scores, test)
+    # Nothing is resampled here, but the check for leaks needs the sources.
+    options = Options(groups=groups, system=system, n_resamples=2000, confidence_level=0.95, rng=0)
+    given, test, _ = separate_folds(given, test, folds, allow_leak, options)
     test, rows = match_items(test, list(given.table.index), "score", drop_unmatched)
-    table, test, _ = sort_columns(given.table, rows, test, predictors, (), [system])
+    table, test, _ = sort_columns(given.table, rows, test, predictors, (), [system, groups])
     if gaps := [
         f"{name}: {why_unusable(x, table.index)}"
         for name, x in table.items()
         if not np.isfinite(x).all()
     ]:
         raise InputError(f"{gaps[0]} Mend it, or name the others with `predictors=`.")
-    systems = None if system is None else test.attribute(system, "system")
-    rows_matrix(test, averaging_matrix(row_labels(test, system))[1])  # is there anything to score?
-    centring = centring_matrix(test)
-    table = pd.DataFrame(as_rows(centring, table.to_numpy(dtype=float)), table.index, table.columns)
-    mos = pd.Series(as_rows(centring, test.values("mos")), test.items.index)
-    scored = table.apply(score, mos=mos, systems=systems, mapping=mapping)
+    scored = table.apply(score, mos=test, systems=system, mapping=mapping)
     return scored.T.rename_axis("predictor"), [*test.notes, *given.notes]
+
+
+def _by_item(pred: Any, test: SubjectiveTest, systems: Any) -> tuple[Floats, Floats, Any]:
+    """In the order of the test's items. Where it compares only within sources, both are centred."""
+    if isinstance(pred, pd.Series | pd.DataFrame) and not isinstance(pred.index, pd.RangeIndex):
+        pred = pred.set_axis(item_labels(pred.index))
+        test, rows = match_items(test, list(pred.index), "prediction", None)
+        pred = pred.loc[rows]
+    values = as_vector(pred, "The predictions")
+    if len(values) != len(test.items):
+        raise InputError(f"There are {len(values)} predictions and {len(test.items)} items.")
+    rows_matrix(test, averaging_matrix(row_labels(test, systems))[1])  # is there anything to score?
+    centring = centring_matrix(test)
+    labels = None if systems is None else test.attribute(systems, "system").to_numpy()
+    return as_rows(centring, values), as_rows(centring, test.values("mos")), labels
 
 
 def _in_one_order(*given: ArrayLike | None) -> list[Any]:

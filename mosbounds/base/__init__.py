@@ -22,3 +22,4 @@ from mosbounds.base.errors import (
 )
 from mosbounds.base.notes import Note, caution
 from mosbounds.base.progress import track
+from mosbounds.base.questions import Question, Reading, read_or_ask

@@ -1,6 +1,7 @@
 """The options that say how votes and logs are read."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -10,12 +11,14 @@ import mosbounds
 import pooling
 from mosbounds.base import InputError, listing, option, require_choice
 from mosbounds.cli.pair_inputs import PairOptions, pairs_flag
-from mosbounds.cli.wiring import Text, Texts, filters, flag, number_or_text, options_of
+from mosbounds.cli.wiring import Text, Texts, comma_list, filters, flag, number_or_text, options_of
 from mosbounds.noise.scale import Scale, as_scale
 
 _OF_PAIRS = tuple(each.name for each in fields(PairOptions))
 _NOT_FOR_READ_VOTES = (*_OF_PAIRS, "pairs", "screen", "threshold", "reference", "ddof", "dmos")
 _ALSO_FOR_PAIRS = (
+    "n_votes",
+    "missing",
     "rater",
     "where",
     "sheet",
@@ -64,13 +67,17 @@ class VoteOptions(PairOptions):
     variance: Annotated[Text, _votes("Holds the votes' variance.")] = None
     stderr: Annotated[Text, _votes("Holds the standard error of the MOS.")] = None
     ci: Annotated[Text, _votes("The 95% half-width, or LOW,HIGH for its ends.")] = None
-    ci_type: Annotated[Text, _votes("What that interval is based on.", "z|t")] = None
+    ci_type: Annotated[Text, _votes("z or t; for full widths, z_full or t_full.", "TYPE")] = None
+    ignore_impossible: Annotated[
+        bool, _votes("Treat a few impossible spreads as unknown.", None, "--ignore-impossible")
+    ] = False
     missing: Annotated[Text, _votes("What stands for no vote, such as -1.", "MARKER")] = None
     name_pattern: Annotated[Text, _votes("Finds the name in a longer one.", "REGEX")] = None
     source_pattern: Annotated[
         Text, _votes("Finds the source in a name; named groups, any attribute.", "REGEX")
     ] = None
     where: Annotated[Texts, _votes("Keep only these rows.", "COLUMN=VALUE")] = None
+    exclude: Annotated[Texts, _votes("Leave out these rows.", "COLUMN=VALUE")] = None
     sheet: Annotated[Text, _votes("The sheet of a workbook.", "NAME")] = None
     encoding: Encoding = None
     screen: Annotated[
@@ -91,27 +98,41 @@ class VoteOptions(PairOptions):
     def rating_scale(self) -> Scale:
         return as_scale(self.scale or (1, 5), self.levels)
 
-    def read(self, path: Any, groups: Texts = None) -> "mosbounds.SubjectiveTest":
+    def read(self, path: Any, groups: Texts = None, by: Text = None) -> "mosbounds.SubjectiveTest":
         given = [x.name for x in fields(self) if getattr(self, x.name) not in (x.default, [])]
         if self.pairs or set(given) & set(_OF_PAIRS):
             for name in (x for x in given if x not in ("pairs", *_OF_PAIRS, *_ALSO_FOR_PAIRS)):
                 raise InputError(f"`{name}=` is for votes, not for paired comparisons.")
-            choices = self.choices_in(path, self.rater, self.where, self.sheet, self.encoding)
+            choices = self.choices_in(
+                path,
+                rater=self.rater,
+                n_votes=self.n_votes,
+                missing=self.missing,
+                where=self.where,
+                sheet=self.sheet,
+                encoding=self.encoding,
+            )
             return self.scaled(choices, self.screen, reference=self.reference, items=self.items)
         vote: Any = self.vote[0] if self.vote and len(self.vote) == 1 else self.vote or None
-        return self._prepared(mosbounds.read_votes(path, vote=vote, **self._reading()), groups)
+        return self._prepared(
+            mosbounds.read_votes(path, vote=vote, by=by, **self._reading()), groups
+        )
 
-    def read_scales(self, path: Path, groups: Texts = None) -> Any:
+    def read_scales(self, path: Any, groups: Texts = None, by: Text = None) -> Any:
         """One test or, with several columns of votes, a test for each."""
         if not self.vote or len(self.vote) == 1:
-            return self.read(path, groups)
-        tests = mosbounds.read_scales(path, self.vote, **self._reading())
+            return self.read(path, groups, by)
+        tests = mosbounds.read_scales(path, self.vote, by=by, **self._reading())
         return {name: self._prepared(test, groups) for name, test in tests.items()}
 
     def _reading(self) -> dict[str, Any]:
         plain = {key: x for key, x in vars(self).items() if key not in _NOT_FOR_READ_VOTES}
-        plain |= {name: plain[name] and plain[name].split(",") for name in ("columns", "ci")}
-        plain |= {"n_votes": number_or_text(self.n_votes), "where": filters(self.where)}
+        plain |= {name: comma_list(plain[name]) for name in ("columns", "ci")}
+        plain |= {
+            "n_votes": number_or_text(self.n_votes),
+            "where": filters(self.where) or None,
+            "exclude": filters(self.exclude) or None,
+        }
         del plain["vote"]
         if plain.pop("unbounded"):
             if self.scale:
@@ -182,10 +203,12 @@ class LogOptions:
             only = pooling.read_logs(paths, **how)
         return {next(iter(only.values())).metric: only}
 
-    def read(self, paths: list[Path]) -> Any:
-        if len(self.metric or []) > 1:
-            raise InputError("Give one `metric=` to tune.")
-        return next(iter(self.read_all(paths).values()))
+    def read_for(self, paths: list[Path], test: "mosbounds.SubjectiveTest") -> dict[str, Any]:
+        """The columns that name the test's items name the clips too, in a table that has them."""
+        if len(test.key) > 1 and not self.log_item:
+            with suppress(InputError):
+                return replace(self, log_item=list(test.key)).read_all(paths)
+        return self.read_all(paths)
 
 
 @dataclass
@@ -206,29 +229,35 @@ class ScoreOptions:
         return lower | higher
 
     def read(
-        self, scores: Path, votes: Path | None, how: VoteOptions, groups: Texts = None
+        self,
+        scores: Path,
+        votes: Path | None,
+        how: VoteOptions,
+        groups: Texts = None,
+        by: Text = None,
     ) -> tuple[Any, Any]:
         """The first two arguments of ``compare``."""
+        from mosbounds.analyses.compare.reading import mos_rows, scores_from
+
         if votes is None and (self.score_item or self.score_where or self.score_sheet):
             raise InputError("For one table, set `item=`, `where=` and `sheet=`.")
         if votes is None:
-            from mosbounds.analyses.compare.reading import mos_rows
-
             opening: dict[str, Any] = {"item": how.item or None, "where": filters(how.where)}
             opening |= {"sheet": how.sheet, "encoding": how.encoding}
             if (once := mos_rows(scores, mos=how.mos, **opening)) is None:
-                return how.read(scores, groups), None
+                return how.read(scores, groups, by), None
             test = replace(how, where=None).read(once, groups)
             return mosbounds.read_scores(scores, **opening), test
-        test = how.read(votes, groups)
+        test = how.read(votes, groups, by)
         picks: dict[str, Any] = {
             "item": self.score_item or None,
             "where": filters(self.score_where),
         }
         with options_of("score"):
-            return mosbounds.read_scores(
-                scores, sheet=self.score_sheet, encoding=how.encoding, **picks
-            ), test
+            found = scores_from(
+                scores, sheet=self.score_sheet, encoding=how.encoding, usual_key=test.key, **picks
+            )
+        return found.to_frame(), test
 
 
 @dataclass

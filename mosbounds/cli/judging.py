@@ -8,13 +8,21 @@ import typer
 
 import mosbounds
 from mosbounds.base import InputError
-from mosbounds.cli.inputs import LogOptions, PredictionOptions, ScoreOptions, VoteOptions, log_files
+from mosbounds.cli.inputs import LogOptions, PredictionOptions, VoteOptions, log_files
 from mosbounds.cli.outputs import Output, OutputWithReport
 from mosbounds.cli.wiring import Text, Texts, flag, say
 
 Logs = Annotated[list[Path], typer.Argument(metavar="LOGS", help="Files, folders or globs.")]
 Votes = Annotated[Path, typer.Argument(metavar="VOTES", help="A table of votes or MOS.")]
-Scores = Annotated[Path, typer.Argument(metavar="SCORES", help="One column per predictor.")]
+VoteFiles = Annotated[
+    list[Path], typer.Argument(metavar="VOTES", help="A table of votes or MOS, or its parts.")
+]
+Scores = Annotated[
+    Path,
+    typer.Argument(
+        metavar="SCORES", help="A column per predictor, or a folder with a file for each."
+    ),
+]
 VotesBeside = Annotated[
     Path | None, typer.Argument(metavar="[VOTES]", help="Votes or MOS, if not in SCORES.")
 ]
@@ -122,10 +130,13 @@ def evaluated(
     rules: Texts,
     how: LogOptions,
     voting: VoteOptions,
-    judging: JudgingOptions,
+    judging: ComparisonOptions,
 ) -> Any:
-    test, options = voting.read(votes, judging.groups), judging.given(voting, fps=how.rate)
-    return mosbounds.evaluate(how.read_all(logs), test, rules or None, **options)
+    test, options = (
+        voting.read(votes, judging.groups, judging.by),
+        judging.given(voting, fps=how.rate),
+    )
+    return mosbounds.evaluate(how.read_for(logs, test), test, rules or None, **options)
 
 
 def compare(
@@ -138,7 +149,7 @@ def compare(
 ) -> None:
     """Judge clip-level scores, such as whole metrics, against MOS."""
     out.protect(scores, votes, vote_options.items)
-    rated = score_options.read(scores, votes, vote_options, judging.groups)
+    rated = score_options.read(scores, votes, vote_options, judging.groups, judging.by)
     judging.present(compared(rated, score_options, vote_options, judging), out)
 
 
@@ -152,10 +163,13 @@ def compared(
 
 def score(
     scores: Scores,
-    score_options: ScoreOptions,
+    score_options: PredictionOptions,
     vote_options: VoteOptions,
     out: Output,
     votes: VotesBeside = None,
+    groups: Annotated[
+        Text, flag("Names the source, to check folds for leaks.", "COLUMN", "--group")
+    ] = None,
     system: Annotated[Text, flag("Also score the means by this.", "COLUMN")] = None,
     mapping: Annotated[str, flag("none, or one to fit first.", "NAME")] = "none",
 ) -> None:
@@ -166,9 +180,18 @@ def score(
     out.protect(scores, votes, vote_options.items)
     if score_options.directions:
         raise InputError("Nothing is reversed here. Leave out the metrics' directions.")
+    if score_options.align_folds:
+        raise InputError("Predictions are scored as they stand. Leave out `align_folds=`.")
     rated = score_options.read(scores, votes, vote_options)
     table, notes = score_columns(
-        *rated, score_options.predictor or None, system, mapping, vote_options.drop_unmatched
+        *rated,
+        score_options.predictor or None,
+        system,
+        mapping,
+        vote_options.drop_unmatched,
+        groups=groups,
+        folds=score_options.folds,
+        allow_leak=score_options.allow_leak,
     )
     title, settings = (
         f"Scores against the MOS. Mapping: {mapping}.",
@@ -201,5 +224,8 @@ def tune(
     test = vote_options.read(votes, judging.groups)
     options = judging.given(vote_options, fps=log_options.rate)
     options |= {"train_groups": train_group or None, "n_folds": n_folds, "n_repeats": n_repeats}
-    result = mosbounds.tune(log_options.read(logs), test, rules or None, grids=grids, **options)
+    if len(log_options.metric or []) > 1:
+        raise InputError("Give one `metric=` to tune.")
+    (frames,) = log_options.read_for(logs, test).values()
+    result = mosbounds.tune(frames, test, rules or None, grids=grids, **options)
     out.show(tuning_view(result))

@@ -26,12 +26,13 @@ class Output:
     format: Annotated[Format | None, _output("Default: by --output's suffix, or table.")] = None
     output: Annotated[Path | None, _output("Write it here, not to standard output.", "FILE")] = None
 
-    def protect(self, *inputs: Path | None) -> None:
+    def protect(self, *inputs: Path | list[Path] | None) -> None:
         """Refuse a bad destination before the long work starts."""
         from mosbounds.tables.output import check_destination
+        from mosbounds.tables.several_files import paths_of
 
         for path in self._destinations():
-            check_destination(path, filter(None, inputs))
+            check_destination(path, [file for source in inputs for file in paths_of(source)])
         extension = Path(self.output or "").suffix.lower()
         is_known = extension in (*_BY_EXTENSION, *_PLAIN_TEXT)
         if extension in _NEVER_WRITTEN or not (is_known or self.format):

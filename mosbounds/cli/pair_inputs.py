@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import mosbounds
 from mosbounds.base import require_choice
-from mosbounds.cli.wiring import Text, Texts, filters, flag
+from mosbounds.cli.wiring import Text, Texts, comma_list, filters, flag, number_or_text
 
 pairs_flag = partial(flag, panel="Reading paired comparisons")
 
@@ -22,14 +21,24 @@ class PairOptions:
     prior: Annotated[Text, pairs_flag("none gives plain maximum likelihood.", "auto|none")] = None
 
     def choices_in(
-        self, path: Path, rater: Texts, where: Texts, sheet: Text, encoding: Text
+        self,
+        path: Any,
+        *,
+        rater: Texts,
+        n_votes: Text,
+        missing: Text,
+        where: Texts,
+        sheet: Text,
+        encoding: Text,
     ) -> "mosbounds.PairedComparisons":
         return mosbounds.read_pairs(
             path,
             first=self.first or None,
             second=self.second or None,
             winner=self.winner,
-            choices=self.choices.split(",") if self.choices else None,
+            choices=comma_list(self.choices),
+            n_votes=number_or_text(n_votes),
+            missing=missing,
             rater=rater or None,
             src=self.src or None,
             where=filters(where),

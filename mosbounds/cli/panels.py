@@ -9,12 +9,16 @@ import typer
 import mosbounds
 from mosbounds.base import InputError
 from mosbounds.cli.inputs import VoteOptions
-from mosbounds.cli.judging import Votes
+from mosbounds.cli.judging import VoteFiles
 from mosbounds.cli.outputs import Output, OutputWithReport
 from mosbounds.cli.wiring import Text, flag, number_or_text
 
 OptionalVotes = Annotated[
     Path | None, typer.Argument(metavar="[VOTES]", help="A table of votes or MOS.")
+]
+OptionalVoteFiles = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[VOTES]", help="A table of votes or MOS, or its parts."),
 ]
 
 Groups = Annotated[
@@ -26,7 +30,7 @@ Rho = Annotated[float | None, flag("Without votes: assume the GSD with this disp
 def bounds(
     vote_options: VoteOptions,
     out: OutputWithReport,
-    votes: OptionalVotes = None,
+    votes: OptionalVoteFiles = None,
     method: Annotated[
         str, flag("raters, summary, data, binovotes, borrowed, pairs; or all.", "NAME")
     ] = "auto",
@@ -76,13 +80,13 @@ def bounds(
         return
     if votes and assumed:
         raise InputError(f"`{next(iter(assumed))}=` is for bounds without a table of votes.")
-    if votes is None:
+    if not votes:
         n_votes = number_or_text(vote_options.n_votes)
         if not isinstance(n_votes, float) or needs_votes:
             raise InputError("Give a table of votes; or, to plan, only `n_votes=` and `scale=`.")
         out.show(planning_view(n_votes, vote_options.rating_scale, borrowed, **assumed))
         return
-    test = vote_options.read(votes, [groups] if groups else None)
+    test = vote_options.read(votes, [groups] if groups else None, by)
     if check_model:
         out.show(model_check_view(mosbounds.check_vote_model(test)))
         return
@@ -103,7 +107,7 @@ def bounds(
 
 
 def raters(
-    votes: Votes,
+    votes: VoteFiles,
     vote_options: VoteOptions,
     out: OutputWithReport,
     model: Annotated[str, flag("p910, bt500, p913, correlation or bs1534.", "NAME")] = "p910",
@@ -120,7 +124,7 @@ def raters(
 
 
 def reliability(
-    votes: Votes,
+    votes: VoteFiles,
     vote_options: VoteOptions,
     out: OutputWithReport,
     groups: Groups = None,

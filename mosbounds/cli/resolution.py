@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import mosbounds
 from mosbounds.base import InputError
-from mosbounds.cli.inputs import ScoreOptions, VoteOptions
+from mosbounds.cli.inputs import PredictionOptions, VoteOptions
 from mosbounds.cli.judging import Scores, VotesBeside
 from mosbounds.cli.outputs import OutputWithReport
 from mosbounds.cli.wiring import Text, flag
@@ -12,7 +12,7 @@ from mosbounds.cli.wiring import Text, flag
 
 def resolution(
     scores: Scores,
-    score_options: ScoreOptions,
+    score_options: PredictionOptions,
     vote_options: VoteOptions,
     out: OutputWithReport,
     votes: VotesBeside = None,
@@ -35,7 +35,7 @@ def resolution(
     if delta is not None and show:
         raise InputError("`delta=` has a table of its own. Leave out `show=`.")
     result = mosbounds.resolution(
-        *score_options.read(scores, votes, vote_options, [groups] if groups else None),
+        *score_options.read(scores, votes, vote_options, [groups] if groups else None, by),
         predictors=score_options.predictor or None,
         lower_is_better=score_options.directions,
         groups=groups,
@@ -43,6 +43,9 @@ def resolution(
         n_resamples=n_resamples,
         confidence_level=confidence_level,
         rng=rng,
+        folds=score_options.folds,
+        allow_leak=score_options.allow_leak,
+        align_folds=score_options.align_folds,
         drop_unmatched=vote_options.drop_unmatched,
     )
     out.show(resolution_view(result, show or ("bias" if by else "deltas"), delta))

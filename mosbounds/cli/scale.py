@@ -12,7 +12,7 @@ from mosbounds.cli.wiring import Text, Texts, flag
 
 def scale(
     pairs: Annotated[
-        Path, typer.Argument(metavar="PAIRS", help="A row per trial, or a matrix of counts.")
+        list[Path], typer.Argument(metavar="PAIRS", help="A row per trial, or a matrix of counts.")
     ],
     pair_options: PairOptions,
     out: OutputWithReport,
@@ -20,6 +20,8 @@ def scale(
     show: Annotated[Literal["items", "observers"], flag("Which table.")] = "items",
     reference: Annotated[Text, flag("The condition at 0; none for the mean.", "NAME")] = None,
     rater: Annotated[Texts, flag("Names the observer; repeat for several.", "COLUMN")] = None,
+    n_votes: Annotated[Text, flag("The choices that a row stands for.", "N|COLUMN")] = None,
+    missing: Annotated[Text, flag("The answer that stands for no answer.", "MARKER")] = None,
     screen: Annotated[Text, flag("correlation drops observers who disagree.", "NAME")] = None,
     where: Annotated[Texts, flag("Keep only these rows.", "COLUMN=VALUE")] = None,
     sheet: Annotated[Text, flag("The sheet of a workbook.", "NAME")] = None,
@@ -37,7 +39,15 @@ def scale(
         "confidence_level": confidence_level,
         "rng": rng,
     }
-    choices = pair_options.choices_in(pairs, rater, where, sheet, encoding)
+    choices = pair_options.choices_in(
+        pairs,
+        rater=rater,
+        n_votes=n_votes,
+        missing=missing,
+        where=where,
+        sheet=sheet,
+        encoding=encoding,
+    )
     out.show(
         scaled_view(
             pair_options.scaled(choices, screen, reference=reference, model=model, **how), show

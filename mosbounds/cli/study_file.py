@@ -157,7 +157,7 @@ def in_study(path: Path, test: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = respelled(str(error), _as_toml)
+        message = respelled(str(error).replace("` `", "` and `"), _as_toml)
         raise InputError(f"{path}{f', test {test}' if test else ''}: {message}") from None
 
 

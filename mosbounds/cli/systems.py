@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 import mosbounds
 from mosbounds.base import InputError
 from mosbounds.cli.inputs import VoteOptions
-from mosbounds.cli.judging import Votes
+from mosbounds.cli.judging import VoteFiles
 from mosbounds.cli.outputs import OutputWithReport
 from mosbounds.cli.wiring import Text, Texts, flag
 
 
 def systems(
-    votes: Votes,
+    votes: VoteFiles,
     vote_options: VoteOptions,
     out: OutputWithReport,
     system: Annotated[Texts, flag("Names what is compared; repeat for several.", "COLUMN")] = None,
@@ -45,10 +45,12 @@ def systems(
     out.show(systems_view(result, show, matrix))
 
 
-def _read(votes: Path, how: VoteOptions, system: list[str], content: list[str], by: Text) -> Any:
+def _read(
+    votes: list[Path], how: VoteOptions, system: list[str], content: list[str], by: Text
+) -> Any:
     """Where the table does not show what an item is, the columns that were named may."""
     try:
-        return how.read_scales(votes, content)
+        return how.read_scales(votes, content, by)
     except InputError:
         if system and content and not how.item:
             with suppress(InputError):

@@ -1,6 +1,7 @@
 """Turning a function with groups of options into a command, and errors into one message."""
 
 import ast
+import csv
 import functools
 import os
 import re
@@ -14,7 +15,7 @@ from typing import Any, TextIO
 
 import typer
 
-from mosbounds.base import InputError
+from mosbounds.base import InputError, as_list
 
 _SINGULAR = ("groups", "train_groups", "grids", "predictors")  # their flags are repeated
 
@@ -97,11 +98,20 @@ def _as_flags(name: str, literal: str) -> str:
     if isinstance(value, tuple):
         return " ".join([flag, *map(str, value)])
     if isinstance(value, dict):
-        value = [f"{column}={cell}" for column, cell in value.items()]
+        value = [f"{column}={cell}" for column, cells in value.items() for cell in as_list(cells)]
     elif name in ("columns", "ci", "choices") and isinstance(value, list):
-        value = ",".join(value)
+        value = ",".join(_quoted(str(each)) for each in value)
     values = value if isinstance(value, list) else [value]
     return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
+
+
+def comma_list(text: str | None) -> list[str] | None:
+    """A name that holds a comma stands in double quotes, as in a CSV file."""
+    return next(csv.reader([text.replace("\r", " ").replace("\n", " ")])) if text else None
 
 
 @contextmanager

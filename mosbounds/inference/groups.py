@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import InputError, caution, option
-from mosbounds.votes.sources import spelled_alike
+from mosbounds.tables.spellings import spellings_of
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 
 CALIBRATED_FROM = 6
@@ -61,15 +61,20 @@ def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None)
 def _labels(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
     """A group label for each item or, with ``system``, for each system."""
     units = test.items.index.to_series() if system is None else test.attribute(system, "system")
+    notes = []
     if groups is None or (isinstance(groups, str) and groups.casefold() == "none"):
         labels = units.rename("item" if system is None else units.name)
     else:
-        labels = spelled_alike(test.attribute(groups, "group"))
+        spellings = spellings_of(test.attribute(groups, "group"))
+        labels = spellings.labels
+        notes = spellings.notes(labels.name or "the groups") if spellings.merged else []
     by_unit = labels.astype(str).groupby(units.to_numpy(), sort=False)
     if system is not None and (by_unit.nunique() > 1).any():
         raise InputError("Each system must lie in one group. Leave `groups=` out to use systems.")
     labels = by_unit.first() if system is not None else labels.astype(str)
-    return labels.rename(labels.name or "group")
+    labels = labels.rename(labels.name or "group")
+    labels.attrs = {"notes": notes}
+    return labels
 
 
 def group_notes(factors: list[pd.Series], over_clips: bool) -> list[str]:
@@ -90,6 +95,7 @@ def _factor_notes(labels: pd.Series) -> list[str]:
         notes = [
             f"Resampled whole groups: {len(sizes)} values of {labels.name}, {size} items each."
         ]
+    notes += labels.attrs.get("notes", [])
     if len(sizes) < CALIBRATED_FROM:
         notes.append(f"With under {CALIBRATED_FROM} groups the intervals are wide and only rough.")
     return notes

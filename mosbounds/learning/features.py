@@ -16,7 +16,7 @@ from mosbounds.inference.groups import resolve_factors
 from mosbounds.noise.ratings import max_entropy
 from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.runs import called
-from mosbounds.tables.sources import TableSource
+from mosbounds.tables.sources import TableSource, as_pandas
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.rating_distributions import rating_distributions
@@ -40,6 +40,7 @@ class Examples:
     def of(
         cls, features: Any, given: TestLike, groups: ByItem | None, drop_unmatched: bool | None
     ) -> "Examples":
+        features = as_pandas(features)
         if isinstance(features, str | os.PathLike | pd.DataFrame | pd.Series):
             features = as_scores(features).table
             names = features.index

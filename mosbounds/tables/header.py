@@ -3,6 +3,7 @@
 import statistics
 from bisect import bisect_left
 from collections import Counter
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -21,9 +22,10 @@ def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str 
     """Rows without a ``separator`` are a sheet's, and may end anywhere."""
     if not rows:
         raise InputError(f"{source}: the file is empty.")
+    rows, notes = _with_one_header_row(rows)
     start = _header_position(rows)
     (line, header), body = rows[start], rows[start + 1 :]
-    notes, first = [], "header"
+    first = "header"
     if _extent(header) == 1 and is_number(header[0]):
         header, body = [LONE_COLUMN], rows[start:]
     elif body and _looks_like_data(header, body[0][1]):
@@ -62,6 +64,39 @@ def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str 
         notes.append(f"Cells missing from the end of {row_word} {listing(short)} count as empty.")
     frame = frame.set_axis([names[i] for i in columns], axis=1)
     return checked(Table(frame, source, row_word, separator, notes))
+
+
+def _with_one_header_row(rows: list[Row]) -> tuple[list[Row], list[str]]:
+    """Where a heading spans several columns, the row below it names each of them.
+
+    Such a name stands alone if no other column has it, and otherwise follows its heading.
+    """
+    for position in range(min(_header_position(rows) + 1, len(rows) - 2)):
+        (line, upper), (_, lower), (_, data) = rows[position : position + 3]
+        pairs = list(zip_longest(upper, lower, fillvalue=""))[: max(_extent(upper), _extent(lower))]
+        headings = (
+            pd.Series([top or None for top, _ in pairs], dtype="string")
+            .ffill()
+            .fillna("")
+            .to_list()
+        )
+        names = ["" if name == top else name for top, name in pairs]
+        spans = any(
+            names[k] and names[k - 1] and headings[k] == headings[k - 1] != ""
+            for k in range(1, len(pairs))
+        )
+        # A title with a date, above a header that starts with a saved index, looks alike.
+        follows_index = all(names[1:]) and is_number(data[0])
+        is_title = len(set(upper) - {""}) < 2
+        if spans and upper[0] and not names[0] and not (is_title or follows_index):
+            counts = Counter(name or top for name, top in zip(names, headings, strict=True))
+            header = [
+                name if name and counts[name] == 1 else f"{heading} {name}".strip()
+                for heading, name in zip(headings, names, strict=True)
+            ]
+            note = "The header has two rows."
+            return [*rows[:position], (line, header), *rows[position + 2 :]], [note]
+    return rows, []
 
 
 def checked(table: Table) -> Table:

@@ -42,16 +42,17 @@ def comparable(name: str) -> str:
     return identity(name) + extension(name)
 
 
-def first_spellings(names: Iterable[str], across_extensions: bool = True) -> dict[str, str]:
-    """Each name's first spelling. a.jpg and a.webp can be kept apart, as they may be two codecs."""
-    keys = {name: identity(name) for name in names}
-    if not across_extensions and len(set(keys.values())) < len(keys):
-        kinds = defaultdict(set)
-        for name, key in keys.items():
-            kinds[key].add(extension(name))
-        keys = {x: key + extension(x) * (len(kinds[key] - {""}) > 1) for x, key in keys.items()}
-    first: dict[str, str] = {}
-    return {name: first.setdefault(key, name) for name, key in keys.items()}
+def joined_names(parts: Sequence[Sequence[str]]) -> list[str]:
+    """A name for each row, from its parts with ``|`` between them.
+
+    Where ``a|b`` with ``c`` would get the same name as ``a`` with ``b|c``, bars within the parts
+    are written ``\\|``.
+    """
+    rows = list(zip(*parts, strict=True))
+    names = ["|".join(row) for row in rows]
+    if len(set(names)) == len(set(rows)):
+        return names
+    return ["|".join(part.replace("|", r"\|") for part in row) for row in rows]
 
 
 def compile_pattern(pattern: str, option: str) -> re.Pattern[str]:

@@ -32,28 +32,29 @@ def called(columns: Iterable[str], usual: Sequence[str]) -> list[str]:
     return [name for name in columns if simplify(name) in usual]
 
 
-def long_key(table: Table, item: str | Sequence[str] | None) -> list[str] | None:
-    """The columns that name the item, if it recurs in several runs; otherwise None."""
+def keyed_runs(table: Table, item: str | Sequence[str] | None) -> tuple[Table, list[str]] | None:
+    """The table and the columns that name the item, if that recurs in several runs."""
     if not (runs := table.find(RUN_NAMES)):
         return None
     try:
         unique_key(table, item)
     except InputError:
-        runs += table.find(MODEL_NAMES)[:1]
+        models = table.find(MODEL_NAMES)[:1]
     else:
         return None
-    run = pd.DataFrame({name: table.text(name) for name in runs}).groupby(runs).ngroup().to_numpy()
-    key = unique_key(table.keep(run == np.bincount(run).argmax()), item, runs)
-    names = table.keys(key, "item")
+    run = table.codes([*runs, *models])
+    key = unique_key(table.keep(run == np.bincount(run).argmax()), item, [*runs, *models])
+    table = table.respelled([*key, *models], identify_rows=[*key, *runs, *models])
+    names, run = table.keys(key, "item"), table.codes([*runs, *models])
     require_items(table, names.nunique())
     if (is_twice := pd.MultiIndex.from_arrays([names, run]).duplicated()).any():
         row = int(is_twice.argmax())
         raise table.error(
-            f"{names.iloc[row]!r} occurs twice with the same {listing(runs)}. Remove one, or pick "
-            "rows with `where=`.",
+            f"{names.iloc[row]!r} occurs twice with the same {listing([*runs, *models])}. Remove "
+            "one, or pick rows with `where=`.",
             row,
         )
-    return key
+    return table, key
 
 
 def first_rows(table: Table, key: list[str], mos: list[str]) -> Table:

@@ -1,5 +1,6 @@
-"""A Table from a file (delimited text, xlsx, .mat, JSON records) or from data in memory."""
+"""A Table from a file (delimited text, xlsx, .mat, Parquet, JSON) or from data in memory."""
 
+import io
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -20,7 +21,9 @@ from mosbounds.tables.workbook import table_from_workbook
 TableSource: TypeAlias = files.PathLike | pd.DataFrame
 JsonReader = Callable[[Any, str], Table]
 _XLSX, _XLS, _MAT = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
-BINARY_TABLES = (_XLSX, _XLS, *_MAT)
+_PARQUET = b"PAR1\x15"
+BINARY_TABLES = (_XLSX, _XLS, _PARQUET, *_MAT)
+_JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
 def table_from_records(document: Any, source: str) -> Table:
@@ -35,12 +38,25 @@ def table_from_records(document: Any, source: str) -> Table:
     return table_from_frame(pd.DataFrame(lists[0], dtype=object), source, "record")
 
 
+def as_pandas(source: Any) -> Any:
+    """A polars frame or an Arrow table as a DataFrame. Anything else stays as it is."""
+    if type(source).__module__.partition(".")[0] not in ("polars", "pyarrow"):
+        return source
+    try:
+        return (source.collect() if hasattr(source, "collect") else source).to_pandas()
+    except ImportError:
+        raise InputError("A polars frame is read through pyarrow. Install that.") from None
+
+
 def read_table(
     source: Any,
     sheet: str | None = None,
     encoding: str | None = None,
     from_json: JsonReader = table_from_records,
 ) -> Table:
+    if isinstance(source, Table):
+        return source
+    source = as_pandas(source)
     if isinstance(source, pd.Series):
         source = source.to_frame()
     if isinstance(source, pd.DataFrame):
@@ -67,10 +83,37 @@ def table_from_bytes(
         if all(dtype.kind in "iuf" for dtype in frame.dtypes) and "row" not in frame:
             frame.insert(0, "row", [str(number) for number in range(1, len(frame) + 1)])
         return replace(table_from_frame(frame, source), notes=notes, numbers_its_rows=True)
+    if data.startswith(_PARQUET):
+        return table_from_frame(_frame_from_parquet(data, source), source)
     if re.match(rb"[\[\s]*\{", data):
-        return from_json(files.decode_json(data, source), source)
+        return from_json(files.decode_json(as_json_list(data), source), source)
     rows, separator = split_rows(data, source)
     return table_from_rows(rows, source, "line", separator)
+
+
+def as_json_list(data: bytes) -> bytes:
+    """JSON Lines as one list. Any other text stays as it is."""
+    if not _JSON_LINES.match(data):
+        return data
+    return b"[" + b",".join(line for line in data.splitlines() if line.strip()) + b"]"
+
+
+def _frame_from_parquet(data: bytes, source: str) -> pd.DataFrame:
+    try:
+        from pyarrow import ArrowException, parquet
+    except ImportError:
+        raise InputError(f"{source}: Parquet is read through pyarrow. Install that.") from None
+    try:
+        file = parquet.ParquetFile(io.BytesIO(data))
+        size = file.metadata
+        files.require_cells(
+            source, size.num_rows * size.num_columns, size.num_rows, size.num_columns
+        )
+        unpacked = sum(size.row_group(k).total_byte_size for k in range(size.num_row_groups))
+        files.require_size(source, unpacked, files.MAX_TABLE_BYTES)
+        return file.read().to_pandas()
+    except (ArrowException, OSError) as error:
+        raise InputError(f"{source}: not a readable Parquet file ({error}).") from None
 
 
 def table_from_frame(frame: pd.DataFrame, source: str, row_word: str = "row") -> Table:

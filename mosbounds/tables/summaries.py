@@ -1,13 +1,13 @@
 """Rows that sum up the others, such as a mean under a table, whatever they are called."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, Mask, listing
+from mosbounds.base import Floats, Mask, Question, Reading, listing
 from mosbounds.tables.names import is_media_name
 from mosbounds.tables.table import Table, simplify
 
@@ -17,6 +17,7 @@ _WORDS = {
     *("mode", "age", "gender", "sex"),
 }
 _LONGEST_BLOCK = 6  # of summary rows at the top or the bottom
+_MOST_COLUMNS = 0.8  # as a share: the rest may be summaries across the rows
 _MOST_CANDIDATES = 2000
 _SUSPICIOUS, _CONCLUSIVE = 0.05, 1e-5  # the chance that a row of data is so near the mean
 
@@ -43,7 +44,7 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
     values = np.where(np.abs(values) < 1e100, values, np.nan)
     distinct = pd.Series(labels, dtype=object)
     worded = distinct.map(simplify).isin(_WORDS).to_numpy()
-    coded = distinct.map(lambda x: is_media_name(x) or any(map(str.isdigit, x))).to_numpy(bool)
+    coded = _are_coded(distinct)
     at_edge = np.isin(np.arange(len(values)), [0, len(values) - 1])
     unlike = (~coded & (coded.mean() >= 0.6)) | (distinct == "").to_numpy()
     odd = unlike if coded.mean() >= 0.6 else unlike | at_edge  # where names do not tell, places do
@@ -60,17 +61,50 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
             proven[means] |= (worded | finer)[means] | (odd[means] & (chance < _CONCLUSIVE))
             doubtful[means] |= chance < np.where(odd[means], _SUSPICIOUS, _CONCLUSIVE)
             has_mean, is_wide = proven[means].any(), values.shape[1] > 3
-            if has_mean or (worded | finer)[rows].any():
+            may_have_mean = (doubtful & odd)[means].any()
+            if has_mean or may_have_mean or (worded | finer)[rows].any():
                 others = [_equal(values[rows], each) for each in _other_statistics(core)]
                 matching = rows[np.any(others, axis=0)]
                 proven[matching] |= (worded | finer)[matching]
                 unfit[matching] |= ~coded[matching] & has_mean & is_wide
+                doubtful[matching] |= unlike[matching] & may_have_mean
             if is_wide and unlike[rows].any():
                 is_median = _equal(values[rows], np.nanmedian(core, axis=0))
                 doubtful[rows] |= (odd & unlike)[rows] & is_median
     beside = np.convolve(proven, [1, 1, 1])[1:-1] > 0
-    unfit |= finer | (beside & worded)
+    if are_votes:  # a row of whole votes is near the mean by chance far too often
+        doubtful &= ~unlike | at_edge | (values % 1 > 0).any(axis=1)
+    unfit |= (beside & worded) | (finer & (worded | unlike | ~_vary_like_the_rest(values, finer)))
     return Summaries(proven, unfit & ~proven, (doubtful | worded | (beside & unlike)) & ~proven)
+
+
+def _are_coded(labels: pd.Series) -> Mask:
+    """Named as data is: by a file, a number or a cell of the design."""
+    is_numbered = labels.map(lambda x: is_media_name(x) or any(map(str.isdigit, x)))
+    return np.logical_or(is_numbered.to_numpy(bool), _are_cells_of_a_design(labels))
+
+
+def _are_cells_of_a_design(labels: pd.Series) -> Mask:
+    """Names such as ``vvc|snow``, each of whose parts recurs in other names."""
+    if not labels.str.contains("|", regex=False).all() or labels.empty:
+        return np.zeros(len(labels), dtype=bool)
+    parts = labels.str.split("|", n=8, expand=True)
+    recur = [
+        part.duplicated(keep=False) & ~part.map(simplify).isin(_WORDS) for _, part in parts.items()
+    ]
+    return np.logical_and.reduce(recur)
+
+
+def _vary_like_the_rest(values: Floats, rows: Mask) -> Mask:
+    """Whether each row is as far from the others' mean as a rater is. A summary is far nearer, or
+    on another scale.
+    """
+    if not rows.any() or rows.all():
+        return ~rows
+    with warnings.catch_warnings(action="ignore"):  # about columns without values
+        distance = np.sqrt(np.nanmean((values - np.nanmean(values[~rows], axis=0)) ** 2, axis=1))
+        usual = distance[~rows]
+        return (distance > np.nanmedian(usual) / 2) & (distance < 1.5 * np.nanmax(usual))
 
 
 def _finer_than_votes(values: Floats) -> Mask:
@@ -125,19 +159,52 @@ def _other_statistics(core: Floats) -> Iterator[Floats]:
 
 
 def without_summary_rows(
-    table: Table, label: str, values: Floats, option: str | None, are_votes: bool = False
+    table: Table,
+    label: str,
+    values: Floats,
+    if_data: Mapping[str, object] | None,
+    are_votes: bool = False,
 ) -> Table:
-    """``option`` is what would say that a doubtful row is data; None if the user has set it."""
+    """``if_data`` has the option that says a doubtful row is data; None if the user has set it."""
     labels = table.text(label)
     found = find_summaries(values, labels.to_list(), are_votes)
-    for rows, settles in ((found.unfit, None), (found.doubtful & bool(option), option)):
-        if rows.any():
-            row = int(np.argmax(rows))
-            otherwise = f", or set {settles} if it is data" if settles else ""
-            problem = f"{labels.iloc[row]!r} looks like a summary row. Remove it{otherwise}."
-            raise table.error(problem, row)
+    suspects = found.unfit | (found.doubtful & (if_data is not None))
+    if suspects.any():
+        rows = _with_neighbours(values, _are_coded(labels), suspects | found.proven)
+        raise summary_question(table, [label], rows, None if found.unfit.any() else if_data)
     if not found.proven.any():
         return table
     table = table.keep(~found.proven)
     table.notes.append(f"Not data, but a summary of the rest: {listing(labels[found.proven])}.")
     return table
+
+
+def _with_neighbours(values: Floats, coded: Mask, rows: Mask) -> Mask:
+    """A median can pass for votes, but not where it stands next to the other summaries."""
+    rows, values = rows.copy(), np.where(np.abs(values) < 1e100, values, np.nan)
+    beside = np.convolve(rows, np.ones(5))[2:-2].astype(bool) & ~rows & ~coded
+    fewest_columns = 3 if coded.mean() >= 0.6 else 12  # where the name does not set a row apart
+    for row in np.flatnonzero(beside)[: 4 * _LONGEST_BLOCK]:
+        core = values[~rows & (np.arange(len(rows)) != row)]
+        with warnings.catch_warnings(action="ignore"):  # about columns without values
+            if len(core) > 2 and values.shape[1] >= fewest_columns:
+                misses = (np.abs(values[row] - each) for each in _other_statistics(core))
+                matches = max(np.mean(miss <= half_unit(values[row])) for miss in misses)
+                rows[row] = matches >= _MOST_COLUMNS
+    return rows
+
+
+def summary_question(
+    table: Table, columns: Sequence[str], rows: Mask, if_data: Mapping[str, object] | None = None
+) -> Question:
+    """About the ``rows``, which the ``columns`` name."""
+    row, readings = int(np.argmax(rows)), []
+    name = "|".join(table.text(column).iloc[row] for column in columns)
+    for column in columns:
+        cells = table.text(column)
+        labels = list(cells[rows].unique())
+        if not cells[~rows].isin(labels).any():
+            readings = [Reading("those rows are summaries", {"exclude": {column: labels}})]
+    if if_data:
+        readings.append(Reading(f"{name!r} is data", if_data, confirms=tuple(if_data)))
+    return table.question(f"{name!r} looks like a summary row.", readings, "Remove it.", row)

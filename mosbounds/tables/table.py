@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, InputError, Mask, listing
-from mosbounds.tables.names import comparable, extract, first_spellings
+from mosbounds.base import Floats, InputError, Ints, Mask, Question, Reading, listing
+from mosbounds.tables.names import comparable, extract, joined_names
+from mosbounds.tables.spellings import spellings_of
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"})
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
@@ -30,6 +31,10 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell.replace(_MINUS_SIGN, "-")) is not None
 
 
+def as_plain_number(cell: str) -> str:
+    return cell.replace(",", ".").replace(_MINUS_SIGN, "-")
+
+
 def as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
@@ -40,6 +45,15 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return str(cell)
+
+
+def joint_codes(first: Ints, second: Ints) -> Ints:
+    """A code for each pair of codes that occurs."""
+    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
+
+
+def n_distinct(codes: Ints) -> int:
+    return int(codes.max()) + 1
 
 
 @dataclass
@@ -53,6 +67,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     numbers_its_rows: bool = False  # as a .mat file does, so its items need no names
     name_pattern: re.Pattern[str] | None = None  # unwraps the items' names
+    split_by: str | None = None  # a column under whose values one clip is several items
 
     @property
     def columns(self) -> list[str]:
@@ -62,6 +77,16 @@ class Table:
         place = "" if row is None else f", {self.row_word} {self.cells.index[row]}"
         place += "" if column is None else f", column {column!r}"
         return InputError(f"{self.source}{place}: {problem}")
+
+    def question(
+        self,
+        problem: str,
+        readings: Sequence[Reading],
+        otherwise: str = "",
+        row: int | None = None,
+        column: str | None = None,
+    ) -> Question:
+        return Question(str(self.error(problem, row, column)), readings, otherwise)
 
     def find(self, aliases: Iterable[str]) -> list[str]:
         """The columns with one of these simplified names, in the aliases' order."""
@@ -128,7 +153,7 @@ class Table:
                 f"{cell!r} could be a decimal or a number with a thousands separator. "
                 "Write decimals with a point throughout, and no separators."
             )
-        value = float(cell.replace(",", ".").replace(_MINUS_SIGN, "-"))
+        value = float(as_plain_number(cell))
         return np.nan if is_number(marker) and value == float(marker.replace(",", ".")) else value
 
     @cached_property
@@ -148,33 +173,77 @@ class Table:
     def keep(self, rows: Mask) -> "Table":
         return replace(self, cells=self.cells[rows], notes=list(self.notes))
 
-    def where(self, filters: Mapping[str, object] | None) -> "Table":
-        """The rows whose cell in each named column is the value, or one of the values, given."""
-        table = self
-        for name, value in (filters or {}).items():
-            column = table.column(name)
-            values = value if isinstance(value, list | tuple | set) else [value]
-            wanted = {comparable(as_text(each)) for each in values}
-            rows = table.text(column).map(comparable).isin(wanted).to_numpy()
-            if not rows.any():
-                present = listing(table.text(column).unique())
-                raise table.error(f"no row has {column} = {value}. The values are: {present}.")
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, cells=self.cells.iloc[rows], notes=list(self.notes))
+
+    def where(
+        self, filters: Mapping[str, object] | None, exclude: Mapping[str, object] | None = None
+    ) -> "Table":
+        """The rows that have a given value in each column of ``filters``, and none in ``exclude``.
+
+        Always a new table, with notes of its own.
+        """
+        table = replace(self, notes=list(self.notes))
+        for name, values in (exclude or {}).items():
+            rows, said = table._rows_with(name, values)
+            table = table.keep(~rows)
+            table.notes.append(f"Left out {rows.sum()} row(s) with {said}.")
+            if rows.all():
+                raise table.error("`exclude=` leaves no rows.")
+        for name, values in (filters or {}).items():
+            rows, said = table._rows_with(name, values)
             table = table.keep(rows)
-            kept = f"Kept the {rows.sum()} of {len(rows)} rows with {column} = {listing(values)}."
-            table.notes.append(kept)
+            table.notes.append(f"Kept the {rows.sum()} of {len(rows)} rows with {said}.")
+        return table
+
+    def _rows_with(self, name: str, value: object) -> tuple[Mask, str]:
+        """A value that the column has exactly is not also matched in other spellings."""
+        column = self.column(name)
+        values = value if isinstance(value, list | tuple | set) else [value]
+        cells, labels = self.text(column), spellings_of(self.text(column)).labels
+        rows = np.zeros(len(cells), dtype=bool)
+        for wanted in map(as_text, values):
+            found = cells == wanted
+            if not found.any():
+                found = cells.isin(
+                    [x for x in cells.unique() if comparable(x) == comparable(wanted)]
+                )
+            rows |= labels.isin(labels[found]).to_numpy()
+        if not rows.any():
+            present = listing(cells.unique())
+            raise self.error(f"no row has {column} = {value}. The values are: {present}.")
+        return rows, f"{column} = {listing(values)}"
+
+    def codes(self, columns: Sequence[str]) -> Ints:
+        """A number for each row, from 0, that is equal where these columns' cells are."""
+        codes = np.zeros(len(self.cells), dtype=np.intp)
+        for column in columns:
+            codes = joint_codes(codes, pd.factorize(self.cells[column], use_na_sentinel=False)[0])
+        return codes
+
+    def respelled(self, columns: Sequence[str], identify_rows: Sequence[str] = ()) -> "Table":
+        """With one spelling for each label, where the design shows that two are one; and notes.
+
+        ``identify_rows`` are columns whose values should together occur only once.
+        """
+        table = self
+        for column in columns:
+            others = [name for name in identify_rows if name != column]
+            partners = table.codes(others) if column in identify_rows else None
+            found = spellings_of(table.cells[column], partners)
+            if found.merged or found.kept_apart:
+                notes = dict.fromkeys([*table.notes, *found.notes(column)])
+                cells = table.cells.assign(**{column: found.labels})
+                table = replace(table, cells=cells, notes=list(notes))
         return table
 
     def keys(self, columns: Sequence[str], what: str) -> pd.Series:
-        """One name per row, from columns joined with ``|``, each name in its first spelling."""
-        parts = []
-        for column in columns:
-            codes, names = pd.factorize(cells := self.text(column))
-            if "" in names:
-                raise self.error(f"the {what} has no name.", int(np.argmax(cells == "")), column)
-            spellings = first_spellings(names, across_extensions=what == "rater")
-            parts.append(np.array(list(spellings.values()), dtype=object)[codes])
-        joined = ["|".join(row) for row in zip(*parts, strict=True)] if parts[1:] else parts[0]
-        names = pd.Series(joined, dtype=object)
+        """One name per row, exactly as written, from columns joined with ``|``."""
+        parts = [self.text(column).to_numpy() for column in columns]
+        for column, cells in zip(columns, parts, strict=True):
+            if (is_blank := cells == "").any():
+                raise self.error(f"the {what} has no name.", int(np.argmax(is_blank)), column)
+        names = pd.Series(joined_names(parts) if len(parts) > 1 else parts[0], dtype=object)
         pattern = self.name_pattern if what == "item" else None
         return self._unwrapped(names, pattern) if pattern else names
 
@@ -186,10 +255,7 @@ class Table:
         if missed := [name for name, inner in found.items() if not inner]:
             row = int(np.argmax(names == missed[0]))
             raise self.error(f"`name_pattern=` finds nothing in {missed[0]!r}.", row)
-        spellings = first_spellings(map(str, found.values()), across_extensions=False)
-        return names.map({name: spellings[str(inner)] for name, inner in found.items()}).astype(
-            object
-        )
+        return names.map(found).astype(object)
 
     def attribute(self, column: str) -> Any:
         """A column to carry along: numbers if nothing is lost by that, otherwise text."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mosbounds.base import InputError, as_vector, listing
 from mosbounds.noise.scale import UNBOUNDED
+from mosbounds.tables.names import joined_names
 from mosbounds.tables.table import as_text, simplify
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 
@@ -34,6 +35,9 @@ def as_test(test: TestLike, items: pd.Index | None = None) -> SubjectiveTest:
 
 
 def item_labels(index: pd.Index) -> pd.Index:
+    if index.nlevels > 1:
+        levels = (index.get_level_values(k) for k in range(index.nlevels))
+        return pd.Index(joined_names([list(map(as_text, level)) for level in levels]))
     return pd.Index(
         ["|".join(map(as_text, x)) if isinstance(x, tuple) else as_text(x) for x in index]
     )

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mosbounds.base import InputError, listing
-from mosbounds.tables.items import saved_index, unique_key
+from mosbounds.tables.items import saved_index, unique_key, with_labels_respelled
 from mosbounds.tables.names import describe_unmatched, identity, match_names
 from mosbounds.tables.sources import read_table
 from mosbounds.tables.table import as_text
@@ -49,7 +49,12 @@ def match_items(
 def _matched(test: SubjectiveTest, offered: Sequence[str], what: str) -> dict[str, str]:
     """The names of scaled pairs were made here, so another file may put their parts otherwise."""
     names = list(test.items.index)
-    if (found := match_names(names, offered, what, test.name_pattern)) or test.influence is None:
+    found = match_names(names, offered, what, test.name_pattern)
+    if not found and test.split_by:  # one clip's score serves under each value of that column
+        clips = {name: name.rpartition("|")[0] for name in names}
+        by_clip = match_names(list(dict.fromkeys(clips.values())), offered, what, test.name_pattern)
+        return {name: by_clip[clip] for name, clip in clips.items() if clip in by_clip}
+    if found or test.influence is None:
         return found
     if (conditions := test.items["condition"]).is_unique:
         by_condition = match_names(list(conditions), offered, what, test.name_pattern)
@@ -87,14 +92,16 @@ def join_items(
         offered = list(table.keys(own_key, "item"))
         test, rows = match_items(test, offered, f"row in {table.source}", drop_unmatched)
     added = [name for name in table.columns if name not in (*own_key, *saved_index(table))]
-    extra = pd.DataFrame({name: table.attribute(name) for name in added}, index=offered)
+    respelled = with_labels_respelled(replace(table, notes=[]), added)
+    extra = pd.DataFrame({name: respelled.attribute(name) for name in added}, index=offered)
     extra = extra.loc[rows].set_axis(test.items.index)
     for name in extra.columns.intersection(test.items.columns):
         if name in ("mos", "vote_var", "n_votes"):
             extra = extra.rename(columns={name: f"joined_{name}"})
         elif not _spellings(extra.pop(name)).equals(_spellings(test.items[name])):
             raise table.error(f"column {name!r} differs from the votes' column. Rename one.")
-    notes = [*test.notes, f"Joined {listing(added) or 'no columns'} from {table.source}."]
+    joined = f"Joined {listing(added) or 'no columns'} from {table.source}."
+    notes = [*test.notes, *respelled.notes, joined]
     return replace(test, items=test.items.join(extra), notes=notes)
 
 

@@ -3,20 +3,27 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mosbounds.base import InputError, require_choice
+from mosbounds.base import InputError, Question, read_or_ask, require_choice
 from mosbounds.noise.scale import SLIDER_LEVELS, UNBOUNDED, Scale, as_scale
 from mosbounds.noise.summary_floor import PANEL_DESIGNS, SHARED, PanelDesign
+from mosbounds.tables.files import PathLike
 from mosbounds.tables.names import compile_pattern
+from mosbounds.tables.several_files import paths_of
 from mosbounds.tables.sources import TableSource
-from mosbounds.tables.table import Table
+from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.containers import votes_table
 from mosbounds.votes.layouts.exports import with_known_roles
+from mosbounds.votes.layouts.proposals import with_proposals
 from mosbounds.votes.layouts.recognition import READERS, recognise
 from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.layouts.spreads import INTERVALS
+from mosbounds.votes.layouts.vote_columns import numbered_raters
 from mosbounds.votes.layouts.whole_votes import rounding
 from mosbounds.votes.matching import join_items
 from mosbounds.votes.paired.columns import holds_pairs
@@ -28,7 +35,7 @@ USUAL_SCALE = tuple(end for end in (1, 5))  # known by its identity when the use
 
 
 def read_votes(
-    source: TableSource | ArrayLike,
+    source: TableSource | Sequence[PathLike] | ArrayLike,
     scale: Sequence[float] | None = USUAL_SCALE,
     *,
     levels: float | None = None,
@@ -47,23 +54,27 @@ def read_votes(
     stderr: str | None = None,
     ci: str | Sequence[str] | None = None,
     ci_type: str | None = None,
+    ignore_impossible: bool = False,
     missing: object = None,
     name_pattern: str | None = None,
     source_pattern: str | None = None,
     where: Mapping[str, object] | None = None,
+    exclude: Mapping[str, object] | None = None,
+    by: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     drop_unmatched: bool = False,
 ) -> SubjectiveTest:
-    """Read votes from a CSV, TSV, xlsx, .mat or JSON file, a DataFrame, or an array.
+    """Read votes from a CSV, TSV, xlsx, .mat, Parquet or JSON file, a DataFrame, or an array.
 
     A column gets its role from an option, its usual name or a known export's header. The reading is
-    then checked against the data; if it fails, or another fits too, the error lists the options.
+    then checked against the data. If it fails, or another fits too, the error lists the options
+    that were tried and load, with what each gives.
 
     Parameters
     ----------
     source
-        The file, or the votes themselves.
+        The file, or the votes themselves. A list of files, a folder or a glob is one test.
     scale
         The lowest and the highest vote; None for z-scores and other unbounded scales. Bare MOS
         values that are plainly not on the default scale are taken as unbounded.
@@ -86,11 +97,15 @@ def read_votes(
     columns
         One per rater, or per level.
     n_votes
-        Votes per item: a column or a number.
+        Votes per item: a column or a number. With a row per vote, the column that says how often
+        it was given. ``"none"`` says that no column is a count.
     sd, variance, stderr
         The column of that spread. ``sd="none"`` says that there is none.
     ci, ci_type
-        The column of a 95% half-width, or those of its two ends; and z or t.
+        The column of a 95% half-width, or those of its two ends; and z or t. For a column of
+        full widths, z_full or t_full.
+    ignore_impossible
+        Treat as unknown the few spreads that no votes on this scale could have.
     missing
         What stands for no vote.
     name_pattern
@@ -98,8 +113,11 @@ def read_votes(
         and logs.
     source_pattern
         Finds the source in an item's name or, with named groups, any attributes.
-    where
-        Keeps the rows that have these values, by column.
+    where, exclude
+        Keeps, or leaves out, the rows that have these values, by column.
+    by
+        A column under whose values one clip counts as several items, such as the rating scale or
+        the device. The clip's scores then serve for each.
     sheet
         The sheet of a workbook.
     encoding
@@ -127,37 +145,107 @@ def read_votes(
             "Python for read_scales and compare_systems."
         )
     require_choice("layout", layout or "wide", READERS)
-    require_choice("ci_type", ci_type or "z", ["z", "t"])
+    require_choice("ci_type", ci_type or "z", INTERVALS)
     require_choice("best end", best or "high", ["high", "low"])
     require_choice("panel", panel or SHARED, PANEL_DESIGNS)
-    is_level_count_open = levels is None and not isinstance(scale, Scale)
-    is_assumed = scale is USUAL_SCALE and levels is None
-    scale = UNBOUNDED if scale is None or scale is UNBOUNDED else as_scale(scale, levels)
     pattern = None if name_pattern is None else compile_pattern(name_pattern, "name_pattern")
-    if layout == "histogram":
-        scale.require_ends()
-    table = votes_table(source, sheet, encoding, scale if layout == "histogram" else None)
-    if layout is None and vote is None and mos is None and columns is None and _are_choices(table):
+    histogram_of = _as_scale(scale, levels) if layout == "histogram" else None
+    if histogram_of:
+        histogram_of.require_ends()
+    table = votes_table(source, sheet, encoding, histogram_of)
+    split_by = next(iter(table.find([simplify(by)])), None) if by else None
+    table = replace(table, name_pattern=pattern, split_by=split_by)
+    options = {
+        "scale": scale,
+        "layout": layout,
+        "item": item,
+        "rater": rater,
+        "vote": vote,
+        "columns": columns,
+        "mos": mos,
+        "n_votes": n_votes,
+        "sd": sd,
+        "variance": variance,
+        "stderr": stderr,
+        "ci": ci,
+        "ci_type": ci_type,
+        "ignore_impossible": ignore_impossible,
+        "missing": missing,
+        "where": where,
+        "exclude": exclude,
+    }
+    test = read_or_ask(partial(_read, table, levels), options, outline, table.cells.size)
+    design = PanelDesign(panel, True) if panel else PanelDesign.likelier(test.values("n_votes"))
+    test = replace(test, name_pattern=pattern, panel_design=design)
+    if len(test.key) > 1 and test.key[-1] == split_by:
+        test = replace(test, split_by=split_by)
+    if items is not None:
+        test = join_items(test, items, test.key, drop_unmatched, encoding)
+    test = with_sources(test, source_pattern)
+    paths = [*paths_of(source), *paths_of(items)]
+    return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))
+
+
+def _as_scale(scale: Sequence[float] | None, levels: float | None) -> Scale:
+    return UNBOUNDED if scale is None or scale is UNBOUNDED else as_scale(scale, levels)
+
+
+def _read(
+    table: Table, levels: float | None, options: dict[str, Any], confirmed: frozenset[str]
+) -> SubjectiveTest:
+    """One reading of the table, with all its checks."""
+    scale, where = options.pop("scale"), options.pop("where")
+    table = table.where(where, options.pop("exclude"))
+    roles = Roles(
+        _as_scale(scale, levels),
+        **options,
+        scale_is_assumed=scale is USUAL_SCALE and levels is None,
+        confirmed=confirmed,
+        filtered=tuple(map(table.column, where or {})),
+    )
+    could_be_pairs = _are_choices(table)
+    table, roles = with_known_roles(table, roles, could_be_pairs)
+    is_open = not (roles.layout or roles.vote or roles.mos or roles.columns)
+    if is_open and could_be_pairs:
         raise table.error(
             "these are paired comparisons, not votes. Read them with read_pairs and scale_pairs; "
             "in the shell, use `mosbounds scale`, or add --pairs. If they are votes, set `vote=`."
         )
-    spreads = sd, variance, stderr, ci, ci_type
-    roles = Roles(scale, layout, item, rater, vote, columns, mos, n_votes, *spreads, missing)
-    roles = replace(roles, scale_is_assumed=is_assumed)
-    table, roles = with_known_roles(replace(table.where(where), name_pattern=pattern), roles)
-    test, key = READERS[layout or recognise(table, roles)](table, roles)
-    if is_level_count_open and scale.levels == 2 and not _is_yes_or_no(test):
-        test = replace(test, scale=scale._replace(levels=float(SLIDER_LEVELS)))
-    design = PanelDesign(panel, True) if panel else PanelDesign.likelier(test.values("n_votes"))
-    test = replace(test, name_pattern=pattern, panel_design=design)
-    if not isinstance(n_votes, str | None) and np.any(test.values("n_votes") != n_votes):
+    layout = roles.layout or recognise(table, roles)
+    try:
+        test = READERS[layout](table, roles)
+    except Question as question:
+        if is_open and layout == "wide" and not numbered_raters(table):  # no name spoke for that
+            raise with_proposals(table, roles, question) from None
+        raise
+    is_level_count_open = levels is None and not isinstance(scale, Scale)
+    if is_level_count_open and test.scale.levels == 2 and not _is_yes_or_no(test):
+        test = replace(test, scale=test.scale._replace(levels=float(SLIDER_LEVELS)))
+    is_number = not isinstance(roles.n_votes, str | None)
+    if is_number and np.any(test.values("n_votes") != roles.n_votes):
         raise table.error("`n_votes=` contradicts the number of votes here. Leave it out.")
-    if items is not None:
-        test = join_items(test, items, key, drop_unmatched, encoding)
-    paths = [each for each in (source, items) if isinstance(each, str | os.PathLike)]
-    test = with_sources(test, source_pattern)
-    return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))
+    return test
+
+
+def outline(test: SubjectiveTest) -> str:
+    """What a reading gives, in the few figures by which its user would know the test."""
+    parts, counts = [f"{len(test.items)} items"], test.values("n_votes")
+    if test.votes is not None and test.has_raters:
+        parts.append(f"{test.votes['rater'].nunique()} raters")
+    elif np.isfinite(counts).all():
+        parts.append(f"{_range(counts)} votes each")
+    if test.votes is not None:
+        return ", ".join([*parts, f"votes {_range(test.votes['vote'].to_numpy())}"])
+    parts.append(f"MOS {_range(test.values('mos'))}")
+    for column, name in (("vote_var", "sd"), ("mos_var", "standard error")):
+        if column in test.items and test.items[column].notna().any():
+            parts.append(f"{name} about {np.sqrt(test.items[column].mean()):.2g}")
+    return ", ".join(parts)
+
+
+def _range(values: np.ndarray) -> str:
+    low, high = (f"{float(f'{end:.3g}'):g}" for end in (values.min(), values.max()))
+    return low if low == high else f"{low} to {high}"
 
 
 def _are_choices(table: Table) -> bool:

@@ -7,8 +7,10 @@ from typing import Any
 
 from mosbounds.base import InputError, as_list
 from mosbounds.tables.items import named_columns
-from mosbounds.tables.sources import TableSource, read_table
+from mosbounds.tables.several_files import paths_of
+from mosbounds.tables.sources import TableSource
 from mosbounds.tables.table import BLANKS
+from mosbounds.votes.containers import votes_table
 from mosbounds.votes.reading import read_votes
 from mosbounds.votes.subjective_test import SubjectiveTest
 
@@ -40,10 +42,10 @@ def read_scales(
     [2.0, 3.0]
     """
     given: dict[str, Any] = options
-    table = read_table(source, given.get("sheet"), given.get("encoding"))
+    table = votes_table(source, given.get("sheet"), given.get("encoding"), None)
     if not (columns := named_columns(table, as_list(vote))):
         raise InputError("`vote=` must name the columns that hold the votes.")
-    own = (os.path.abspath(source),) if isinstance(source, str | os.PathLike) else ()
+    own = [os.path.abspath(path) for path in paths_of(source)]
     tests = {}
     for column in columns:
         cells = table.cells.drop(columns=[other for other in columns if other != column])

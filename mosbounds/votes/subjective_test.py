@@ -74,7 +74,8 @@ class SubjectiveTest:
     best: str | None = None  # the scale's best end, high or low, if the user said which
     is_named_dmos: bool = False  # so its direction cannot be assumed
     name_pattern: re.Pattern[str] | None = None  # may also unwrap the names in other files
-    named_by: str | None = None  # the column that the items' names are, if one is enough
+    key: tuple[str, ...] = ()  # the columns that the items' names were made from
+    split_by: str | None = None  # the last of those, if other files name the items without it
     influence: Influence | None = None  # of paired comparisons
     is_centred_by_source: bool = False  # as they are without a reference
     hidden_references: HiddenReferences | None = None
@@ -152,10 +153,8 @@ class SubjectiveTest:
     @property
     def attributes(self) -> pd.DataFrame:
         """``items``, and their names too as the column that those came from."""
-        is_lost = self.named_by is not None and self.named_by not in self.items
-        return (
-            self.items.assign(**{str(self.named_by): self.items.index}) if is_lost else self.items
-        )
+        is_lost = len(self.key) == 1 and self.key[0] not in self.items
+        return self.items.assign(**{self.key[0]: self.items.index}) if is_lost else self.items
 
     def columns_called(self, usual: Sequence[str]) -> list[str]:
         """The attributes that have one of these simplified names, in that order."""

@@ -13,7 +13,7 @@ import numpy as np
 from mosbounds.base import InputError, option
 from mosbounds.tables.files import MAX_TABLE_BYTES, decode_json, require_cells, require_size
 from mosbounds.tables.items import ITEM_NAMES
-from mosbounds.tables.sources import table_from_records
+from mosbounds.tables.sources import as_json_list, table_from_records
 from mosbounds.tables.table import is_number, simplify
 from pooling.logs.clock import TIME_NAMES, Clock, read_clock
 from pooling.logs.direction import higher_is_better
@@ -33,7 +33,7 @@ _MOST_VALUES_A_FRAME = 4
 
 def read_lists(data: bytes, request: Request) -> Parsed:
     require_size(request.source, len(data), MAX_TABLE_BYTES)
-    document = decode_json(data, request.source)
+    document = decode_json(as_json_list(data), request.source)
     parts = (
         document if isinstance(document, dict) and not _by_frame(document) else {"score": document}
     )

@@ -9,7 +9,9 @@ from pathlib import Path
 from mosbounds.base import InputError, listing
 from mosbounds.tables.files import PathLike
 
-_LOG_EXTENSION = re.compile(r"\.(json|xml|csv|tsv|sub|log|txt|stats|npy|xlsx)(\.gz)?$", re.I)
+_LOG_EXTENSION = re.compile(
+    r"\.(jsonl?|parquet|xml|csv|tsv|sub|log|txt|stats|npy|xlsx)(\.gz)?$", re.I
+)
 _TOOL_SUFFIX = re.compile(r"(?<=.)[_.\-](vmaf|x?psnr|ssim|fmap|ffqm)$", re.I)
 
 

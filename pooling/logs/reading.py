@@ -9,7 +9,7 @@ import pandas as pd
 
 from mosbounds.base import InputError, track
 from mosbounds.tables.files import PathLike
-from mosbounds.tables.sources import read_table
+from mosbounds.tables.sources import as_pandas, read_table
 from pooling.clip import Clip
 from pooling.frames import Frames, Rates, checked_frames
 from pooling.logs.cleaning import clean
@@ -129,9 +129,11 @@ def read_logs(
     """
     metrics: list[str | None] = [metric] if isinstance(metric, str | None) else list(metric)
     notes: list[str] = []
+    sources = as_pandas(sources)
     if isinstance(sources, pd.DataFrame):
         request = Request("the DataFrame", metrics, item, where)
         parsed = read_frame_table(read_table(sources), request)
+        notes += parsed[0][0].notes
         found = clips_by_name(parsed, "clip", request.source, omit_missing)
         files = [[{name: _like_an_array(x) for name, x in clips.items()} for clips in found]]
     else:
@@ -139,10 +141,11 @@ def read_logs(
         requests = {
             name: Request(str(path), metrics, item, where, encoding) for name, path in paths.items()
         }
-        files = [
-            clips_by_name(parse_file(request), name, request.source, omit_missing)
-            for name, request in track(requests.items(), "Reading logs")
-        ]
+        files = []
+        for name, request in track(requests.items(), "Reading logs"):
+            parsed = parse_file(request)
+            notes += parsed[0][0].notes
+            files.append(clips_by_name(parsed, name, request.source, omit_missing))
     notes += [f"Kept the rows with {key} = {value}." for key, value in (where or {}).items()]
     by_metric: dict[Any, Frames] = {}
     for position, wanted in enumerate(metrics):

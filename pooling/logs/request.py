@@ -25,6 +25,7 @@ class Series:
     item: str | None = None
     family: str | None = None
     clock: Clock | None = None
+    notes: tuple[str, ...] = ()  # on the spellings of the clips' names
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import listing, option
+from mosbounds.base import Reading, listing
 from mosbounds.tables.items import ITEM_NAMES, is_unnamed, named_columns
 from mosbounds.tables.table import Table
 from pooling.logs.direction import higher_is_better, metric_in_name
 from pooling.logs.request import Request
 
 _FRAME_TYPE = re.compile(r"(?i)([ipb]|idr|key|inter|intra)([ _-]?(slice|frame))?")
+_ONE_CLIP = Reading("the rows are one clip's frames", {"item": "none"})
 _SHORTEST_CLIP = 3  # frames
 _FRAME_LABEL = re.compile(r"(?i)(.*?)(\d+)(\.(png|jpe?g|bmp|tiff?|exr|ppm|pgm))?")
 
@@ -36,7 +37,8 @@ def clip_key(
         # The numbers start again, and whatever makes them distinct names the clips.
         fitting = [x for x in named or varying if not table.cells[[x, place]].duplicated().any()]
         if not named and len(fitting) > 1:
-            raise table.error(f"{listing(fitting)} could each name the clip. Set `item=`.")
+            readings = [Reading("it is that one", {"item": name}) for name in fitting]
+            raise table.question(f"{listing(fitting)} could each name the clip.", readings)
         return (fitting or named)[:1]
     if place:  # a label for each frame, or labels that come and go, do not name clips
         varying = [name for name in varying if _in_runs(table, name)]
@@ -47,18 +49,19 @@ def clip_key(
             continue
         if not key:
             each = "row" if table.text(name).is_unique else f"value of {name!r}"
-            raise table.error(
-                f"is each {each} a clip, or are all the rows one clip's frames? Set "
-                f"{option('item', name)} for the first, or {option('item', 'none')} for the second."
+            raise table.question(
+                f"is each {each} a clip, or are all the rows one clip's frames?",
+                [Reading(f"each {each} is a clip", {"item": name}), _ONE_CLIP],
             )
         if len(table.cells[key].drop_duplicates()) < len(
             table.cells[[*key, name]].drop_duplicates()
         ):
             if table.text(name).is_unique:
                 continue
-            raise table.error(
-                f"{name!r} varies within a clip, so its rows may be several series. Pick one with "
-                f"`where=`; or set {option('item', [*key, name])}, or {option('item', key[0])}."
+            raise table.question(
+                f"{name!r} varies within a clip, so its rows may be several series.",
+                _with_and_without(key, name),
+                "Pick one of its values with `where=`.",
             )
     return key
 
@@ -70,19 +73,21 @@ def require_one_series(
     for name in (name for name in table.columns if not table.is_numeric(name)):
         labels = table.text(name).unique()
         if 1 < len(labels) < 50 and all(metric_in_name(x) == x for x in labels):
-            raise table.error(
-                f"{name!r} names metrics. Pick one, as {option('where', {name: labels[0]})} does."
-            )
+            readings = [Reading(f"the metric is {x}", {"where": {name: x}}) for x in labels]
+            raise table.question(f"{name!r} names metrics.", readings, "Pick one with `where=`.")
     for name in numeric if numeric and len(numeric) > 1 else ():
         if name in (*key, *request.metrics) or higher_is_better(name) is not None:
             continue
         runs = (names + "|" + table.text(name).to_numpy()).to_numpy()
         lengths = np.diff(np.flatnonzero(np.r_[True, runs[1:] != runs[:-1], True]))
         if names.nunique() < len(lengths) == len(set(runs)) and lengths.min() >= _SHORTEST_CLIP:
-            raise table.error(
-                f"{name!r} changes only now and then, so each value may be a clip. If so, set "
-                f"{option('item', [*key, name])}; if not, set {option('item', key or 'none')}."
-            )
+            problem = f"{name!r} changes only now and then, so each value may be a clip."
+            raise table.question(problem, _with_and_without(key, name))
+
+
+def _with_and_without(key: list[str], column: str) -> list[Reading]:
+    without = Reading("it does not", {"item": key}) if key else _ONE_CLIP
+    return [Reading(f"{column} tells clips apart", {"item": [*key, column]}), without]
 
 
 def _describes_frames(table: Table, column: str) -> bool:

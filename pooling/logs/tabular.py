@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import option
+from mosbounds.base import Reading, read_or_ask
 from mosbounds.tables.items import saved_index
 from mosbounds.tables.sources import table_from_bytes
 from mosbounds.tables.summaries import without_summary_rows
@@ -34,7 +35,22 @@ def read_text_table(data: bytes, request: Request) -> Parsed:
 
 
 def read_frame_table(table: Table, request: Request) -> Parsed:
-    table = table.where(request.where)
+    def read(options: dict[str, Any], confirmed: frozenset[str]) -> Parsed:
+        metrics = [options["metric"]] if options["metric"] else request.metrics
+        asked = replace(request, metrics=metrics, item=options["item"], where=options["where"])
+        return _read(table.where(asked.where), asked)
+
+    options = {"metric": None, "item": request.item, "where": request.where}
+    return read_or_ask(read, options, _outline, table.cells.size)
+
+
+def _outline(parsed: Parsed) -> str:
+    lengths = [len(series.values) for series in parsed[0]]
+    frames = f"{min(lengths)} to {max(lengths)}" if len(set(lengths)) > 1 else lengths[0]
+    return f"{parsed[0][0].metric} for {len(lengths)} clip(s) of {frames} frame(s)"
+
+
+def _read(table: Table, request: Request) -> Parsed:
     table = _with_times_in_seconds(table)
     counter, clock = (
         next(filter(table.is_numeric, table.find(names)), None)
@@ -46,6 +62,8 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
     measured = [name for name in numeric if name not in (*taken, clock)]
     table = _without_summaries(table, measured, place, request)
     key = clip_key(table, request, place, taken)
+    table = replace(table, notes=[]).respelled(key, identify_rows=[*key, place] if place else [])
+    merges = table.notes
     names = table.keys(key, "clip") if key else pd.Series("", index=range(len(table.cells)))
     rows_by_clip = names.groupby(names, sort=False).indices
     if request.item is None:
@@ -69,7 +87,9 @@ def read_frame_table(table: Table, request: Request) -> Parsed:
         elif found and np.isnan(found.step) and np.any(np.diff(rows) < 0):
             raise table.error(f"{clock!r} is uneven and out of order, so no clock. Rename it.")
         item = str(name) if names_clips else None
-        templates.append((rows, Series("", np.zeros(0), numbers, item=item, clock=found)))
+        templates.append(
+            (rows, Series("", np.zeros(0), numbers, item=item, clock=found, notes=tuple(merges)))
+        )
     parsed = []
     for metric, label in chosen:
         values, blank = table.numbers(metric), (table.cells[metric] == "").to_numpy()
@@ -96,7 +116,9 @@ def _without_summaries(
     if not labels or not numeric or table.text(labels[0]).duplicated(keep=False).all():
         return table
     values = np.column_stack([table.numbers(name) for name in numeric])
-    return without_summary_rows(table, labels[0], values, None if request.item else "`item=`")
+    return without_summary_rows(
+        table, labels[0], values, None if request.item else {"item": labels[0]}
+    )
 
 
 def _unnamed_counters(
@@ -108,10 +130,10 @@ def _unnamed_counters(
         values = table.numbers(name)
         if all(counts_frames(name, np.sort(values[rows])) for rows in rows_by_clip.values()):
             if any(np.any(np.diff(values[rows]) != 1) for rows in rows_by_clip.values()):
-                raise table.error(
-                    f"{name!r} looks like frame numbers, out of order or with gaps. Call it frame, "
-                    "or seconds if it holds times. "
-                    f"If it holds the scores, set {option('metric', name)}."
+                raise table.question(
+                    f"{name!r} looks like frame numbers, out of order or with gaps.",
+                    [Reading("it holds the scores", {"metric": name})] if len(columns) == 1 else [],
+                    "Call it frame, or seconds if it holds times; or name it in `metric=`.",
                 )
             found.append(name)
     return found

@@ -78,7 +78,7 @@ def test_logs_and_scores_in_one_study():
     ("old", "new", "message"),
     [
         ("n_votes = 8", "nvotes = 8", "test one table: No option 'nvotes' here. Nearest: n_votes"),
-        ("scale = [0, 100]", "", "which fits scale = [0, 100]"),
+        ("scale = [0, 100]", "", "\n  scale = [0, 100]\n"),
         ("scale = [0, 100]", "scale = 100", "scale: Expected array"),
         ('where = { lab = "x" }', "", "duplicate item"),
         ('rule = "mean"', 'baseline = "mean"', "belongs above the first test"),

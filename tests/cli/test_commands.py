@@ -192,5 +192,5 @@ def test_every_real_vote_table_loads():
         flags = "--scale {} {}".format(*options.get("scale", (1, 5))) + " --missing -1" * (
             "missing" in options
         )
-        flags += " --rater Tester_id" * ("agh" in path.name)
+        flags += " --where Is_training=False" * ("agh" in path.name)
         assert 0.9 < csv(f"bounds {path} {flags}")["pcc"].iloc[0] < 1

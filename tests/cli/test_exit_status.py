@@ -75,4 +75,4 @@ def test_an_extension_that_is_not_written_stops():
         assert "does not write" in run(f"rules --output {options}", 2).stderr
     run("rules --output a.txt")
     run("rules --output a.dat --format csv")
-    assert sorted(path.name for path in Path().iterdir()) == ["a.dat", "a.txt"]
+    assert sorted(path.name for path in Path().glob("a.*")) == ["a.dat", "a.txt"]

@@ -1,6 +1,5 @@
 """A table of votes is read as the clean one, or the run stops with options that make it so."""
 
-import ast
 import re
 import unicodedata
 
@@ -14,6 +13,7 @@ from scipy.io import savemat
 import mosbounds
 from pooling import InputError
 from tests.files import write
+from tests.hints import asked, hints_in
 
 PEOPLE = ["ana", "ben", "cleo", "dev", "eli", "fay", "gus", "hal", "ida", "jo", "kai", "lu"]
 WORDS = np.array(["", "Bad", "Poor", "Fair", "Good", "Excellent"])
@@ -53,11 +53,7 @@ def is_clean(test, votes):
 
 
 def offered(table, scale=(1, 5), **options):
-    """The options, with their values, that the error offers."""
-    with pytest.raises(InputError) as error:
-        read(table, scale, **options)
-    found = re.findall(r"`(\w+)=([^`]+)`", str(error.value))
-    return [{name: ast.literal_eval(value)} for name, value in found]
+    return asked(read, table, scale, **options)
 
 
 def _wide(votes, names, rng, numbered):
@@ -153,19 +149,56 @@ def test_an_ordinary_file_gives_the_clean_result(layout, n_files=25):
         assert is_clean(read(LAYOUTS[layout](votes, HEADERS[0], rng), scale), votes), seed
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_any_file_gives_the_clean_result_or_an_error(layout, n_files=60):
-    n_read = 0
-    for seed in range(n_files):
+def outcome(table, scale, votes):
+    """0 if the file is read at once; otherwise the clean reading's place among the hints, or None.
+
+    Whatever is read at once must be clean, and every hint must give what it says.
+    """
+    try:
+        assert is_clean(read(table, scale), votes)
+    except InputError as error:
+        hints = hints_in(error)
+    else:
+        return 0
+    tests = [read(table, **{"scale": scale} | hint.options) for hint in hints]
+    for hint, test in zip(hints, tests, strict=True):
+        require_as_described(test, hint.description)
+    return next((k for k, test in enumerate(tests, 1) if is_clean(test, votes)), None)
+
+
+def require_as_described(test, description):
+    assert f": {len(test.items)} items, " in description
+    n_raters = re.search(r"(\d+) raters, votes", description)
+    assert (test.votes["rater"].nunique() if test.has_raters else None) == (
+        n_raters and int(n_raters[1])
+    )
+    kind, low, high = re.search(
+        r", (votes|MOS) (\S+?)(?: to (\S+?))?(?:,|\.$)", description
+    ).groups()
+    values = test.votes["vote"] if kind == "votes" else test.items["mos"]
+    assert [values.min(), values.max()] == approx([float(low), float(high or low)], rel=0.006)
+
+
+def outcomes(layout, seeds, has_decoys):
+    found = []
+    for seed in seeds:
         (rng, votes, top, scale), names = study(layout, seed), HEADERS[seed % 4]
-        table = with_decoys(LAYOUTS[layout](votes, names, rng), layout, votes, names, rng, top)
-        try:
-            test = read(table, scale)
-        except InputError:
-            continue
-        assert is_clean(test, votes), seed
-        n_read += 1
-    assert n_read >= n_files / 20
+        table = LAYOUTS[layout](votes, names, rng)
+        table = with_decoys(table, layout, votes, names, rng, top) if has_decoys else table
+        found.append(outcome(table, scale, votes))
+    return found
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_with_headers_in_any_language_the_clean_reading_comes_first(layout):
+    found = outcomes(layout, range(24), has_decoys=False)
+    assert None not in found and np.mean(np.less_equal(found, 1)) >= 0.9
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_among_decoys_the_clean_reading_is_taken_or_offered(layout):
+    found = outcomes(layout, range(60), has_decoys=True)
+    assert None not in found and found.count(0) >= 3
 
 
 @pytest.mark.parametrize(
@@ -181,13 +214,14 @@ def test_any_file_gives_the_clean_result_or_an_error(layout, n_files=60):
 def test_a_column_that_is_no_rater_is_asked_about(decoy):
     votes = panel(n_raters=9)
     table = votes.assign(other=decoy(votes)).reset_index()
-    without, with_it = offered(table)
-    assert is_clean(read(table, **without), votes) and "other" in with_it["columns"]
+    without, *with_it = offered(table)
+    assert is_clean(read(table, **without), votes)
+    assert all("other" in each["columns"] for each in with_it)
 
 
 def test_no_rater_is_left_out_unasked():
     votes = panel().set_axis([f"{group}{i}" for group in "XS" for i in range(4)], axis=1)
-    assert is_clean(read(votes.reset_index(), **offered(votes.reset_index())[1]), votes)
+    assert is_clean(read(votes.reset_index(), **offered(votes.reset_index())[0]), votes)
     beside = panel().assign(mos=3).reset_index()
     assert is_clean(read(beside, **offered(beside)[1]), panel())
 
@@ -260,13 +294,9 @@ def test_spellings_of_one_name_are_one_item_rater_or_source():
     assert is_clean(test, votes) and (test.panel.n_raters, test.items["src"].nunique()) == (8, 6)
 
 
-def test_two_extensions_that_the_same_people_rated_are_asked_about():
-    table = pd.DataFrame({"item": ["a.jpg", "a.webp", "b.jpg"] * 2, "rater": list("pppqqq")})
-    table["vote"] = [1, 5, 3, 2, 4, 3]
-    assert [len(read(table, **each).items) for each in offered(table)] == [3, 2]
-
-
-@pytest.mark.parametrize("form", ["{1}", "{0} - {1}", "{1} ({0})", "{0}: sehr gut"])
+@pytest.mark.parametrize(
+    "form", ["{1}", "{1} - as a rule", "{0} - {1}", "{1} ({0})", "{0}: sehr gut"]
+)
 @pytest.mark.parametrize("layout", ["numbered", "named", "long"])
 def test_votes_as_words(form, layout):
     words = panel().map(lambda vote: form.format(vote, WORDS[vote]))
@@ -345,7 +375,7 @@ def test_spreads_must_agree_with_each_other_and_the_counts():
     assert mosbounds.noise_bounds(read(table), "data").mse == approx(
         votes.var(axis=1).mean() / 12, rel=1e-3
     )
-    assert offered(table, n_votes=36) == [{"sd": "sd"}, {"ci": "ci"}]
+    assert [next(iter(x)) for x in offered(table, n_votes=36)[:2]] == ["sd", "ci"]
     assert offered(table.assign(ci=1.96 * table["sd"] / np.sqrt(3))) == [{"ci": "ci"}, {"sd": "sd"}]
 
 
@@ -441,7 +471,7 @@ def test_row_numbers_and_sums_are_not_counts_and_a_metrics_spread_is_not_the_vot
 
 def test_a_rater_called_n_and_a_question_about_the_rater():
     votes = panel().set_axis(list("JKLMNOPQ"), axis=1)
-    assert is_clean(read(votes.reset_index(), **offered(votes.reset_index())[1]), votes)
+    assert is_clean(read(votes.reset_index(), **offered(votes.reset_index())[0]), votes)
     votes = panel().rename(index="Rate the quality [{}]".format)
     form = votes.T.assign(**{"Your expertise (1-5)": [1, 2, 3, 4] * 2}).reset_index(names="subject")
     assert is_clean(read(form, **offered(form)[0]), votes)

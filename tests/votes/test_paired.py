@@ -138,7 +138,7 @@ def test_other_columns_change_nothing_or_are_asked_about(trials):
     table, numbers = plain(trials), np.arange(len(trials))
     for more in ({"count_A": numbers, "count_B": 2}, {"n": numbers}, {"frequency": 48000}):
         pd.testing.assert_series_equal(scores(table.assign(**more)), scores(table))
-    with pytest.raises(InputError, match=r"plays_first, plays_second.*`first=\['first'\]`"):
+    with pytest.raises(InputError, match=r"(?s)plays_first, plays_second.*`first=\['first'\]`"):
         read_pairs(table.assign(plays_first=numbers % 3, plays_second=1))
     summed = counted(trials)
     for totals in (

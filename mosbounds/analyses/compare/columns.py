@@ -207,7 +207,8 @@ def _require_same_sources(scores: pd.DataFrame, test: SubjectiveTest) -> None:
     differs |= (a != a.groupby(b).transform("first")) | (b != b.groupby(a).transform("first"))
     if differs.any():
         item = ((a != b) & differs).idxmax() if ((a != b) & differs).any() else differs.idxmax()
+        in_scores, in_test = as_text(scores[ours][item]), as_text(test.items[theirs][item])
         raise InputError(
-            f"The scores give {item!r} the source {scores[ours][item]!r}, but the test groups it "
-            f"under {test.items[theirs][item]!r}. Correct one, or remove the scores' {ours!r}."
+            f"The scores give {item!r} the source {in_scores!r}, but the test groups it "
+            f"under {in_test!r}. Correct one, or remove the scores' {ours!r}."
         )

@@ -6,19 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from mosbounds.analyses.compare.fold_scales import aligned, require_one_scale
+from mosbounds.analyses.compare.fold_scales import on_one_scale
 from mosbounds.analyses.compare.folds import separate_folds
 from mosbounds.analyses.compare.held_out import HeldOut
 from mosbounds.analyses.compare.preparation import line_up, prepare
 from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.direction import Directions, Part, Settled
-from mosbounds.base import InputError, Note, caution
+from mosbounds.base import Note
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
-from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.statistics.statistic import REPORTED
 from mosbounds.votes.bare import TestLike
 from mosbounds.votes.noise_methods import Borrowed
@@ -143,14 +142,7 @@ def compare_columns(
 ) -> Comparison:
     given = baseline, predictors, lower_is_better, drop_unmatched, options
     scores, test, declared, baseline = line_up(scores, test, *given)
-    if align_folds and (held_out is None or options.mapping == NO_MAPPING):
-        raise InputError("`align_folds=` needs folds, and a mapping.")
-    if held_out and align_folds:
-        held_out = aligned(held_out.among(test.items.index), list(scores.table))
-        said = caution("each fit was standardised, so errors between folds do not count.")
-        scores = replace(scores, notes=[*scores.notes, said])
-    elif held_out and align_folds is None and options.mapping != NO_MAPPING:
-        require_one_scale(held_out.among(test.items.index), list(scores.table), test)
+    scores, held_out = on_one_scale(scores, test, held_out, align_folds, options.mapping)
     if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
         options = replace(options, borrow=options.borrow(test.values("mos")))
     return _judged(scores, test, held_out, declared, {}, baseline, options)

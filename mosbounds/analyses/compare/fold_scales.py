@@ -7,15 +7,34 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from mosbounds.analyses.compare.held_out import HeldOut
-from mosbounds.base import InputError, listing, option
+from mosbounds.base import InputError, caution, listing, option
+from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.subjective_test import SubjectiveTest
+from pooling.scores import Scores
 
 _LEAST_SHARE = 0.2  # of a predictor's error, beyond what its sources explain
 _LEAST_SRCC = 0.5  # within the fits; below it there is little to lose
 _LEVEL = 0.001
 
 
-def aligned(held_out: HeldOut, names: list[str]) -> HeldOut:
+def on_one_scale(
+    scores: Scores, test: SubjectiveTest, held_out: HeldOut | None, align: bool | None, mapping: str
+) -> tuple[Scores, HeldOut | None]:
+    """With each fit standardised, if ``align`` says so. If it is None, offset fits stop the run."""
+    if held_out is None or mapping == NO_MAPPING:
+        if align:
+            raise InputError("`align_folds=` needs folds, and a mapping.")
+        return scores, held_out
+    rated, names = held_out.among(test.items.index), list(scores.table)
+    if align:
+        said = caution("each fit was standardised, so errors between folds do not count.")
+        return replace(scores, notes=[*scores.notes, said]), _aligned(rated, names)
+    if align is None:
+        _require_one_scale(rated, names, test)
+    return scores, held_out
+
+
+def _aligned(held_out: HeldOut, names: list[str]) -> HeldOut:
     """Fixed metrics too, since this also removes a part of the error between sources."""
     scores, cell = held_out.scores[names].astype(float), held_out.keys["cell"].to_numpy()
     by_cell = scores.groupby(cell)
@@ -25,7 +44,7 @@ def aligned(held_out: HeldOut, names: list[str]) -> HeldOut:
     return replace(held_out, scores=held_out.scores.assign(**columns))
 
 
-def require_one_scale(held_out: HeldOut, names: list[str], test: SubjectiveTest) -> None:
+def _require_one_scale(held_out: HeldOut, names: list[str], test: SubjectiveTest) -> None:
     if found := [x for x in names if _has_own_scales(held_out.rows(x), test.items["mos"])]:
         raise InputError(
             f"The fits of {listing(found)} are offset from each other by more than their sources "

@@ -48,7 +48,8 @@ def separate_folds(
     if not is_long and (is_off or (folds is None and not runs)):
         if sides:
             raise InputError(
-                f"{listing(sides)} marks some rows for training. To score only the others, set "
+                f"{scores.source or 'The scores'}: {listing(sides)} marks some rows for training. "
+                "To score only the others, set "
                 f"{option('folds', next(iter(sides)))}; if no predictor was trained on them, set "
                 f"{option('folds', 'none')}."
             )

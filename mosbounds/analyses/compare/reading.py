@@ -8,16 +8,26 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, listing
-from mosbounds.tables.items import ITEM_NAMES, keyed_rows, named_columns, saved_index
-from mosbounds.tables.names import first_spellings
-from mosbounds.tables.runs import RUN_NAMES, called, first_rows, long_key
-from mosbounds.tables.sources import TableSource, read_table
-from mosbounds.tables.table import Table, simplify
+from mosbounds.analyses.compare.score_files import side_by_side
+from mosbounds.base import InputError, Question, listing, read_or_ask
+from mosbounds.tables.files import PathLike
+from mosbounds.tables.items import (
+    ITEM_NAMES,
+    keyed_rows,
+    named_columns,
+    saved_index,
+    with_labels_respelled,
+)
+from mosbounds.tables.names import identity
+from mosbounds.tables.runs import MODEL_NAMES, RUN_NAMES, called, first_rows, keyed_runs
+from mosbounds.tables.several_files import file_labels, paths_of
+from mosbounds.tables.sources import TableSource, as_pandas, read_table, table_from_frame
+from mosbounds.tables.table import Table, as_plain_number, is_number, simplify
 from mosbounds.votes.bare import TestLike, as_test, item_labels
 from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items, is_qualified_mos
 from mosbounds.votes.reading import read_votes
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
+from pooling.logs.direction import higher_is_better
 from pooling.scores import Scores
 
 ScoresLike: TypeAlias = TableSource | pd.Series | Mapping[str, object] | np.ndarray | list[float]
@@ -25,7 +35,7 @@ _RUNS_HINT = " If the rows are runs of a learned predictor, call their column sp
 
 
 def read_scores(
-    source: TableSource,
+    source: TableSource | Sequence[PathLike],
     *,
     item: str | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
@@ -37,7 +47,7 @@ def read_scores(
     Parameters
     ----------
     source
-        A file or a DataFrame.
+        A file or a DataFrame; or a folder, a glob or a list with a file for each predictor.
     item
         The column, or columns, that name the item.
     where
@@ -59,32 +69,74 @@ def read_scores(
     >>> read_scores("scores.csv").loc["a.mp4"].to_dict()
     {'src': 'x', 'psnr': 31.5}
     """
-    return _scores_in(
-        read_table(source, sheet, encoding).where(where), item, list(where or {})
-    ).to_frame()
+    return scores_from(source, item, where, sheet, encoding).to_frame()
+
+
+def scores_from(
+    source: Any,
+    item: str | Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    usual_key: Sequence[str] = (),
+) -> Scores:
+    """``usual_key`` is the test's. It names the items here too, if the table has its columns."""
+    paths = paths_of(source)
+    if len(paths) > 1:
+        files = [scores_from(path, item, where, sheet, encoding, usual_key) for path in paths]
+        return side_by_side(dict(zip(file_labels(paths), files, strict=True)))
+    table = read_table(paths[0] if paths else source, sheet, encoding)
+    if item is None and len(usual_key) > 1:
+        shared = [name for name in usual_key if len(table.find([simplify(name)])) == 1]
+        item = shared if len(shared) == len(usual_key) else None
+
+    def read(options: dict[str, Any], confirmed: frozenset[str]) -> Scores:
+        return _scores_in(
+            table.where(where), options["item"], "item" in confirmed, list(where or {})
+        )
+
+    return read_or_ask(read, {"item": item}, _outline, table.cells.size)
+
+
+def _outline(scores: Scores) -> str:
+    return f"scores for {scores.table.index.nunique()} items"
 
 
 def _scores_in(
-    table: Table, item: str | Sequence[str] | None, filters: Sequence[str] = ()
+    table: Table, item: str | Sequence[str] | None, is_confirmed: bool, filters: Sequence[str] = ()
 ) -> Scores:
-    numeric = [name for name in table.columns if table.is_numeric(name)]
+    numeric = [x for x in table.columns if table.is_numeric(x) and not _holds_labels(table, x)]
     measured = [
         name for name in numeric if name not in saved_index(table) and not describes_items(name)
     ]
     values = np.array([table.numbers(name) for name in measured]).reshape(-1, len(table.cells)).T
-    if not (key := long_key(table, item)):
-        try:
-            table, key = keyed_rows(table, item, (), values)
-        except InputError as error:
-            is_repeated = item is None and not table.cells.iloc[:, 0].is_unique
-            raise InputError(f"{error}{_RUNS_HINT * is_repeated}") from None
+    try:
+        table, key = keyed_runs(table, item) or keyed_rows(table, item, (), values, is_confirmed)
+    except Question as question:
+        if item is None and not table.cells.iloc[:, 0].is_unique and not table.find(RUN_NAMES):
+            raise Question(
+                question.problem, question.readings, question.otherwise + _RUNS_HINT
+            ) from None
+        raise
     skip = {*key, *saved_index(table), *named_columns(table, filters)}
     numeric += [x for x in table.columns if x not in numeric and not table.text(x).any()]
-    kept = (name for name in table.columns if name not in skip)
+    kept = [name for name in table.columns if name not in skip]
+    table = with_labels_respelled(table, [x for x in kept if x not in table.find(MODEL_NAMES)])
     columns = {x: table.numbers(x) if x in numeric else table.attribute(x) for x in kept}
     scores = pd.DataFrame(columns, index=pd.Index(table.keys(key, "item"), name="item"))
     note = f"{table.source}: scores for {scores.index.nunique()} items named by {' + '.join(key)}."
-    return Scores(scores, [note, *table.notes])
+    return Scores(scores, [note, *table.notes], source=table.source)
+
+
+def _holds_labels(table: Table, column: str) -> bool:
+    """Whether numbers would make two labels one, as with the sources 1.1 and 1.10."""
+    cells = table.cells[column]
+    if cells.dtype != object or higher_is_better(column) is not None:
+        return False
+    if not (describes_items(column) or cells.duplicated(keep=False).all()):
+        return False
+    labels = {identity(cell) for cell in cells.unique() if is_number(cell)}
+    return len({float(as_plain_number(label)) for label in labels}) < len(labels)
 
 
 def scores_and_test(
@@ -96,7 +148,8 @@ def scores_and_test(
     if test is None:
         test = scores if isinstance(scores, SubjectiveTest) else read_votes(scores)
         scores = test.items.drop(columns=list(STATISTICS), errors="ignore")
-    given = as_scores(scores)
+        scores.attrs = {"source": listing(map(os.path.basename, test.inputs)) or None}
+    given = as_scores(scores, test.key if isinstance(test, SubjectiveTest) else ())
     if not (takes_runs or given.table.index.is_unique):
         runs = listing(called(given.table, RUN_NAMES))
         raise InputError(f"Only compare takes repeated predictions. Keep one value of {runs}.")
@@ -123,8 +176,9 @@ def mos_rows(
     usual = table.find(USUAL_NAMES["mos"])
     named = [x for x in table.columns if x in usual or is_qualified_mos(x)]
     named = named_columns(table, mos) if mos else named
-    if not named or table.find(USUAL_NAMES["rater"]) or not (key := long_key(table, item)):
+    if not named or table.find(USUAL_NAMES["rater"]) or not (runs := keyed_runs(table, item)):
         return None
+    table, key = runs
     return first_rows(table, key, named[:1])
 
 
@@ -143,28 +197,39 @@ def _once_each(mos: Any, items: pd.Index) -> Any:
     return by_item.first()
 
 
-def as_scores(scores: ScoresLike) -> Scores:
+def as_scores(scores: ScoresLike, usual_key: Sequence[str] = ()) -> Scores:
     """With text labels, from a path, a DataFrame, a Series or an array."""
-    if isinstance(scores, pd.Series | Mapping | np.ndarray | list):
+    scores = as_pandas(scores)
+    if isinstance(scores, pd.Series | Mapping | np.ndarray | list) and not paths_of(scores):
         scores = pd.DataFrame(scores)
     if not isinstance(scores, pd.DataFrame):
-        return _scores_in(read_table(scores), None)
+        return scores_from(scores, usual_key=usual_key)
     # Unnamed row numbers, also after filtering or concatenating, name nothing.
     is_numbered = scores.index.dtype.kind in "iu" and scores.index.name is None
-    if (is_numbered or not scores.index.is_unique) and set(map(simplify, scores)) & set(ITEM_NAMES):
-        return _scores_in(read_table(scores.reset_index(drop=True)), None)
+    names = set(map(simplify, scores))
+    has_key = bool(usual_key) and names >= set(map(simplify, usual_key))
+    if (is_numbered and has_key) or (
+        (is_numbered or not scores.index.is_unique) and names & set(ITEM_NAMES)
+    ):
+        return scores_from(scores.reset_index(drop=True), usual_key=usual_key)
     scores = scores.set_axis(item_labels(scores.index)).rename(columns=str)
-    items = scores.index.map(first_spellings(scores.index, across_extensions=False))
-    for labels, kind in ((items, "item"), (scores.columns, "predictor")):
+    for labels, kind in ((scores.index, "item"), (scores.columns, "predictor")):
         if not labels.is_unique and not (kind == "item" and called(scores, RUN_NAMES)):
             raise InputError(
                 f"The scores name {kind} {listing(labels[labels.duplicated()])} twice."
             )
     given = Scores.from_frame(scores)
-    if items.is_unique and all(dtype.kind in "iuf" for dtype in scores.dtypes):
+    if scores.index.is_unique and all(dtype.kind in "iuf" for dtype in scores.dtypes):
         return given
-    parsed = _scores_in(read_table(scores.reset_index(names="(index)")), "(index)")
-    return replace(given, table=parsed.table)
+    # Text may hold numbers, or a slip among them. A message then names the item, and the file.
+    table = table_from_frame(
+        scores.reset_index(names="(index)"), given.source or "the DataFrame", "item"
+    )
+    table.cells.index = pd.Index(table.cells["(index)"].to_numpy())
+    parsed = _scores_in(table, "(index)", is_confirmed=True)
+    return replace(
+        given, table=parsed.table, notes=list(dict.fromkeys([*given.notes, *parsed.notes[1:]]))
+    )
 
 
 def why_unusable(scores: Any, names: pd.Index, is_centred: bool = False) -> str:

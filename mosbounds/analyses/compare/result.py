@@ -25,7 +25,6 @@ from mosbounds.inference.options import Options
 from mosbounds.inference.settings import Settings
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.tables.table import as_text
-from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import ByItem
 
 
@@ -145,7 +144,7 @@ class Comparison(Ranking):
     def by(self, column: ByItem, statistics: Sequence[str] | None = None) -> Benchmark:
         """A benchmark over the subsets that a column makes. The directions stay as they are."""
         labels, results = self.bounds.test.attribute(column, "subset"), {}
-        codes, values = pd.factorize(spelled_alike(labels), sort=labels.dtype.kind in "iuf")
+        codes, values = pd.factorize(labels, sort=labels.dtype.kind in "iuf")
         if not 2 <= len(values) <= MAX_TESTS:
             raise InputError(f"`by=` must make from 2 to {MAX_TESTS} subsets, not {len(values)}.")
         shown = as_list(statistics or (self.options.asked if self.options.statistics else ()))

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mosbounds.analyses.compare.fold_scales import on_one_scale
+from mosbounds.analyses.compare.folds import separate_folds
 from mosbounds.analyses.compare.preparation import line_up, prepare
 from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
 from mosbounds.analyses.direction import Directions
@@ -32,13 +34,16 @@ def resolution(
     n_resamples: int = 2000,
     confidence_level: float = 0.95,
     rng: Seed = 0,
+    folds: ByItem | None = None,
+    allow_leak: bool = False,
+    align_folds: bool | None = None,
     drop_unmatched: bool = False,
 ) -> Resolution:
     """For each metric, how likely viewers are to agree with a difference of a given size.
 
     Parameters
     ----------
-    scores, test, predictors, lower_is_better, drop_unmatched
+    scores, test, predictors, lower_is_better, folds, allow_leak, align_folds, drop_unmatched
         As in :func:`compare`.
     groups
         The column that names each item's source, or ``"none"``. Pairs within a source and across
@@ -74,11 +79,15 @@ def resolution(
         rng=rng,
     )
     given, test = scores_and_test(scores, test)
+    given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
     given, test, declared, _ = line_up(
         given, test, None, predictors, lower_is_better, drop_unmatched, options, by
     )
+    given, held_out = on_one_scale(given, test, held_out, align_folds, options.mapping)
     require_few_enough(len(test.items))
-    prepared = prepare(given, test, declared, {}, None, options)
+    prepared = prepare(
+        given, test, declared, {}, None, options, held_out and held_out.among(test.items.index)
+    )
     if len(prepared.factors) > 1:
         raise InputError("For resolution, `groups=` takes one factor: the source.")
     (sources,), candidates, mos = prepared.factors, prepared.candidates, prepared.bounds.target.mos

@@ -17,7 +17,6 @@ from mosbounds.base import InputError, Note, require_choice, require_positive
 from mosbounds.base.presentable import Presentable
 from mosbounds.inference.design import Design
 from mosbounds.tables.table import as_text
-from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import ByItem
 
 PERCENTS = (75, 90, 95)
@@ -123,6 +122,6 @@ class Resolution(Presentable):
         target = self.prepared.bounds.target
         labels = target.test.attribute(by, "condition")
         if labels.dtype.kind not in "iuf":
-            labels = spelled_alike(labels.map(as_text))
+            labels = labels.map(as_text)
         labels, level = labels.rename(labels.name or "condition"), self.settings["confidence_level"]
         return condition_bias(self.prepared.candidates, target, labels, self.design, level)

@@ -1,14 +1,13 @@
 """Which system, content and rating scale each item belongs to."""
 
-from functools import reduce
 from typing import Any
 
 import pandas as pd
 
 from mosbounds.base import InputError, caution, listing, option
 from mosbounds.tables.items import CONTENT_NAMES, ITEM_NAMES, SCALE_NAMES
+from mosbounds.tables.names import joined_names
 from mosbounds.tables.table import as_text, simplify
-from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 
 _SYSTEM_NAMES = ("system", "systemid", "systemname", "condition", "hrc", "codec", "model", "method")
@@ -26,12 +25,7 @@ def _labels(test: SubjectiveTest, given: Any, what: str) -> pd.Series:
     parts = [test.attribute(each, what) for each in (given if is_several else [given])]
     name = " + ".join(str(part.name or what) for part in parts)
     texts = [part.map(as_text) for part in parts]
-    # A content's files may differ in type; a system's type may be what is compared.
-    texts = [
-        spelled_alike(x) if what == "content" else x.groupby(x.str.casefold()).transform("first")
-        for x in texts
-    ]
-    return reduce(lambda first, second: first + "|" + second, texts).rename(name)
+    return pd.Series(joined_names([text.to_list() for text in texts]), test.items.index, name=name)
 
 
 def _choices(test: SubjectiveTest, role: str, taken: object = None) -> str:

@@ -3,53 +3,26 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, caution, listing, option
-from mosbounds.tables.items import SOURCE_NAMES, keyed_rows, saved_index
-from mosbounds.tables.names import first_spellings
+from mosbounds.base import Floats, caution, listing
+from mosbounds.tables.items import keyed_rows, saved_index, with_labels_respelled
 from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import USUAL_NAMES
 from mosbounds.votes.layouts.roles import Roles
-from mosbounds.votes.sources import spelled_alike
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 
 _DMOS_NAME = re.compile("(?<!pre)dmos|^diff|impairment|degradation|distortion|annoyance")
-
-
-class Reading(NamedTuple):
-    test: SubjectiveTest
-    key: list[str]
 
 
 def item_rows(
     table: Table, roles: Roles, taken: Sequence[str], values: Floats, are_votes: bool = False
 ) -> tuple[Table, list[str], pd.Series]:
     """For a table of one row per item: that table without summary rows, its key, and the names."""
-    table, key = keyed_rows(table, roles.item, taken, values, are_votes)
-    return table, key, item_names(table, key)
-
-
-def item_names(table: Table, key: list[str], raters: pd.Series | None = None) -> pd.Series:
-    """a.wav and a.mp3 are one item. If the same people rated both, the user is asked."""
-    names = table.keys(key, "item")
-    spellings = {} if table.name_pattern else first_spellings(names.unique())
-    if all(name == first for name, first in spellings.items()):
-        return names
-    merged = names.map(spellings).astype(object)
-    pairs = pd.DataFrame({"merged": merged, "rater": raters, "name": names}).drop_duplicates()
-    if len(twice := pairs[pairs.duplicated(["merged", "rater"])]):
-        merging = option("name_pattern", r"(.*)[.]")
-        raise table.error(
-            f"{listing(twice.iloc[0][['merged', 'name']])} differ only by extension, so they are a "
-            f"duplicate item. If they are different items, set {option('name_pattern', '.+')}; if "
-            f"their votes belong together, set {merging}.",
-            int(twice.index[0]),
-        )
-    return merged
+    table, key = keyed_rows(table, roles.item, taken, values, "item" in roles.confirmed, are_votes)
+    return table, key, table.keys(key, "item")
 
 
 def collect_votes(
@@ -74,13 +47,13 @@ def finish(
     used: Sequence[str],
     layout: str,
     names: pd.Series | None = None,
-) -> Reading:
+) -> SubjectiveTest:
     """``names`` gives each row's item, where an item has several rows."""
     names = test.items.index.to_series() if names is None else names
     skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
-    extra = pd.DataFrame(
-        {name: table.attribute(name) for name in table.columns if name not in skip}
-    )
+    kept = [name for name in table.columns if name not in skip]
+    table = with_labels_respelled(table, [name for name in kept if name not in key])
+    extra = pd.DataFrame({name: table.attribute(name) for name in kept})
     named = f"{table.source}: {len(test.items)} items named by {' + '.join(key)}"
     notes = [f"{named}, on {test.scale.in_words}; {layout}.", *table.notes, *test.notes]
     items = test.items
@@ -88,8 +61,6 @@ def finish(
     if len(items) > 9 and test.scale.is_bounded and np.ptp(test.values("mos")) < span / 10:
         notes.append(caution(f"the MOS values span under a tenth of the scale {test.scale}."))
     if len(extra.columns):
-        for name in extra.columns.intersection([*key, *table.find(SOURCE_NAMES)]):
-            extra[name] = spelled_alike(extra[name]) if len(names) > len(items) else extra[name]
         by_item = extra.groupby(names.to_numpy(), sort=False)
         varying = extra.columns[(by_item.nunique() > 1).any()]
         if len(varying):
@@ -104,5 +75,4 @@ def finish(
             notes.append(f"Kept as attributes of the items: {listing(extra.columns, 20)}.")
         items = items.join(extra.rename(columns={name: f"reported_{name}" for name in STATISTICS}))
     is_dmos = any(_DMOS_NAME.search(simplify(name)) for name in used)
-    test = replace(test, named_by=key[0] if len(key) == 1 else None)
-    return Reading(replace(test, items=items, notes=notes, is_named_dmos=is_dmos), key)
+    return replace(test, items=items, notes=notes, is_named_dmos=is_dmos, key=tuple(key))

@@ -1,12 +1,16 @@
 """One row per item, with the count or share of votes at each level."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, listing
+from mosbounds.base import Floats, Reading, listing
 from mosbounds.tables.items import named_columns
+from mosbounds.tables.summaries import summary_question
 from mosbounds.tables.table import Table
-from mosbounds.votes.layouts.assembly import Reading, finish, item_rows
+from mosbounds.votes.layouts.assembly import finish, item_rows
+from mosbounds.votes.layouts.lists import AS_COUNTS, entries_of, list_column
 from mosbounds.votes.layouts.names import RATER_WORDS
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.summary import read_counts
@@ -51,13 +55,29 @@ def is_histogram(table: Table, roles: Roles) -> bool:
         return False
     if roles.scale.excludes(cells).mean() > 0.25:
         return True
-    raise table.error(
-        f"{listing(columns)} could be raters, or counts of votes at each level. "
-        "Set `layout=` to wide or histogram."
+    readings = [Reading("they are raters", {"layout": "wide"}), AS_COUNTS]
+    raise table.question(
+        f"{listing(columns)} could be raters, or counts of votes at each level.",
+        readings[::-1] if np.ptp(sums) == 0 else readings,
+        "Set `layout=` to wide or histogram.",
     )
 
 
-def read_histogram(table: Table, roles: Roles) -> Reading:
+def _lists_as_columns(table: Table, roles: Roles, column: str) -> Table:
+    """A column for each level, from a list of counts in one cell."""
+    names = [f"count{point:g}" for point in roles.scale.points]
+    counts = table.text(column).map(entries_of)
+    if (is_odd := counts.map(len) != len(names)).any():
+        problem = f"a histogram needs a count for each of the {len(names)} levels."
+        raise table.error(problem, int(np.argmax(is_odd)), column)
+    levels = pd.DataFrame(counts.to_list(), table.cells.index, names, dtype=object)
+    return replace(table, cells=table.cells.drop(columns=column).assign(**levels))
+
+
+def read_histogram(table: Table, roles: Roles) -> SubjectiveTest:
+    if roles.columns is None and (listed := list_column(table, roles)):
+        table = _lists_as_columns(table, roles, listed)
+        roles = replace(roles, columns=table.columns[-len(roles.scale.points) :])
     columns = named_columns(table, roles.columns or []) or _level_columns(table, roles)[1]
     labelled, points = _level_columns(table, roles)[1], roles.scale.points
     columns = labelled if set(columns) == set(labelled) else columns  # their names give the order
@@ -77,9 +97,7 @@ def read_histogram(table: Table, roles: Roles) -> Reading:
     counts = _as_counts(table, cells, totals)
     rest = counts.sum(axis=0) - counts
     if len(counts) > 3 and (is_total := (counts == rest).all(axis=1)).any():
-        raise table.error(
-            "the total of the others is a summary row. Remove it.", int(is_total.argmax())
-        )
+        raise summary_question(table, key, is_total)
     n_votes = counts.sum(axis=1).round()
     mos = counts @ points / n_votes
     squares = (counts * (points - mos[:, None]) ** 2).sum(axis=1)

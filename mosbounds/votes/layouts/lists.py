@@ -5,16 +5,20 @@ import re
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import listing
+from mosbounds.base import Floats, Ints, Reading, listing
 from mosbounds.tables.files import require_cells
-from mosbounds.tables.names import first_spellings
+from mosbounds.tables.spellings import spellings_of
+from mosbounds.tables.summaries import summary_question
 from mosbounds.tables.table import BLANKS, Table, is_number, simplify
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_rows
+from mosbounds.votes.layouts.assembly import collect_votes, finish, item_rows
 from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES
 from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.subjective_test import SubjectiveTest
+
+AS_COUNTS = Reading("they count the votes at each level, the lowest first", {"layout": "histogram"})
 
 
-def _entries(cell: str) -> list[str]:
+def entries_of(cell: str) -> list[str]:
     inner = cell.strip("[](){} ")
     separator = r"\s*[;|]\s*" if re.search(r"[;|]", inner) else r"\s*,\s*|\s+"
     return [entry.strip("'\"") for entry in re.split(separator, inner)] if inner else []
@@ -22,7 +26,7 @@ def _entries(cell: str) -> list[str]:
 
 def _holds_lists(table: Table, column: str) -> bool:
     cells = table.text(column).iloc[:200]
-    lists = [_entries(cell) for cell in cells if cell and not is_number(cell)]
+    lists = [entries_of(cell) for cell in cells if cell and not is_number(cell)]
     filled = filter(None, lists)
     numeric = [each for each in filled if all(is_number(x) or x.casefold() in BLANKS for x in each)]
     longer = any(sum(map(is_number, entries)) > 1 for entries in numeric)
@@ -42,11 +46,12 @@ def list_column(table: Table, roles: Roles) -> str | None:
     if not named and not table.find((*USUAL_NAMES["mos"], *USUAL_NAMES["vote"])):
         named = [name for name in found if not _is_about(name, RATER_WORDS)]
     if len(named) > 1:
-        raise table.error(f"{listing(named)} could each list the votes. Set `vote=`.")
+        readings = [Reading("it is that one", {"vote": name}) for name in named]
+        raise table.question(f"{listing(named)} could each list the votes.", readings)
     return named[0] if named else None
 
 
-def read_lists(table: Table, roles: Roles) -> Reading:
+def read_lists(table: Table, roles: Roles) -> SubjectiveTest:
     column = table.column(roles.vote) if roles.vote else list_column(table, roles)
     if column is None:
         raise table.error("no column lists votes. Set `vote=`.")
@@ -56,7 +61,7 @@ def read_lists(table: Table, roles: Roles) -> Reading:
     table, key, names = item_rows(table, roles, used, np.full((len(table.cells), 1), np.nan))
     rows, values, raters = [], [], []
     for row, cell in enumerate(table.text(column)):
-        entries = _entries(cell)
+        entries = entries_of(cell)
         try:
             if re.search(r"\d,\d", cell) and re.search(r"\d,?\s+\d", cell) and ";" not in cell:
                 raise ValueError("commas could be decimal marks or separators. Use points.")
@@ -65,26 +70,48 @@ def read_lists(table: Table, roles: Roles) -> Reading:
             raise table.error(str(problem), row, column) from None
         rows += [row] * len(entries)
         if rater:
-            raters += _entries(table.text(rater).iloc[row])
+            raters += entries_of(table.text(rater).iloc[row])
             if len(raters) != len(rows):
                 raise table.error(f"{column} and {rater} differ in length.", row)
     votes = pd.DataFrame({"item": names.to_numpy()[rows], "vote": np.array(values, dtype=float)})
+    if roles.layout is None and not rater:
+        _refuse_counts(
+            table, roles, column, np.bincount(rows, minlength=len(names)), np.array(values)
+        )
     roles.require_on_scale(table, column, votes["vote"].to_numpy(), rows, votes["vote"].to_numpy())
     if rater:
-        votes.insert(1, "rater", list(map(first_spellings(raters).get, raters)))
+        spellings = spellings_of(pd.Series(raters, dtype=object), np.array(rows))
+        votes.insert(1, "rater", spellings.labels)
+        table.notes.extend(spellings.notes(rater))
     lone = np.bincount(rows, minlength=len(names)) == 1
     if len(odd := np.flatnonzero(np.mod(values, 0.5))) and lone[np.take(rows, odd)].all():
-        why = "one fraction among lists of whole votes looks like a summary row. Remove it."
-        raise table.error(why, rows[odd[0]], column)
+        raise summary_question(table, key, np.isin(np.arange(len(names)), np.take(rows, odd)))
     layout = f"votes listed in {column}" + (f" and their raters in {rater}" if rater else "")
     return finish(table, collect_votes(table, roles, names, votes), key, used, layout)
+
+
+def _refuse_counts(table: Table, roles: Roles, column: str, lengths: Ints, values: Floats) -> None:
+    """Lists with one whole number for each level may be histograms."""
+    if np.any(lengths != roles.scale.levels) or not np.all(
+        (values >= 0) & (values == values.round())
+    ):
+        return
+    totals = values.reshape(len(lengths), -1).sum(axis=1)
+    is_off = roles.scale.excludes(values).any()
+    has_empty_levels = np.mean(values == 0) > 0.05
+    if (len(totals) > 3 and np.ptp(totals) == 0) or (is_off and has_empty_levels):
+        raise table.question(
+            f"each list in {column!r} has one number for each level of the scale.",
+            [AS_COUNTS] if is_off else [AS_COUNTS, Reading("they are votes", {"layout": "lists"})],
+            "If they are votes, set `layout=` to lists, and `scale=` to their scale's ends.",
+        )
 
 
 def _rater_list_column(table: Table, roles: Roles, votes: str) -> str | None:
     if isinstance(roles.rater, str):
         return table.column(roles.rater)
     for name in table.columns:
-        is_list = table.text(name).iloc[:200].map(lambda cell: len(_entries(cell)) > 1).any()
+        is_list = table.text(name).iloc[:200].map(lambda cell: len(entries_of(cell)) > 1).any()
         if name != votes and _is_about(name, RATER_WORDS) and is_list:
             return name
     return None

@@ -1,57 +1,51 @@
 """One row per vote."""
 
-from functools import reduce
-
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
-from mosbounds.base import Floats, Ints, listing, option
-from mosbounds.tables.files import MAX_CELLS
-from mosbounds.tables.items import (
-    CONDITION_NAMES,
-    CONTENT_NAMES,
-    ITEM_NAMES,
-    VAGUE_NAMES,
-    item_candidates,
-    named_columns,
-    require_items,
-    saved_index,
-)
-from mosbounds.tables.names import first_spellings
-from mosbounds.tables.summaries import find_summaries
-from mosbounds.tables.table import Table
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_names
+from mosbounds.base import Reading, listing
+from mosbounds.tables.factors import numbers_rows
+from mosbounds.tables.files import MAX_CELLS, require_cells
+from mosbounds.tables.items import named_columns, require_items
+from mosbounds.tables.summaries import find_summaries, summary_question
+from mosbounds.tables.table import Table, joint_codes, n_distinct, simplify
+from mosbounds.votes.layouts.assembly import collect_votes, finish
+from mosbounds.votes.layouts.long_design import item_key
 from mosbounds.votes.layouts.rater_checks import are_positions
 from mosbounds.votes.layouts.roles import Roles
+from mosbounds.votes.subjective_test import SubjectiveTest
 
-_REPETITION_NAMES = (
-    *("repetition", "repeat", "rep", "trial", "session", "run", "round", "order", "time"),
-    *("timestamp", "date"),
-)
-# The share of the variance within items that a column must explain to be suspected of telling
-# items apart. A trait of the raters explains some by their biases alone.
-_EXPLAINED, _EXPLAINED_BY_RATERS = 0.05, 0.3
+_TRAINING_NAMES = ("istraining", "training", "ispractice", "practice")
+_FALSE = ("false", "no", "0", "00")  # simplified, so the last is 0.0
+_COUNT_NAMES = ("count", "n", "freq", "frequency", "nvotes", "numvotes", "votecount")
 
 
 def rater_columns(table: Table, roles: Roles) -> list[str]:
+    if roles.rater in ("none", ["none"]):
+        return []
     if roles.rater is not None:
         return named_columns(table, roles.rater)
     return [column] if (column := roles.column(table, "rater")) else []
 
 
-def read_long(table: Table, roles: Roles) -> Reading:
+def read_long(table: Table, roles: Roles) -> SubjectiveTest:
     vote = roles.column(table, "vote") or roles.column(table, "mos")
     if vote is None:
         raise table.error(f"no column of votes. Set `vote=` to one of: {listing(table.columns)}.")
-    raters = [] if roles.rater in ("none", ["none"]) else rater_columns(table, roles)
-    key = _item_key(table, roles, vote, raters)
+    _refuse_training_rows(table, roles)
+    raters = rater_columns(table, roles)
+    counter = _count_column(table, roles)
+    key = item_key(table, roles, vote, raters, counter)
+    table = table.respelled([*key, *raters], identify_rows=[*key, *raters] if raters else [])
+    table, counter = _repeated_by_count(table, roles, counter, key, [vote, *raters])
     who = table.keys(raters, "rater") if raters else None
-    votes = pd.DataFrame({"item": item_names(table, key, who), "rater": who})
+    votes = pd.DataFrame({"item": table.keys(key, "item"), "rater": who})
     votes["vote"] = roles.cells(table, [vote])[:, 0]
     table, votes, are_people = _checked(table, roles, votes, key, raters)
     roles.votes(table, [vote])
     layout = f"one row per vote, with the vote in {vote}"
+    if counter:
+        layout = f"the vote in {vote}, and how often it was given in {counter}"
     if are_people:
         layout += f" and the rater in {' + '.join(raters)}"
         if n_repeats := int(votes.duplicated(["item", "rater"]).sum()):
@@ -60,7 +54,57 @@ def read_long(table: Table, roles: Roles) -> Reading:
         layout += f" and its position, not its rater, in {raters[0]}" if raters else ""
         votes = votes.drop(columns="rater")
     test = collect_votes(table, roles, votes["item"], votes)
-    return finish(table, test, key, [vote, *raters], layout, votes["item"])
+    return finish(
+        table, test, key, [vote, *raters, *filter(None, [counter])], layout, votes["item"]
+    )
+
+
+def _refuse_training_rows(table: Table, roles: Roles) -> None:
+    """Votes given while the raters were being trained are usually left out."""
+    for name in (x for x in table.find(_TRAINING_NAMES) if x not in roles.filtered):
+        values = list(table.text(name).unique())
+        if len(values) == 2 and len(real := [x for x in values if simplify(x) in _FALSE]) == 1:
+            raise table.question(
+                f"{name!r} marks some votes as the raters' training.",
+                [
+                    Reading("those are to be left out", {"where": {name: real[0]}}),
+                    Reading("they count too", {"where": {name: values}}),
+                ],
+                "Pick rows with `where=`.",
+            )
+
+
+def _count_column(table: Table, roles: Roles) -> str | None:
+    if isinstance(roles.n_votes, str):
+        return roles.column(table, "n_votes")
+    return next(filter(table.is_numeric, table.find(_COUNT_NAMES)), None)
+
+
+def _repeated_by_count(
+    table: Table, roles: Roles, counter: str | None, key: list[str], others: list[str]
+) -> tuple[Table, str | None]:
+    """A row stands for as many votes as its count says; None if that column is no such count."""
+    if counter is None:
+        return table, None
+    counts, item = table.numbers(counter), table.codes(key)
+    is_total = np.array_equal(counts, np.bincount(item)[item])
+    if is_total or np.all(counts == 1) or numbers_rows(counts):
+        return table, None
+    is_tally = len(others) == 1 and not table.cells.duplicated([*key, *others]).any()
+    if not is_tally and roles.n_votes is None:
+        raise table.question(
+            f"does {counter!r} say how many votes each row stands for?",
+            [
+                Reading("each row is one vote", {"n_votes": "none"}),
+                Reading("it counts the row's votes", {"n_votes": counter}),
+            ],
+        )
+    if (is_wrong := ~((counts >= 0) & (counts <= MAX_CELLS) & (counts == counts.round()))).any():
+        raise table.error("this is not a number of votes.", int(np.argmax(is_wrong)), counter)
+    require_cells(table.source, 0, int(counts.sum()))
+    if not counts.any():
+        raise table.error("every count is 0.", column=counter)
+    return table.take(np.repeat(np.arange(len(counts)), counts.astype(int))), counter
 
 
 def _checked(
@@ -70,11 +114,12 @@ def _checked(
     item, items = pd.factorize(votes["item"])
     require_items(table, len(items))
     rater, names = pd.factorize(votes["rater"].fillna(""))
-    has_one_each = len(names) > 1 and _n_distinct(_join(item, rater)) == len(items) < len(votes) / 2
-    if has_one_each and roles.rater is None:
-        raise table.error(
-            f"each item has one {raters[0]!r}, so that may describe the items. Set `rater=` to "
-            f"the raters' column, or {option('rater', 'none')}."
+    n_cells = n_distinct(joint_codes(item, rater))
+    if len(names) > 1 and n_cells == len(items) < len(votes) / 2 and roles.rater is None:
+        raise table.question(
+            f"each item has one {raters[0]!r}, so that may describe the items.",
+            [Reading("the raters are not named", {"rater": "none"})],
+            "Set `rater=` to the raters' column.",
         )
     if len(items) * len(names) > MAX_CELLS:  # too sparse to have come from a grid with margins
         return table, votes, bool(raters)
@@ -84,14 +129,10 @@ def _checked(
     sides = [(grid, items, item, "item", key), (grid.T, names, rater, "rater", raters)]
     for values, labels, codes, role, columns in sides[: 1 + bool(raters)]:
         found = find_summaries(values, labels.to_list(), are_votes=True)
-        doubts = found.unfit | (found.doubtful & (getattr(roles, role) is None))
+        doubts = found.unfit | (found.doubtful & (role not in roles.confirmed))
         if doubts.any():
-            row = int(np.argmax(doubts[codes]))
-            otherwise = (
-                "" if found.unfit.any() else f", or set {option(role, columns)} if it is data"
-            )
-            problem = f"{role} {labels[codes[row]]!r} looks like a summary. Remove it{otherwise}."
-            raise table.error(problem, row)
+            if_data = None if found.unfit.any() else {role: columns}
+            raise summary_question(table, columns, doubts[codes], if_data)
         if found.proven.any():
             table.notes.append(
                 f"Not data, but a summary of the rest: {listing(labels[found.proven])}."
@@ -100,90 +141,3 @@ def _checked(
     is_numbered = all(name.isdecimal() for name in names) and roles.rater is None
     are_people = bool(raters) and not (is_numbered and are_positions(grid))
     return table.keep(~is_summary), votes[~is_summary].reset_index(drop=True), are_people
-
-
-def _codes(table: Table, column: str) -> Ints:
-    codes, names = pd.factorize(table.text(column))
-    spellings = np.array(list(first_spellings(names).values()), dtype=object)
-    return pd.factorize(spellings)[0][codes]
-
-
-def _join(first: Ints, second: Ints) -> Ints:
-    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
-
-
-def _n_distinct(codes: Ints) -> int:
-    return int(codes.max()) + 1
-
-
-def _item_key(table: Table, roles: Roles, vote: str, raters: list[str]) -> list[str]:
-    if roles.item is not None:
-        return named_columns(table, roles.item)
-    taken = [vote, *raters, *saved_index(table)]
-    candidates = item_candidates(table, taken)
-    repeating = [name for name in candidates if not table.text(name).is_unique]
-    if not raters and len(repeating) > 1 and repeating[0] in table.find(VAGUE_NAMES):
-        raise table.error(
-            f"{listing(repeating)} could each name the item. Set `item=` and `rater=`."
-        )
-    # A column that differs on every row numbers the votes.
-    key = (repeating or candidates)[:1]
-    if not key:
-        raise table.error(f"no column names the items. Set `item=`: {listing(table.columns)}.")
-    item, who = _codes(table, key[0]), np.zeros(len(table.cells), dtype=np.intp)
-    for name in raters:
-        who = _join(who, _codes(table, name))
-    for condition in (x for x in table.find(CONDITION_NAMES) if x not in (*taken, *key)):
-        if _n_distinct(split := _join(item, _codes(table, condition))) > _n_distinct(item):
-            item, key = split, [*key, condition]
-    item, key = _by_design(table, item, key)
-    is_vague = key[0] in table.find(VAGUE_NAMES) or key[0] not in table.find(ITEM_NAMES)
-    if not raters and is_vague and key[1:] and _n_distinct(item) == len(item):
-        raise table.error(
-            f"is {key[0]!r} the rater, or part of the item's name? Set {option('rater', key[0])} "
-            f"for the first, or {option('item', key)} for the second."
-        )
-    votes, cells = np.clip(roles.cells(table, [vote])[:, 0], -1e100, 1e100), _join(item, who)
-    for other in (name for name in table.columns if name not in (*taken, *key)):
-        codes = _codes(table, other)
-        split = _join(item, codes)
-        if _n_distinct(split) == _n_distinct(item) or _n_distinct(codes) == len(codes):
-            continue
-        is_condition = _n_distinct(split) <= len(codes) / 2 or other in candidates
-        splits_repeats = _n_distinct(_join(cells, codes)) > _n_distinct(cells)
-        splits_repeats &= other not in table.find(_REPETITION_NAMES)
-        is_trait = bool(raters) and _n_distinct(_join(who, codes)) == _n_distinct(who)
-        least = _EXPLAINED_BY_RATERS if is_trait else _EXPLAINED
-        if is_condition and (splits_repeats or _explains(votes, item, split, codes, least)):
-            raise table.error(
-                f"one {' + '.join(key)} has votes under different values of {other!r}. If those "
-                f"are different items, set {option('item', [*key, other])} or pick one with "
-                f"`where=`. If it tells raters apart, set {option('rater', [other, *raters])}. If "
-                f"neither, set {option('item', key)}."
-            )
-    return key
-
-
-def _by_design(table: Table, item: Ints, key: list[str]) -> tuple[Ints, list[str]]:
-    """Without a name of its own, an item is a condition together with a content."""
-    conditions, contents = table.find(CONDITION_NAMES), table.find(CONTENT_NAMES)
-    if not (conditions and contents) or key[0] in table.find(ITEM_NAMES):
-        return item, key
-    cells = reduce(_join, (_codes(table, name) for name in (*conditions, *contents)))
-    is_finer = _n_distinct(item) < _n_distinct(cells) == _n_distinct(_join(item, cells))
-    return (cells, [*conditions, *contents]) if is_finer else (item, key)
-
-
-def _explains(votes: Floats, item: Ints, split: Ints, codes: Ints, least: float) -> bool:
-    """Whether an item's votes differ by a column that is not just the vote in other words."""
-    given = np.isfinite(votes)
-    by_item, by_split, by_value = (
-        pd.Series(votes[given]).groupby(x[given]) for x in (item, split, codes)
-    )
-    before, after = (np.nansum(x.var(ddof=0) * x.size()) for x in (by_item, by_split))
-    added, left = by_split.ngroups - by_item.ngroups, given.sum() - by_split.ngroups
-    if min(added, left) < 1 or before == 0 or (by_value.nunique() == 1).all():
-        return False
-    error = max(after / left, 1e-12 * before)
-    share = 1 - error / (before / (added + left))
-    return share > least and fdtrc(added, left, (before - after) / added / error) < 1e-3

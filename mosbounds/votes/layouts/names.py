@@ -8,7 +8,7 @@ from mosbounds.tables.table import simplify
 
 RATER_WORDS = (
     *("rater", "subject", "listener", "judge", "user", "observer", "participant", "viewer"),
-    *("worker", "assessor", "annotator"),
+    *("worker", "assessor", "annotator", "tester"),
 )
 USUAL_NAMES = {
     "rater": tuple(word + end for word in RATER_WORDS for end in ("", "id", "name")),
@@ -22,12 +22,14 @@ USUAL_NAMES = {
         *("numratings", "nraters", "nsubjects", "ctotal", "total", "all", "votes", "ratings"),
     ),
 }
+# What is asked of a rater, and shared by many of them.
+TRAIT_NAMES = ("age", "gender", "sex", "country", "language", "expertise", "experience")
 SPREADS = ("sd", "variance", "stderr", "ci")
 # Longer phrases first: "std err" is no standard deviation.
 _ROLE_WORDS = {
     "stderr": r"(standard|std|st) ?err(or)?|se|sem",
-    "low": r"(ci )?(95 )?(low|lower|lo|lb)( ci)?",
-    "high": r"(ci )?(95 )?(high|upper|hi|ub)( ci)?",
+    "low": r"(ci )?(95 )?(low|lower|lo|lb)( ci)?|ci (95 )?min|min ci",
+    "high": r"(ci )?(95 )?(high|upper|hi|ub)( ci)?|ci (95 )?max|max ci",
     "ci": r"ci|confidence ?interval",
     "sd": r"standard ?deviation|std? ?dev|std|sd|sos",
     "variance": r"var|variance",
@@ -61,7 +63,7 @@ class Claim(NamedTuple):
 
 
 def words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=MOS|STD)(?=[A-Z][a-z])", " ", name).casefold()
     return re.findall(r"[^\W\d_]+|\d+", spaced)
 
 

@@ -131,8 +131,8 @@ def are_positions(votes: Floats) -> bool:
     return bool((is_packed and len(set(counts)) > 2) or (is_sorted and varies))
 
 
-def columns_differ_more(votes: Floats, factor: float) -> bool:
-    """Whether the columns clearly differ, with over ``factor`` times the rows' variance."""
+def columns_differ_more(votes: Floats) -> bool:
+    """Whether the columns clearly differ, and by more than the rows do."""
     n_rows, n_columns = votes.shape
     if min(n_rows, n_columns) < 3 or np.isnan(votes).all(axis=1).any():
         return False
@@ -144,4 +144,4 @@ def columns_differ_more(votes: Floats, factor: float) -> bool:
         return False
     rows, columns = (x.var(ddof=1) - error * len(x) / n_votes for x in (by_row, by_column))
     p_value = fdtrc(n_columns - 1, freedom, by_column.var(ddof=1) * n_votes / n_columns / error)
-    return bool(p_value < _UNLIKELY and columns > factor * rows)
+    return bool(p_value < _UNLIKELY and columns > rows)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, listing, option
+from mosbounds.base import InputError, Reading, listing
 from mosbounds.tables.items import item_candidates, named_columns
 from mosbounds.tables.table import Table
 from mosbounds.votes.layouts import histogram, lists, long, summary, vote_columns, wide
@@ -35,7 +35,7 @@ def recognise(table: Table, roles: Roles) -> str:
     if numbered and set(map(vote_columns.prefix, numbered)) <= set(RATER_WORDS):
         return "wide"
     mos = roles.column(table, "mos")
-    if not numbered and (has_vote or mos) and long.rater_columns(table, roles):
+    if not numbered and (has_vote or mos) and (roles.rater or long.rater_columns(table, roles)):
         return "long"
     has_spread = any(claim(name).role in SPREADS for name in table.columns)
     if has_vote and (mos or not has_spread) and _items_repeat(table, roles):
@@ -84,8 +84,12 @@ def _votes_or_their_mean(table: Table, roles: Roles, numbered: list[str], mos: s
     if numbered and are_whole and not is_sorted:
         return "wide"
     if numbered or (are_whole and len(columns) > 2):
-        raise table.error(
-            f"{listing(columns)} may be raters, but {mos!r} is not their mean. Set "
-            f"{option('mos', mos)} to read that, or {option('columns', columns)} to read them."
+        raise table.question(
+            f"{listing(columns)} may be raters, but {mos!r} is not their mean.",
+            [
+                Reading(f"{mos} is the MOS", {"mos": mos}),
+                Reading("they are raters", {"columns": columns}),
+            ],
+            "Set `mos=`, or name the raters with `columns=`.",
         )
     return "summary"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mosbounds.base import Floats, listing, option
+from mosbounds.base import Floats, Question, Reading, listing
 from mosbounds.noise.scale import Scale
 from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.names import (
@@ -20,10 +20,16 @@ from mosbounds.votes.layouts.names import (
 from mosbounds.votes.layouts.words import as_points
 
 _USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (1, 7), (0, 9), (0, 10), (-3, 3), (0, 100))
+_USUAL_MARKERS = (0, -1, -9, -99, -999, 9, 99, 999)
+_FILLED, _RARE = 0.5, 0.01  # shares of a scale, and of the votes
 
 
 @dataclass(frozen=True)
 class Roles:
+    """``confirmed`` names the options that the user set. Those that come from a known export, or
+    from a reading on trial, are not among them, so they turn off no check.
+    """
+
     scale: Scale
     layout: str | None = None
     item: str | Sequence[str] | None = None
@@ -38,11 +44,17 @@ class Roles:
     ci: str | Sequence[str] | None = None
     ci_type: str | None = None
     missing: object = None
+    ignore_impossible: bool = False
     scale_is_assumed: bool = False
+    confirmed: frozenset[str] = frozenset()
+    filtered: tuple[str, ...] = ()  # columns by which the user picked rows
+    about_raters: tuple[str, ...] = ()  # columns that a known export fills from a questionnaire
 
     def column(self, table: Table, role: str) -> str | None:
         """The rater, vote, mos or n_votes."""
         chosen = getattr(self, role)
+        if chosen == "none" and not table.find(["none"]):
+            return None
         if isinstance(chosen, str):
             return table.column(chosen)
         found = table.find(USUAL_NAMES[role])
@@ -55,9 +67,10 @@ class Roles:
         column = only(table, found, role, twins_agree=role != "rater")
         is_unusual = role == "mos" and not table.find(USUAL_NAMES[role])
         if column and is_unusual and not is_surely_mos(column):
-            raise table.error(
-                f"{column!r} may be the MOS, or a model's estimate of it. Set "
-                f"{option('mos', column)}, or set `mos=` to the column that people gave."
+            raise table.question(
+                f"{column!r} may be the MOS, or a model's estimate of it.",
+                [Reading("people gave it", {"mos": column})],
+                "Set `mos=` to the column that people gave.",
             )
         return column
 
@@ -93,20 +106,37 @@ class Roles:
     def require_on_scale(
         self, table: Table, column: str, values: Floats, rows: Any, everything: Floats
     ) -> None:
-        off = np.flatnonzero(self.scale.excludes(values))
-        if not off.size:
-            return
-        low, high = np.nanmin(everything), np.nanmax(everything)
-        fitting = [ends for ends in _USUAL_SCALES if ends[0] <= low and high <= ends[1]]
-        like = f" (the values run from {low:g} to {high:g}"
-        like += f", which fits {option('scale', fitting[0])})" if fitting else ")"
+        if (is_off := self.scale.excludes(values)).any():
+            first = int(np.argmax(is_off))
+            raise self._off_scale(table, column, values[first], int(rows[first]), everything)
+
+    def _off_scale(
+        self, table: Table, column: str, value: float, row: int, everything: Floats
+    ) -> Question:
+        """The values cannot show a scale's ends, so one is offered only if they nearly fill it."""
+        given = everything[~np.isnan(everything)]
+        low, high, off = given.min(), given.max(), np.unique(given[self.scale.excludes(given)])
+        readings = []
+        if len(off) == 1 and off[0] in _USUAL_MARKERS and self.missing is None:
+            readings.append(Reading(f"{off[0]:g} stands for no vote", {"missing": int(off[0])}))
+        is_slip = np.isinf(off).any() or (
+            len(off) == 1 and np.sum(given == off[0]) < _RARE * len(given)
+        )
+        for ends in _USUAL_SCALES:
+            fits = ends[0] <= low and high <= ends[1] and high - low > _FILLED * np.ptp(ends)
+            if fits and not is_slip:
+                readings.append(Reading(f"the scale is {ends[0]} to {ends[1]}", {"scale": ends}))
+                break
+        if np.mean(given != given.round()) > 0.5 and len(off) > 1 and (low < 0 or not readings):
+            readings.append(Reading("the scale has no ends", {"scale": None}))
         could_count = everything.shape[1:] == (self.scale.levels,) and low >= 0
         counts = " If the columns count the votes at each level, set `layout=` to histogram."
-        raise table.error(
-            f"{values[off[0]]:g} is off the scale {self.scale}. Correct it; or set `scale=` to the "
-            f"ends of the test's scale{like}, or {option('scale', None)} if it has none; or set "
-            "`missing=` if it stands for no vote." + (counts if could_count else ""),
-            int(rows[off[0]]),
+        return table.question(
+            f"{value:g} is off the scale {self.scale}; the values run from {low:g} to {high:g}.",
+            readings,
+            "Correct it; or set `scale=` to the ends of the test's scale, or `missing=` to what "
+            "stands for no vote." + (counts if could_count else ""),
+            row,
             column,
         )
 
@@ -115,6 +145,7 @@ def only(table: Table, found: list[str], role: str, twins_agree: bool = True) ->
     """The one column for a role. Columns with the same cells are no rivals."""
     differ = any(not table.text(name).equals(table.text(found[0])) for name in found[1:])
     if len(found) > 1 and (differ or not twins_agree):
-        choices = " or ".join(option(role, name) for name in found[:8])
-        raise table.error(f"{listing(found)} could each hold the {role}. Set {choices}.")
+        readings = [Reading("it is that one", {role: name}) for name in found]
+        problem = f"{listing(found)} could each hold the {role}."
+        raise table.question(problem, readings, f"Set `{role}=`.")
     return found[0] if found else None

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, Mask, all_or_error, listing, option
+from mosbounds.base import Floats, Mask, Reading, listing
 from mosbounds.noise.scale import UNBOUNDED, vote_counts
 from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.items import named_columns
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.layouts.assembly import Reading, finish, item_rows
+from mosbounds.votes.layouts.assembly import finish, item_rows
 from mosbounds.votes.layouts.names import SPREADS, claim, is_qualified_mos
 from mosbounds.votes.layouts.roles import Roles, only
 from mosbounds.votes.layouts.spreads import OF_A_VOTE, Spread, Summary, settle
@@ -40,7 +40,7 @@ def _refuse(table: Table, wrong: Mask, column: str, problem: str) -> None:
         raise table.error(f"{table.text(column).iloc[row]!r} {problem}", row, column)
 
 
-def read_summary(table: Table, roles: Roles) -> Reading:
+def read_summary(table: Table, roles: Roles) -> SubjectiveTest:
     column = roles.column(table, "mos") or roles.column(table, "vote")
     if column is None:
         raise table.error(f"no MOS column. Set `mos=` to one of: {listing(table.columns)}.")
@@ -49,11 +49,9 @@ def read_summary(table: Table, roles: Roles) -> Reading:
     if roles.scale_is_assumed and _is_elsewhere(values, roles) and _is_bare(table, roles, column):
         roles = replace(roles, scale=UNBOUNDED, sd="none")
     # A footer's sum or spread is off the scale, so a few such values wait until it is out.
-    is_wrong_scale = roles.scale.excludes(values).mean() > 0.25
-    (table, key, names), _ = all_or_error(
-        lambda: item_rows(table, roles, taken, values),
-        lambda: is_wrong_scale and roles.votes(table, [column]),
-    )
+    if roles.scale.excludes(values).mean() > 0.25:
+        roles.votes(table, [column])
+    table, key, names = item_rows(table, roles, taken, values)
     mos, own = roles.votes(table, [column])[:, 0], _own_columns(table, roles, column)
     counter = own.get("n_votes") or (
         None if _has_rival(table, column) else roles.column(table, "n_votes")
@@ -61,7 +59,7 @@ def read_summary(table: Table, roles: Roles) -> Reading:
     if counter and not _could_count(table.numbers(counter), mos):
         table.notes.append(f"{counter!r} numbers the rows or sums the votes, so it is no count.")
         counter = None
-    counter = table.column(roles.n_votes) if isinstance(roles.n_votes, str) else counter
+    counter = roles.column(table, "n_votes") if isinstance(roles.n_votes, str) else counter
     n_votes, used = read_counts(table, roles, counter)
     items = pd.DataFrame(
         {"mos": mos, "vote_var": np.nan, "n_votes": n_votes}, pd.Index(names, name="item")
@@ -69,11 +67,11 @@ def read_summary(table: Table, roles: Roles) -> Reading:
     layout = f"MOS in {column}" + "".join(f", counts in {name}" for name in used)
     summary = Summary(table, mos, n_votes, roles.scale)
     if spreads := _spreads(summary, roles, own):
-        variance, kind = settle(summary, spreads, roles.ci_type)
+        variance, kind = settle(summary, spreads, roles.ci_type, roles.ignore_impossible)
         items["vote_var" if summary.is_counted or kind in OF_A_VOTE else "mos_var"] = variance
         layout += f", {kind} in {spreads[0].column}"
         if unknown := int(np.isnan(variance).sum()):
-            layout += f" ({unknown} without one take the mean)"
+            layout += f" ({unknown} without one get what their MOS suggests)"
         used.append(spreads[0].column)
     if summary.is_counted and np.all(n_votes % 1 == 0):
         items["n_votes"] = n_votes.astype(int)
@@ -112,11 +110,11 @@ def _rows_with_a_mos(table: Table, roles: Roles, column: str) -> Table:
     if not absent.any():
         return table
     if roles.missing is None or absent.all():
-        marker = table.text(column).iloc[int(np.argmax(absent))] or "NaN"
-        mend = (
-            f"is not a MOS. Fill it in, or set {option('missing', marker)} to leave such items out."
-        )
-        _refuse(table, absent, column, mend)
+        row = int(np.argmax(absent))
+        cell = table.text(column).iloc[row]
+        leaving_out = Reading("such items are to be left out", {"missing": cell or "NaN"})
+        readings = [] if absent.all() else [leaving_out]
+        raise table.question(f"{cell!r} is not a MOS.", readings, "Fill it in.", row, column)
     left_out = listing(table.cells.index[absent])
     table = table.keep(~absent)
     table.notes.append(f"Left out for lack of a MOS: {table.row_word} {left_out}.")
@@ -153,9 +151,12 @@ def _own_columns(table: Table, roles: Roles, mos: str) -> dict[str, str]:
             before = table.columns[table.columns.index(mos) : table.columns.index(plain[0])]
             rivals = siblings if about else [name for name in means if name in before]
             if rivals and role in SPREADS and "mos" not in simplify(plain[0]):
-                raise table.error(
-                    f"{plain[0]!r} could belong to {mos!r} or to {listing(rivals)}. Set "
-                    f"{option(role, plain[0])} or {option('sd', 'none')}."
+                raise table.question(
+                    f"{plain[0]!r} could belong to {mos!r} or to {listing(rivals)}.",
+                    [
+                        Reading(f"it belongs to {mos}", {role: plain[0]}),
+                        Reading("it does not", {"sd": "none"}),
+                    ],
                 )
             named = plain
         if column := only(table, named, role if role in (*SPREADS, "n_votes") else "ci"):
@@ -196,4 +197,4 @@ def _spread(
     _refuse(
         table, np.isnan(spread) & (summary.n_votes > 1), columns[0], "is not a spread. Fill it in."
     )
-    return Spread(",".join(columns), role, spread, error, is_given)
+    return Spread(columns, role, spread, error, is_given)

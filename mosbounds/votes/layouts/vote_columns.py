@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, listing, option
+from mosbounds.base import Question, Reading, listing
 from mosbounds.tables.factors import Factors
 from mosbounds.tables.items import (
     CONDITION_NAMES,
@@ -24,6 +24,7 @@ from pooling.logs.direction import higher_is_better
 
 RATER_PREFIXES = {*USUAL_NAMES["rater"], "r", "s", "u", "p", "l", "sub", "subj", "obs"}
 POSITION_PREFIXES = {"v", "os", "votes", *USUAL_NAMES["vote"]}
+_NAME_THEM = "Name the column with `vote=` or `mos=`, or the raters' columns with `columns=`."
 _FEWEST_SLIDERS = 6  # fewer columns of fractions, without names to go by, may be metrics
 
 
@@ -62,10 +63,7 @@ def proposed_columns(table: Table, roles: Roles) -> list[str]:
         return named_columns(table, roles.columns)
     columns = numbered_raters(table) or free_columns(table, roles)
     if len(columns) < 2:
-        raise table.error(
-            f"found no votes among {listing(table.columns)}. Name the column with `vote=` or "
-            "`mos=`, or the raters' columns with `columns=`."
-        )
+        raise table.question(f"found no votes among {listing(table.columns)}.", [], _NAME_THEM)
     return columns
 
 
@@ -138,12 +136,14 @@ def _left_out(
     return found
 
 
-def _ask(table: Table, sure: list[str], doubts: dict[str, str]) -> InputError:
+def _ask(table: Table, sure: list[str], doubts: dict[str, str]) -> Question:
+    """Columns that behave like the raters, or are named like them, more likely are raters."""
     reasons = listing(f"{name} ({why})" if why else name for name, why in doubts.items())
-    everything = [name for name in table.columns if name in sure or name in doubts]
-    one = "set `mos=` or `vote=` to the right one"
-    otherwise = f"set {option('columns', sure)}" if len(sure) > 1 else one
-    return table.error(
-        f"cannot tell whether these are raters: {reasons}.\n"
-        f"If they are not, {otherwise}.\nIf they are, set {option('columns', everything)}."
-    )
+    likely = [name for name, why in doubts.items() if not why or why.endswith("like them")]
+    readings = []
+    for added in (likely, [], list(doubts)):
+        columns = [name for name in table.columns if name in sure or name in added]
+        left_out = [name for name in doubts if name not in added]
+        condition = f"{listing(left_out)} is no rater" if left_out else "all of them are raters"
+        readings += [Reading(condition, {"columns": columns})] if len(columns) > 1 else []
+    return table.question(f"cannot tell whether these are raters: {reasons}.", readings, _NAME_THEM)

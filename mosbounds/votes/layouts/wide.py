@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, listing, option
+from mosbounds.base import Floats, Reading, listing
 from mosbounds.tables.items import ITEM_NAMES, is_unnamed, named_columns, saved_index
-from mosbounds.tables.names import first_spellings, is_media_name
+from mosbounds.tables.names import is_media_name
 from mosbounds.tables.summaries import find_summaries, without_summary_rows
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.layouts.assembly import Reading, collect_votes, finish, item_rows
+from mosbounds.votes.layouts.assembly import collect_votes, finish, item_rows
 from mosbounds.votes.layouts.names import RATER_WORDS
-from mosbounds.votes.layouts.rater_checks import are_positions, columns_differ_more
+from mosbounds.votes.layouts.rater_checks import are_positions, columns_differ_more, row_means
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.vote_columns import (
     POSITION_PREFIXES,
@@ -23,21 +23,23 @@ from mosbounds.votes.layouts.vote_columns import (
     prefix,
     proposed_columns,
 )
+from mosbounds.votes.subjective_test import SubjectiveTest
 
+_RATED_OR_RATING = ("subject", "subjectid")
 _UNNUMBERED_ITEMS = ("ref", "reference", "hiddenref", "hiddenreference", "anchor", "original")
 _SHARED_START = 12  # characters
 
 
-def read_wide(table: Table, roles: Roles) -> Reading:
+def read_wide(table: Table, roles: Roles) -> SubjectiveTest:
     if row_names := _raters_in_rows(table, roles):
         return _read_transposed(table, roles, row_names)
     columns = proposed_columns(table, roles)
     table, key, names = item_rows(table, roles, columns, roles.cells(table, columns), True)
-    if roles.item is None and roles.columns is None and roles.layout is None:
+    if roles.confirmed.isdisjoint(["item", "columns"]) and roles.layout is None:
         _refuse_transposed(table, roles, columns, key)
     raters = checked_columns(table, roles, columns, factors_of(table, roles, names))
     values = roles.votes(table, raters)
-    votes = _melt(values, names.to_numpy(), _spelled_alike(raters))
+    votes = _melt(values, names.to_numpy(), np.array(raters, dtype=object))
     shown = listing(raters, 3 if numbered_raters(table) else 60)
     layout = f"one column per rater ({shown})"
     is_numbered_votes = set(map(prefix, raters)) <= POSITION_PREFIXES
@@ -47,25 +49,38 @@ def read_wide(table: Table, roles: Roles) -> Reading:
     return finish(table, collect_votes(table, roles, names, votes), key, columns, layout)
 
 
-def _spelled_alike(raters: list[str]) -> np.ndarray:
-    return np.array(list(first_spellings(raters).values()), dtype=object)
-
-
 def _melt(values: Floats, items: np.ndarray, raters: np.ndarray) -> pd.DataFrame:
     labels = {"item": np.repeat(items, len(raters)), "rater": np.tile(raters, len(items))}
     return pd.DataFrame({**labels, "vote": values.ravel()})
 
 
 def _refuse_transposed(table: Table, roles: Roles, columns: list[str], key: list[str]) -> None:
-    """Names that say "rater" are overruled only where the items hardly differ at all."""
+    """Columns whose names say "rater" are raters, however much they differ."""
     values = roles.cells(table, columns)
     values = values[:, ~roles.scale.excludes(values).any(axis=0)]
-    is_named = set(map(prefix, columns)) <= set(RATER_WORDS)
-    if columns_differ_more(values, 4 if is_named else 1):
-        raise table.error(
-            "the columns differ more than the rows do, so the raters may be the rows. If so, set "
-            f"{option('rater', key[0])}; if the items are, set {option('layout', 'wide')}. "
-            "If one column holds the MOS, set `mos=`."
+    if not set(map(prefix, columns)) <= set(RATER_WORDS) and columns_differ_more(values):
+        raise table.question(
+            "the columns differ more than the rows do, so the raters may be the rows.",
+            [
+                Reading("each row is a rater", {"rater": key[0]}),
+                Reading("each row is an item", {"layout": "wide"}),
+            ],
+            "If one column holds the MOS, set `mos=`.",
+        )
+
+
+def _require_raters_in_rows(table: Table, roles: Roles, rater: str, columns: list[str]) -> None:
+    """In the literature on reliability, a subject is what is rated, and the columns are judges."""
+    if roles.rater or simplify(rater) not in _RATED_OR_RATING or any(map(is_media_name, columns)):
+        return
+    values = roles.cells(table, columns)
+    if row_means(values).var() > row_means(values.T).var():
+        raise table.question(
+            f"the rows differ more than the columns do, so each {rater} may be what was rated.",
+            [
+                Reading("each row is an item", {"item": rater, "columns": columns}),
+                Reading("each row is a rater", {"rater": rater}),
+            ],
         )
 
 
@@ -86,19 +101,21 @@ def _raters_in_rows(table: Table, roles: Roles) -> str | None:
     return roles.column(table, "rater")
 
 
-def _read_transposed(table: Table, roles: Roles, rater: str) -> Reading:
+def _read_transposed(table: Table, roles: Roles, rater: str) -> SubjectiveTest:
     if roles.columns is None:
         columns = _item_columns(table, roles, rater)
     else:
         columns = named_columns(table, roles.columns)
     if not columns or table.text(rater).duplicated().any():
-        raise table.error(
-            f"which of {listing(table.columns)} are the item and the vote? Set `item=` and "
-            "`vote=`. Several rating scales go to read_scales, or to `mosbounds systems` with "
-            "--vote for each."
+        raise table.question(
+            f"which of {listing(table.columns)} holds the vote?",
+            [],
+            "Set `vote=`. Several rating scales go to read_scales, or to `mosbounds systems` with "
+            "--vote for each.",
         )
-    settles = None if roles.rater else option("rater", rater)
-    table = without_summary_rows(table, rater, roles.cells(table, columns), settles, True)
+    if_data = None if "rater" in roles.confirmed else {"rater": rater}
+    table = without_summary_rows(table, rater, roles.cells(table, columns), if_data, True)
+    _require_raters_in_rows(table, roles, rater, columns)
     header = replace(
         table, cells=pd.DataFrame({"the header": columns}, dtype=object), row_word="item"
     )
@@ -131,9 +148,13 @@ def _item_columns(table: Table, roles: Roles, rater: str) -> list[str]:
     off_scale = roles.scale.excludes(roles.cells(table, columns)).all(axis=0)
     sure = [name for name, doubt in zip(columns, doubts, strict=True) if not doubt]
     if unsure := [name for name, doubt in zip(columns, doubts & ~off_scale, strict=True) if doubt]:
-        raise table.error(
-            f"cannot tell whether these are items: {listing(unsure)}.\nIf they are not, set "
-            f"{option('columns', sure)}.\nIf they are, set {option('columns', sure + unsure)}."
+        raise table.question(
+            f"cannot tell whether these are items: {listing(unsure)}.",
+            [
+                Reading(f"{listing(unsure)} is no item", {"columns": sure}),
+                Reading("all of them are items", {"columns": sure + unsure}),
+            ],
+            "Name the items' columns with `columns=`.",
         )
     return sure
 

@@ -1,4 +1,4 @@
-"""Votes written as the labels of a five-point scale, or like "4 - Good"."""
+"""Votes written as a five-point scale's labels, or like "4 - Good" or "Good - natural"."""
 
 import re
 
@@ -18,10 +18,12 @@ _LABELLED = re.compile(
     rf"|{_POINT}[ -]*(?:{'|'.join(ACR_LABELS)})|{_LABEL}(?: - |: ){_POINT}",
     re.I,
 )
+_DESCRIPTION = re.compile(r"( +[-\N{EN DASH}\N{EM DASH}] +|: +| +\()\D*$")
 
 
 def as_points(cell: str, scale: Scale) -> str:
     """The number that a labelled vote stands for. Any other cell is returned as it is."""
     if found := _LABELLED.fullmatch(cell):
         return next(filter(None, found.groups()))
-    return _POINTS.get(simplify(cell), cell) if scale[:2] == (1, 5) else cell
+    label = _DESCRIPTION.sub("", cell)
+    return _POINTS.get(simplify(label), cell) if scale[:2] == (1, 5) else cell

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mosbounds.base import InputError, listing, option
+from mosbounds.base import InputError, Reading, listing
 from mosbounds.tables.items import named_columns
 from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import words
@@ -20,6 +20,7 @@ _CONDITION_WORDS = {
     *("image", "video", "clip", "scene", "dist", "distortion", "type", "kind", "level", "bitrate"),
     *("qp", "crf", "resolution", "fps", "strength"),
 }
+WEBMUSHRA_COLUMNS = ("trialid", "choicereference", "choicenonreference", "choiceanswer")
 Columns = str | Sequence[str]
 
 
@@ -68,7 +69,7 @@ def outcome_columns(table: Table) -> list[str]:
 
 def holds_pairs(table: Table) -> bool:
     """Whether two columns name conditions, beside an outcome that is no graded vote."""
-    if len(table.find(["winner", "loser"])) == 2:
+    if len(table.find(["winner", "loser"])) == 2 or len(table.find(WEBMUSHRA_COLUMNS)) == 4:
         return True
     found, outcomes = paired_columns(table), outcome_columns(table)
     for sides in (x for x in found if not is_count(x)):
@@ -112,11 +113,13 @@ def _settled(table: Table, found: list[Sides]) -> list[Sides]:
 
     if n_conditions(found) > n_conditions(sure):
         doubtful = listing(name for x in found if x not in sure for name in x[1:])
-        first, second = (
-            option(side, [x[k] for x in sure]) for k, side in ((1, "first"), (2, "second"))
+        without, with_them = (
+            {"first": [x.first for x in sides], "second": [x.second for x in sides]}
+            for sides in (sure, found)
         )
-        raise table.error(
-            f"are {doubtful} part of the conditions' names? If not, set {first} {second}; if so, "
-            "add them there."
+        raise table.question(
+            f"are {doubtful} part of the conditions' names?",
+            [Reading("they are not", without), Reading("they are", with_them)],
+            "Set `first=` and `second=`.",
         )
     return [*sure, *(x for x in found if x not in sure)]

@@ -28,7 +28,7 @@ def matrix_labels(table: Table) -> str | None:
 def rows_of_matrix(table: Table, label: str) -> Table:
     """A row for each cell. The matrices of several sources may stand one below the other."""
     header = {comparable(name): name for name in table.columns}
-    labels = table.text(label).map(comparable).map(header)
+    labels = table.text(label).map(lambda x: x if x in table.cells else header.get(comparable(x)))
     conditions = [name for name in table.columns if name in set(labels)]
     others = [name for name in table.columns if name not in (label, *conditions)]
     for name in (x for x in others if table.is_numeric(x) and x not in table.find(CONTENT_NAMES)):

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.base import InputError, Note, as_floats, listing, option
+from mosbounds.base import InputError, Note, Reading, as_floats, listing, read_or_ask
 from mosbounds.tables.items import (
     CONTENT_NAMES,
     ITEM_NAMES,
@@ -16,14 +19,17 @@ from mosbounds.tables.items import (
     named_columns,
     saved_index,
 )
-from mosbounds.tables.names import first_spellings
+from mosbounds.tables.names import joined_names
+from mosbounds.tables.several_files import file_labels, paths_of, stacked
 from mosbounds.tables.sources import TableSource, read_table, table_from_frame
+from mosbounds.tables.spellings import spellings_of
 from mosbounds.tables.table import Table
+from mosbounds.votes.layouts.exports import webmushra_listeners
 from mosbounds.votes.layouts.names import USUAL_NAMES
-from mosbounds.votes.paired.columns import Columns, Sides, sides_of
+from mosbounds.votes.paired.columns import WEBMUSHRA_COLUMNS, Columns, Sides, sides_of
 from mosbounds.votes.paired.comparisons import PairedComparisons
 from mosbounds.votes.paired.matrix import matrix_labels, rows_of_matrix
-from mosbounds.votes.paired.outcomes import outcomes
+from mosbounds.votes.paired.outcomes import Answers, outcomes
 
 _SOURCE_NAMES = (*CONTENT_NAMES, *(name for name in ITEM_NAMES if name not in VAGUE_NAMES))
 
@@ -35,6 +41,8 @@ def read_pairs(
     second: Columns | None = None,
     winner: str | None = None,
     choices: Sequence[object] | None = None,
+    n_votes: float | str | None = None,
+    missing: object = None,
     rater: Columns | None = None,
     src: Columns | None = None,
     where: Mapping[str, object] | None = None,
@@ -46,7 +54,7 @@ def read_pairs(
     Parameters
     ----------
     source
-        A file, a DataFrame, or a square array of counts.
+        A file or several, a DataFrame, or a square array of counts.
     first, second
         The column, or columns, that name each side's condition. By default those that differ only
         in first and second, A and B, left and right, or 1 and 2.
@@ -55,6 +63,11 @@ def read_pairs(
     choices
         The answers that mean the first, the second and, if there is one, a tie. ``"names"`` says
         that they name the conditions, where those could be taken for sides.
+    n_votes
+        How many choices a row stands for: a column or a number. By default a column such as count
+        or n; ``"none"`` says that each row is one choice.
+    missing
+        The answer that stands for no answer.
     rater
         The column, or columns, that name the observer.
     src
@@ -74,32 +87,86 @@ def read_pairs(
     >>> read_pairs(table).trials["first_wins"].tolist()
     [0.0, 0.0, 0.5]
     """
-    table = _as_table(source, sheet, encoding).where(where)
-    label = None if first or second or winner else matrix_labels(table)
+    table = _as_table(source, sheet, encoding)
+    options = {
+        "first": first,
+        "second": second,
+        "winner": winner,
+        "choices": choices,
+        "n_votes": n_votes,
+        "missing": missing,
+        "rater": rater,
+        "src": src,
+        "where": where,
+    }
+    pairs = read_or_ask(partial(_read, table), options, _outline, table.cells.size)
+    return replace(pairs, inputs=tuple(os.path.abspath(path) for path in paths_of(source)))
+
+
+def _outline(pairs: PairedComparisons) -> str:
+    """What a reading gives. The leader shows which way round the answers were taken."""
+    trials = pairs.trials
+    sides = pd.concat([trials["first"], trials["second"]]).to_numpy()
+    wins = (
+        pd.concat([trials["first_wins"], trials["n"] - trials["first_wins"]]).groupby(sides).sum()
+    )
+    shares = wins / pd.concat([trials["n"], trials["n"]]).groupby(sides).sum()
+    observers = f" by {trials['rater'].nunique()} observers" if pairs.has_raters else ""
+    return (
+        f"{len(shares)} conditions, {trials['n'].sum():,.0f} choices{observers}; "
+        f"{shares.idxmax()} leads, with {shares.max():.0%} of its own"
+    )
+
+
+def _with_known_roles(table: Table, options: dict[str, Any]) -> dict[str, Any]:
+    """webMUSHRA's paired page asks which of two is the reference."""
+    found = table.find(WEBMUSHRA_COLUMNS)
+    if len(found) < len(WEBMUSHRA_COLUMNS) or options["first"] or options["second"]:
+        return options
+    trial, reference, other, answer = found
+    usual = {
+        "first": reference,
+        "second": other,
+        "winner": answer,
+        "choices": ["correct", "incorrect", "undecided"],
+        "missing": "unknown",
+        "src": trial,
+        "rater": options["rater"] or webmushra_listeners(table, [trial, other])[0] or "none",
+    }
+    table.notes.append("The stimulus that was taken for the reference counts as the better one.")
+    return options | {name: value for name, value in usual.items() if options[name] is None}
+
+
+def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> PairedComparisons:
+    """One reading of the table, with all its checks."""
+    table = table.where(options["where"])
+    options = _with_known_roles(table, options)
+    is_open = not (options["first"] or options["second"] or options["winner"])
+    label = matrix_labels(table) if is_open else None
     table = rows_of_matrix(table, label) if label else table
-    sides = sides_of(table, first, second)
+    sides = sides_of(table, options["first"], options["second"])
     names, parts = _conditions(table, sides)
     taken = [name for x in sides for name in x[1:]]
-    raters = _role(table, rater, USUAL_NAMES["rater"], taken)
-    wins, n, outcome = outcomes(table, names, sides, winner, choices, bool(raters))
-    taken += outcome
-    sources = _role(table, src, _SOURCE_NAMES, [*taken, *raters])
+    raters = _role(table, options["rater"], USUAL_NAMES["rater"], taken)
+    answers = Answers(*(options[name] for name in Answers._fields))
+    wins, n, outcome = outcomes(table, names, sides, answers, raters)
+    sources = _role(table, options["src"], _SOURCE_NAMES, [*taken, *outcome, *raters])
+    table = table.respelled(sources).respelled(raters, identify_rows=[*raters, *sources, *taken])
     trials = pd.DataFrame(
-        {
-            "src": table.keys(sources, "source") if sources else "",
-            "first": names[0],
-            "second": names[1],
-        }
+        {"src": "", "first": names[0], "second": names[1], "first_wins": wins, "n": n}
     )
-    trials = trials.assign(
-        first_wins=wins, n=n, **({"rater": table.keys(raters, "rater")} if raters else {})
-    )
-    unused = [x for x in table.columns if x not in (*taken, *raters, *sources, *saved_index(table))]
+    if sources:
+        trials["src"] = _source_names(table.keys(sources, "source"), names)
+    if raters:
+        trials["rater"] = table.keys(raters, "rater")
+    used = (*taken, *outcome, *raters, *sources, *saved_index(table))
+    unused = [name for name in table.columns if name not in used]
     for name in (x for x in table.find(SCALE_NAMES) if x in unused and table.text(x).nunique() > 1):
         values = table.text(name).unique()
-        raise table.error(
-            f"{name} has several values: {listing(values)}. Pick one, as in "
-            f"{option('where', {name: values[0]})}."
+        raise table.question(
+            f"{name} has several values: {listing(values)}.",
+            [Reading(f"the {name} is {value}", {"where": {name: value}}) for value in values[:8]],
+            "Pick one with `where=`.",
         )
     firsts, seconds = (" + ".join(x[k] for x in sides) for k in (1, 2))
     layout = f"{firsts} against {seconds}, with the outcome in {listing(outcome)}"
@@ -112,13 +179,26 @@ def read_pairs(
         *[f"Not used: {listing(unused)}."] * bool(unused),
     ]
     trials, counted = _usable(table, trials)
-    inputs = (os.path.abspath(source),) if isinstance(source, str | os.PathLike) else ()
     return PairedComparisons(
-        trials, parts, list(map(Note, notes + counted)), " + ".join(sources) or None, inputs
+        trials, parts, list(map(Note, notes + counted)), " + ".join(sources) or None
     )
 
 
+def _source_names(sources: pd.Series, conditions: list[pd.Series]) -> pd.Series:
+    """An item is called ``source|condition``, so bars in the sources must not make two alike."""
+    items = pd.DataFrame(
+        {"src": pd.concat([sources] * 2), "condition": pd.concat(conditions).to_numpy()}
+    )
+    items = items.drop_duplicates()
+    if (items["src"] + "|" + items["condition"]).is_unique:
+        return sources
+    return sources.str.replace("|", r"\|", regex=False).astype(object)
+
+
 def _as_table(source: TableSource | ArrayLike, sheet: str | None, encoding: str | None) -> Table:
+    if paths := paths_of(source):
+        tables = [read_table(path, sheet, encoding) for path in paths]
+        return tables[0] if len(tables) == 1 else stacked(tables, file_labels(paths))
     if isinstance(source, np.ndarray | list):
         counts = as_floats(source, "Counts")
         if counts.ndim != 2 or counts.shape[0] != counts.shape[1]:
@@ -131,18 +211,22 @@ def _as_table(source: TableSource | ArrayLike, sheet: str | None, encoding: str 
 
 def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.DataFrame]:
     """Each side's names, spelled alike on both; and by name, the parts that it was made from."""
-    stacked = pd.DataFrame(
-        {
-            x.stem or "condition": pd.concat([table.keys([name], "condition") for name in x[1:]])
-            for x in sides
-        }
-    ).reset_index(drop=True)
-    stacked = stacked.apply(lambda x: x.map(first_spellings(x.unique(), across_extensions=False)))
-    names, *others = (column for _, column in stacked.items())
-    for more in others:
-        if (finer := names + "|" + more).nunique() > names.nunique():  # else it only describes them
-            names = finer
-    parts = stacked.groupby(names.to_numpy(), sort=False).first()
+    both_sides, trial = {}, np.tile(np.arange(len(table.cells)), 2)
+    for pair in sides:
+        labels = pd.concat(
+            [table.keys([name], "condition") for name in pair[1:]], ignore_index=True
+        )
+        # Two conditions that were compared are two. The parts of their names may well be equal.
+        spellings = spellings_of(labels, trial if len(sides) == 1 else None)
+        both_sides[pair.stem or "condition"] = spellings.labels
+        table.notes.extend(spellings.notes(" and ".join(pair[1:])))
+    naming: list[list[str]] = []
+    names = pd.Series("", range(len(trial)), dtype=object)
+    for labels in both_sides.values():
+        finer = pd.Series(joined_names([*naming, labels.to_list()]), dtype=object)
+        if not naming or finer.nunique() > names.nunique():  # else it only describes them
+            naming, names = [*naming, labels.to_list()], finer
+    parts = pd.DataFrame(both_sides).groupby(names.to_numpy(), sort=False).first()
     halves = names.iloc[: len(table.cells)], names.iloc[len(table.cells) :]
     return [x.reset_index(drop=True) for x in halves], parts
 

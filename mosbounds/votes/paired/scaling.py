@@ -147,7 +147,13 @@ def _references(sources: dict[str, pd.DataFrame], reference: str | None) -> dict
     )
     for name, trials in sources.items():
         conditions = pd.unique(trials[["first", "second"]].to_numpy().ravel())
-        spellings = (comparable, identity, simplify, lambda x: simplify(identity(x.split("|")[0])))
+        spellings = (
+            str,
+            comparable,
+            identity,
+            simplify,
+            lambda x: simplify(identity(x.split("|")[0])),
+        )
         matches = ([x for x in conditions if spell(x) in map(spell, wanted)] for spell in spellings)
         found[name] = next(filter(None, matches), [])
     if reference is None and not any(found.values()):

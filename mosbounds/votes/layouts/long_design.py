@@ -1,0 +1,249 @@
+"""In a table of one row per vote: which columns name the item, and what the others say of that."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from mosbounds.base import Floats, InputError, Ints, Reading, listing
+from mosbounds.tables.items import (
+    CONDITION_NAMES,
+    CONTENT_NAMES,
+    ITEM_NAMES,
+    SCALE_NAMES,
+    VAGUE_NAMES,
+    condition_columns,
+    item_candidates,
+    named_columns,
+    saved_index,
+)
+from mosbounds.tables.several_files import FILE_COLUMN
+from mosbounds.tables.spellings import spellings_of
+from mosbounds.tables.table import Table, joint_codes, n_distinct, simplify
+from mosbounds.votes.layouts.names import TRAIT_NAMES, USUAL_NAMES, describes_items
+from mosbounds.votes.layouts.roles import Roles
+
+_REPETITION_NAMES = (
+    *("repetition", "repeat", "rep", "trial", "session", "run", "round", "order", "time"),
+    *("timestamp", "date"),
+)
+_PANEL_NAMES = ("lab", "site", "panel", simplify(FILE_COLUMN))  # whose raters may reuse numbers
+# The share of the variance within items that a column must explain to be suspected of telling
+# items apart. A trait of the raters explains some by their biases alone.
+_EXPLAINED, _EXPLAINED_BY_RATERS = 0.05, 0.3
+_MOST_REPEATS = 4  # of one rater's vote on one item, on average
+
+
+def item_key(
+    table: Table, roles: Roles, vote: str, raters: list[str], counter: str | None
+) -> list[str]:
+    """The columns that name the item, once no other column turns out to split its votes."""
+    taken = [vote, *raters, *saved_index(table), *filter(None, [counter])]
+    if roles.item is None:
+        key = _usual_key(table, taken, bool(raters))
+    else:
+        key = _with_conditions(table, named_columns(table, roles.item), [table.split_by])
+    design = _Design(table, roles, vote, key, raters)
+    others = [name for name in table.columns if name not in (*taken, *key)]
+    labels = item_candidates(table, taken)
+    # The raters come first, as they split the items most finely, and can explain the rest.
+    for column in sorted(others, key=lambda name: -table.cells[name].nunique()):
+        design.check(column, is_label=column in labels)
+    return key
+
+
+def _codes(table: Table, columns: list[str]) -> Ints:
+    labels = (spellings_of(table.cells[name]).labels for name in columns)
+    codes = (pd.factorize(each, use_na_sentinel=False)[0] for each in labels)
+    return reduce(joint_codes, codes, np.zeros(len(table.cells), dtype=np.intp))
+
+
+def _with_conditions(table: Table, key: list[str], conditions: Sequence[str | None]) -> list[str]:
+    for condition in (name for name in conditions if name and name not in key):
+        if n_distinct(_codes(table, [*key, condition])) > n_distinct(_codes(table, key)):
+            key = [*key, condition]
+    return key
+
+
+def _usual_key(table: Table, taken: list[str], has_raters: bool) -> list[str]:
+    candidates = item_candidates(table, taken)
+    # A column that differs on every row numbers the votes.
+    repeating = [name for name in candidates if not table.text(name).is_unique]
+    if not has_raters and len(repeating) > 1 and repeating[0] in table.find(VAGUE_NAMES):
+        first, second = repeating[:2]
+        raise table.question(
+            f"{listing(repeating)} could each name the item.",
+            [
+                Reading(f"{first} is the rater", {"item": second, "rater": first}),
+                Reading(f"{first} is the item", {"item": first}),
+            ],
+            "Set `item=` and `rater=`.",
+        )
+    if not (key := (repeating or candidates)[:1]):
+        free = [x for x in table.columns if x not in taken and not table.text(x).is_unique]
+        raise table.question(
+            "no column names the items.",
+            [Reading("that names them", {"item": name}) for name in free[:3]],
+            f"Set `item=` to one of: {listing(table.columns)}.",
+        )
+    conditions = [name for name in condition_columns(table) if name not in taken]
+    key = _with_conditions(table, _by_design(table, key), conditions)
+    is_vague = key[0] in table.find(VAGUE_NAMES) or key[0] not in table.find(ITEM_NAMES)
+    is_one_vote_each = n_distinct(_codes(table, key)) == len(table.cells)
+    if not has_raters and is_vague and key[1:] and is_one_vote_each:
+        raise table.question(
+            f"is {key[0]!r} the rater, or part of the item's name?",
+            [
+                Reading("it is the rater", {"rater": key[0]}),
+                Reading("it is part of the name", {"item": key}),
+            ],
+        )
+    return key
+
+
+def _by_design(table: Table, key: list[str]) -> list[str]:
+    """Without a name of its own, an item is a condition together with a content."""
+    conditions, contents = table.find(CONDITION_NAMES), table.find(CONTENT_NAMES)
+    if not (conditions and contents) or key[0] in table.find(ITEM_NAMES):
+        return key
+    item, cells = _codes(table, key), _codes(table, [*conditions, *contents])
+    is_finer = n_distinct(item) < n_distinct(cells) == n_distinct(joint_codes(item, cells))
+    return [*conditions, *contents] if is_finer else key
+
+
+class _Design:
+    """The votes by item and rater, against which each other column is checked."""
+
+    def __init__(
+        self, table: Table, roles: Roles, vote: str, key: list[str], raters: list[str]
+    ) -> None:
+        self.table, self.roles, self.vote, self.key, self.raters = table, roles, vote, key, raters
+        self.votes = np.clip(roles.cells(table, [vote])[:, 0], -1e100, 1e100)
+        self.item, self.rater = _codes(table, key), _codes(table, raters)
+        self.cell = joint_codes(self.item, self.rater)
+
+    def check(self, column: str, is_label: bool) -> None:
+        """Asks if the column varies within the items, as a rater or a condition would."""
+        codes = _codes(self.table, [column])
+        split = joint_codes(self.item, codes)
+        if n_distinct(split) == n_distinct(self.item) or n_distinct(codes) == len(codes):
+            return
+        doubles_every_vote = bool(self.raters) and n_distinct(self.cell) <= len(codes) / 2
+        if _is_the_vote_in_other_words(self.votes, codes) and not (
+            doubles_every_vote and n_distinct(joint_codes(self.cell, codes)) == len(codes)
+        ):
+            return
+        name = " + ".join(self.key)
+        problem = f"one {name} has votes under different values of {column!r}."
+        is_settled = "item" in self.roles.confirmed
+        if simplify(column) in SCALE_NAMES and not is_settled:
+            readings = self._as_rating_scales(column)
+        elif self._could_be_raters(column, codes, split):
+            readings = self._as_raters(column, codes, split)
+        elif not is_settled and self._could_be_condition(column, codes, split, is_label):
+            readings = self._as_condition(column)
+        else:
+            return
+        raise self.table.question(problem, readings, "Pick one of its values with `where=`.")
+
+    def _is_trait(self, column: str, codes: Ints) -> bool:
+        if column in self.roles.about_raters or simplify(column) in TRAIT_NAMES:
+            return True
+        is_by_rater = n_distinct(joint_codes(self.rater, codes)) == n_distinct(self.rater)
+        return bool(self.raters) and is_by_rater
+
+    def _could_be_raters(self, column: str, codes: Ints, split: Ints) -> bool:
+        """Crossed with the items: an item has several of its values, and a value several items."""
+        if self.raters or self.roles.rater is not None or self._is_trait(column, codes):
+            return False
+        is_crossed = n_distinct(split) >= 1.5 * max(n_distinct(self.item), n_distinct(codes))
+        return is_crossed and len(codes) <= _MOST_REPEATS * n_distinct(split)
+
+    def _could_be_condition(self, column: str, codes: Ints, split: Ints, is_label: bool) -> bool:
+        if n_distinct(split) > len(codes) / 2 and not is_label:
+            return False
+        is_trait = self._is_trait(column, codes)
+        splits_repeats = n_distinct(joint_codes(self.cell, codes)) > n_distinct(self.cell)
+        if splits_repeats and not is_trait and simplify(column) not in _REPETITION_NAMES:
+            return True
+        if not is_trait and self._is_another_scale(column):
+            return False
+        least = _EXPLAINED_BY_RATERS if is_trait else _EXPLAINED
+        return share_explained(self.votes, self.item, split) > least
+
+    def _is_another_scale(self, column: str) -> bool:
+        """Votes on a second scale follow the first, but are no part of the design."""
+        if not self.raters or describes_items(column) or not self.table.is_numeric(column):
+            return False
+        try:
+            values = np.clip(self.roles.cells(self.table, [column])[:, 0], -1e100, 1e100)
+        except InputError:
+            return False
+        is_one_of_several = simplify(self.vote) not in USUAL_NAMES["vote"]
+        differs_by_item = share_explained(values, np.zeros_like(self.item), self.item) > 0
+        return not self.roles.scale.excludes(values).any() and (
+            is_one_of_several or differs_by_item
+        )
+
+    def _as_more_items(self, column: str) -> Reading:
+        return Reading(f"{column} tells items apart", {"item": [*self.key, column]})
+
+    def _as_rating_scales(self, column: str) -> list[Reading]:
+        values = self.table.text(column).unique()
+        overall_first = sorted(
+            values, key=lambda x: not any(w in x.casefold() for w in ("ovrl", "overall"))
+        )
+        picks = [Reading(f"the scale is {x}", {"where": {column: x}}) for x in overall_first[:4]]
+        return [*picks, self._as_more_items(column)]
+
+    def _as_condition(self, column: str) -> list[Reading]:
+        readings = [self._as_more_items(column)]
+        if self.raters:
+            as_panel = Reading(f"{column} tells raters apart", {"rater": [column, *self.raters]})
+            readings.insert(0 if simplify(column) in _PANEL_NAMES else 1, as_panel)
+        return [*readings, Reading(f"{column} does not matter", {"item": self.key}, ("item",))]
+
+    def _as_raters(self, column: str, codes: Ints, split: Ints) -> list[Reading]:
+        """Items differ more than raters do, as a rule."""
+        as_raters = Reading(f"{column} is the rater", {"rater": column})
+        unnamed = Reading(
+            f"{column} does not matter", {"rater": "none", "item": self.key}, ("item",)
+        )
+        if "item" in self.roles.confirmed:
+            return [as_raters, Reading(unnamed.condition, {"rater": "none"})]
+        readings, everything = [as_raters], np.zeros_like(codes)
+        by_key, by_column = (share_explained(self.votes, everything, x) for x in (self.item, codes))
+        has_one_vote_each = n_distinct(split) == len(split)
+        if len(self.key) == 1 and simplify(self.key[0]) not in ITEM_NAMES:
+            swapped = Reading(f"{self.key[0]} is the rater", {"item": column, "rater": self.key[0]})
+            readings.insert(0 if by_column > by_key else 1, swapped)
+        if not has_one_vote_each:
+            is_likelier = share_explained(self.votes, self.item, split) > _EXPLAINED_BY_RATERS
+            readings.insert(0 if is_likelier else len(readings), self._as_more_items(column))
+        elif np.mean(self.votes % 0.5 > 0) > 0.5:
+            as_means = {"mos": self.vote, "item": [*self.key, column], "layout": "summary"}
+            readings.append(Reading("each row is an item with its MOS", as_means))
+        is_an_order = simplify(column) in _REPETITION_NAMES and simplify(column) != "session"
+        return [unnamed, *readings] if is_an_order else [*readings, unnamed]
+
+
+def _is_the_vote_in_other_words(votes: Floats, codes: Ints) -> bool:
+    spread = pd.Series(votes).groupby(codes).nunique()
+    return bool((spread <= 1).all() and n_distinct(codes) <= len(np.unique(votes)))
+
+
+def share_explained(votes: Floats, coarse: Ints, fine: Ints) -> float:
+    """Of the variance within the coarse groups, the share that the finer ones explain beyond
+    chance. It is 0 unless an F test finds it at the 0.1% level.
+    """
+    given = np.isfinite(votes)
+    by_coarse, by_fine = (pd.Series(votes[given]).groupby(x[given]) for x in (coarse, fine))
+    before, after = (np.nansum(x.var(ddof=0) * x.size()) for x in (by_coarse, by_fine))
+    added, left = by_fine.ngroups - by_coarse.ngroups, given.sum() - by_fine.ngroups
+    if min(added, left) < 1 or before == 0:
+        return 0.0
+    error = max(after / left, 1e-12 * before)
+    is_significant = fdtrc(added, left, (before - after) / added / error) < 1e-3
+    return float(1 - error / (before / (added + left))) if is_significant else 0.0
