@@ -83,14 +83,24 @@ def _vote_noise(draws: Draws, first: Ints, second: Ints) -> Floats:
     target = draws.target
     freedom = np.full(len(plain), min(target.degrees_of_freedom, 1e6), dtype=float)
     if has_few_raters(target):
-        # Part of the raters' spread is the items' own noise, which the residuals pin down. So
-        # it can be no less than that, and it is surer the more of it that is.
-        plain = np.maximum(plain, other)
-        freedom *= 1 + other / np.maximum(plain, 1e-200)
+        plain, freedom = with_few_raters(plain, other, freedom)
     elif target.method not in ("raters", "pairs") and not target.is_by_system:
         items_per_rater = target.test.rater_overlap * len(target.mos)
         other = np.maximum(other, plain * (1 + items_per_rater / ITEMS_THAT_DOUBLE_THE_VARIANCE))
     return np.array([np.sqrt(plain), np.sqrt(np.maximum(other - plain, 0)), freedom])
+
+
+def with_few_raters(
+    by_raters: Floats, independent: Floats, freedom: Floats
+) -> tuple[Floats, Floats]:
+    """A gain's variance and its degrees of freedom.
+
+    Part of the variance between raters is the items' independent noise, which the residuals pin
+    down. So it can be no less than that, and it is a little surer the more of it that is. A greater
+    increase would give false verdicts where the raters agree by chance.
+    """
+    variance = np.maximum(by_raters, independent)
+    return variance, freedom * (1 + (independent / np.maximum(variance, 1e-200)) ** 2 / 4)
 
 
 def _mean_noise(

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 import mosbounds
 from mosbounds.inference.design import Design
+from mosbounds.inference.gains import with_few_raters
 from mosbounds.inference.judge import judge
 from mosbounds.inference.multiplicity import adjusted
 from tests import pinned
@@ -46,3 +48,15 @@ def test_combine_with_options_equals_comparing_with_them(options):
     results = {str(seed): pinned.evaluated(seed) for seed in range(3)}
     pd.testing.assert_frame_equal(mosbounds.combine(results, **options), pinned.combined(**options))
     assert mosbounds.combine(results, baseline="perc5").loc["perc5", "verdict"] == "baseline"
+
+
+@pytest.mark.parametrize("n_raters", [2, 3, 5, 10])
+@pytest.mark.parametrize("level", [0.05, 0.01])
+def test_the_degrees_of_freedom_of_few_raters_keep_the_level(n_raters, level):
+    """The raters' variance is a chi-square about a true 1, of which independent noise is a part."""
+    freedom, quantiles = n_raters - 1, (np.arange(4000) + 0.5) / 4000
+    by_raters = stats.chi2.ppf(quantiles, freedom) / freedom
+    for independent in (1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01, 0.003):
+        variance, raised = with_few_raters(by_raters, np.full(4000, independent), freedom)
+        critical = stats.t.isf(level / 2, raised) * np.sqrt(variance)
+        assert 2 * stats.norm.sf(critical).mean() <= 1.1 * level
