@@ -85,9 +85,11 @@ def score_columns(
     given, test = scores_and_test(scores, test)
     # Nothing is resampled here, but the check for leaks needs the sources.
     options = Options(groups=groups, system=system, n_resamples=2000, confidence_level=0.95, rng=0)
-    given, test, _ = separate_folds(given, test, folds, allow_leak, options)
+    given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
     test, rows = match_items(test, list(given.table.index), "score", drop_unmatched)
     table, test, _ = sort_columns(given.table, rows, test, predictors, (), [system, groups])
+    if held_out:
+        held_out.require_one_prediction(table.columns)
     if gaps := [
         f"{name}: {why_unusable(x, table.index)}"
         for name, x in table.items()

@@ -3,7 +3,6 @@
 import statistics
 from bisect import bisect_left
 from collections import Counter
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -72,31 +71,44 @@ def _with_one_header_row(rows: list[Row]) -> tuple[list[Row], list[str]]:
     Such a name stands alone if no other column has it, and otherwise follows its heading.
     """
     for position in range(min(_header_position(rows) + 1, len(rows) - 2)):
-        (line, upper), (_, lower), (_, data) = rows[position : position + 3]
-        pairs = list(zip_longest(upper, lower, fillvalue=""))[: max(_extent(upper), _extent(lower))]
+        (line, upper), (_, lower), (_, below) = rows[position : position + 3]
+        width = max(_extent(upper), _extent(lower))
+        upper, lower = ([*cells, *[""] * width][:width] for cells in (upper, lower))
         headings = (
-            pd.Series([top or None for top, _ in pairs], dtype="string")
-            .ffill()
-            .fillna("")
-            .to_list()
+            pd.Series([x or None for x in upper], dtype="string").ffill().fillna("").to_list()
         )
-        names = ["" if name == top else name for top, name in pairs]
-        spans = any(
-            names[k] and names[k - 1] and headings[k] == headings[k - 1] != ""
-            for k in range(1, len(pairs))
+        names = ["" if name == top else name for top, name in zip(upper, lower, strict=True)]
+        spanned = (k for k in range(1, width) if names[k] and names[k - 1])
+        if not any(headings[k] == headings[k - 1] != "" for k in spanned):
+            continue
+        # pandas gives the index's names a third row.
+        has_index_row = (
+            not upper[0] and not any(upper[: _extent(below)]) and len(rows) > position + 3
         )
-        # A title with a date, above a header that starts with a saved index, looks alike.
-        follows_index = all(names[1:]) and is_number(data[0])
-        is_title = len(set(upper) - {""}) < 2
-        if spans and upper[0] and not names[0] and not (is_title or follows_index):
-            counts = Counter(name or top for name, top in zip(names, headings, strict=True))
-            header = [
-                name if name and counts[name] == 1 else f"{heading} {name}".strip()
-                for heading, name in zip(headings, names, strict=True)
-            ]
-            note = "The header has two rows."
-            return [*rows[:position], (line, header), *rows[position + 2 :]], [note]
+        if has_index_row:
+            names[: _extent(below)] = below[: _extent(below)]
+        elif not _are_two_header_rows(upper, names, below):
+            continue
+        counts = Counter(name or heading for name, heading in zip(names, headings, strict=True))
+        header = [
+            name if name and counts[name] == 1 else f"{heading} {name}".strip()
+            for heading, name in zip(headings, names, strict=True)
+        ]
+        rest = rows[position + 2 + has_index_row :]
+        return [*rows[:position], (line, header), *rest], ["The header has two rows."]
     return rows, []
+
+
+def _are_two_header_rows(upper: list[str], names: list[str], data: list[str]) -> bool:
+    """Not a title above a header, even one that starts with a saved index; nor a row of data."""
+    if len(set(upper) - {""}) < 2:
+        return False
+    if names[0]:
+        filled = list(filter(None, names))
+        return (
+            not upper[0] and len(set(filled)) < len(filled) and not all(map(is_number, filled[1:]))
+        )
+    return bool(upper[0]) and not (all(names[1:]) and is_number(data[0]))
 
 
 def checked(table: Table) -> Table:

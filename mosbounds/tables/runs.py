@@ -25,6 +25,7 @@ SPLIT_NAMES = (
 )
 SEED_NAMES = (*_spellings(("random", "rng", "train", "model"), "seed"), "randomstate")
 MODEL_NAMES = ("model", "modelname", "predictor", "estimator", "method", "arch", "architecture")
+PREDICTION_NAMES = ("prediction", "pred", "predicted", "ypred", "predictedmos", "score", "output")
 RUN_NAMES = (*SPLIT_NAMES, *FOLD_NAMES, *SEED_NAMES)
 
 

@@ -1,8 +1,8 @@
 """Whether two labels in one column, such as Park and park, are one thing.
 
 Labels are exact unless the design shows otherwise. Two spellings are two things if both occur
-beside the same partner, as two raters of one item do, or if each has about as many rows as any
-other label. They are one thing if they only make up a label's usual rows between them.
+beside the same partner, as two raters of one item do, or if they differ in case and each has about
+as many rows as any other label. They are one thing if they only make up a label's usual rows.
 """
 
 import unicodedata
@@ -17,6 +17,7 @@ from mosbounds.tables.names import extension, identity
 
 _FULL_SHARE = 0.75  # of the median label's rows
 _BALANCED = 0.75  # the share of labels that have exactly the usual number of rows
+_MOST_NAMED = 200  # merges; any more are counted
 _CODES_SAMPLED, _FEWEST_CODES = 50, 5
 
 
@@ -30,7 +31,7 @@ class Spellings(NamedTuple):
     def notes(self, column: object) -> list[str]:
         notes: list[str] = []
         if self.merged:
-            groups = "; ".join(" = ".join(group) for group in self.merged)
+            groups = listing((" = ".join(group) for group in self.merged), _MOST_NAMED)
             notes.append(f"Spellings of one name in {column}: {groups}.")
         # Different extensions are plain to see, and usually meant.
         if alike := [x for x in self.kept_apart if len(set(map(extension, x)) - {""}) < len(x)]:
@@ -96,13 +97,19 @@ class _Design:
             is_balanced = sizes.max() >= _BALANCED * len(self.plain_rows)
             self.usual_rows = sizes.argmax() if is_balanced else None
         self.meeting = set() if partners is None else _meeting(codes, groups, partners)
+        n_groups = len(groups) - len(self.plain_rows)
+        self.meetings_are_rare = n_groups >= _FEWEST_CODES and len(self.meeting) < n_groups / 2
 
     def shows_one_label(self, group: list[int]) -> bool:
+        extensions = {extension(self.names[code]) for code in group} - {""}
+        differ_in_case = len({self.names[code].casefold() for code in group}) < len(group)
+        if len(extensions) < 2 and not differ_in_case and not self.are_codes:
+            # 7 and 7.0, or a and a.wav. Where a whole export is so, a few meetings are repeats.
+            return group[0] not in self.meeting or self.meetings_are_rare
         if group[0] in self.meeting:
             return False
         if self.rows[group].sum() == self.usual_rows:
             return True
-        extensions = {extension(self.names[code]) for code in group} - {""}
         if self.are_codes or len(extensions) > 1:  # two hashes, or two codecs
             return False
         if not len(self.plain_rows):
@@ -130,5 +137,5 @@ def _are_case_sensitive_codes(names: list[str]) -> bool:
     capitals = {tuple(map(str.isupper, name)) for name in names}
     is_mixed = [name not in (name.lower(), name.upper(), name.title()) for name in names]
     has_one_length = len(set(map(len, names))) == 1
-    are_varied = len(capitals) >= max(len(names) / 2, _FEWEST_CODES)
-    return bool(has_one_length and are_varied and np.mean(is_mixed) > 0.5)
+    are_varied = len(capitals) >= min(max(len(names) / 2, _FEWEST_CODES), 2 ** len(names[0]))
+    return bool(has_one_length and are_varied and np.mean(is_mixed) > 0.15)

@@ -183,14 +183,15 @@ def _with_neighbours(values: Floats, coded: Mask, rows: Mask) -> Mask:
     """A median can pass for votes, but not where it stands next to the other summaries."""
     rows, values = rows.copy(), np.where(np.abs(values) < 1e100, values, np.nan)
     beside = np.convolve(rows, np.ones(5))[2:-2].astype(bool) & ~rows & ~coded
-    fewest_columns = 3 if coded.mean() >= 0.6 else 12  # where the name does not set a row apart
+    # Where its name does not set a row apart, it must match in every one of many columns.
+    fewest_columns, least_share = (3, _MOST_COLUMNS) if coded.mean() >= 0.6 else (12, 1)
     for row in np.flatnonzero(beside)[: 4 * _LONGEST_BLOCK]:
         core = values[~rows & (np.arange(len(rows)) != row)]
         with warnings.catch_warnings(action="ignore"):  # about columns without values
             if len(core) > 2 and values.shape[1] >= fewest_columns:
                 misses = (np.abs(values[row] - each) for each in _other_statistics(core))
                 matches = max(np.mean(miss <= half_unit(values[row])) for miss in misses)
-                rows[row] = matches >= _MOST_COLUMNS
+                rows[row] = matches >= least_share
     return rows
 
 

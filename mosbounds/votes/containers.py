@@ -1,7 +1,5 @@
-"""Votes that arrive as arrays, as nested JSON or in several files, turned into a Table."""
+"""Votes in whichever container they arrive, turned into a Table."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -10,15 +8,13 @@ import pandas as pd
 
 from mosbounds.base import InputError, as_floats, listing
 from mosbounds.noise.scale import Scale
-from mosbounds.tables.files import require_cells
 from mosbounds.tables.items import ITEM_NAMES
-from mosbounds.tables.names import is_media_name
-from mosbounds.tables.several_files import FILE_COLUMN, file_labels, paths_of, stacked
+from mosbounds.tables.several_files import file_labels, paths_of
 from mosbounds.tables.sources import as_pandas, read_table, table_from_frame, table_from_records
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.layouts.long_design import share_explained
-from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES
-from mosbounds.votes.layouts.vote_columns import numbered_raters, prefix
+from mosbounds.votes.layouts.names import USUAL_NAMES
+from mosbounds.votes.nested_json import is_nested, table_from_nested
+from mosbounds.votes.parts import joined_parts
 
 
 def votes_table(
@@ -29,7 +25,7 @@ def votes_table(
         return source
     if paths := paths_of(source):
         tables = [read_table(path, sheet, encoding, _from_json) for path in paths]
-        return tables[0] if len(tables) == 1 else _from_files(tables, file_labels(paths))
+        return tables[0] if len(tables) == 1 else joined_parts(tables, file_labels(paths))
     source = as_pandas(source)
     if hasattr(source, "data_vars"):
         return table_from_frame(source.to_dataframe(), "the Dataset")
@@ -44,44 +40,6 @@ def votes_table(
     if is_unlabelled and not set(map(simplify, source.columns)) & set(ITEM_NAMES):
         source = source.reset_index()
     return read_table(source, sheet, encoding, _from_json)
-
-
-def _from_files(tables: list[Table], labels: list[str]) -> Table:
-    """Files with a column for each of their own raters are joined by item. Others are stacked."""
-    table = stacked(tables, labels)
-    is_filled = (table.cells != "").groupby(table.cells[FILE_COLUMN]).any()
-    own = [name for name in table.columns if is_filled[name].sum() == 1]
-    shared = [name for name in table.columns if is_filled[name].all() and name != FILE_COLUMN]
-    holds_votes = {
-        *numbered_raters(table),
-        *table.find((*USUAL_NAMES["vote"], *USUAL_NAMES["mos"])),
-    }
-    if clashing := [name for name in shared if name in numbered_raters(table)]:
-        _refuse_shared_items(
-            table, [name for name in shared if not table.is_numeric(name)], clashing
-        )
-    is_by_item = bool(shared) and len(shared) + len(own) + 1 == len(table.columns)
-    if (
-        not (own and is_by_item)
-        or holds_votes & set(shared)
-        or table.cells.duplicated([*shared, FILE_COLUMN]).any()
-    ):
-        return table
-    cells = table.cells.drop(columns=FILE_COLUMN)
-    item = table.codes(shared)
-    joined = cells.mask(cells == "").groupby(item).first().fillna("").astype(object)
-    return replace(table, cells=joined.set_axis(cells.index[~pd.Index(item).duplicated()]))
-
-
-def _refuse_shared_items(table: Table, labels: list[str], raters: list[str]) -> None:
-    """Two labs' user1 may be two people, or one who came twice."""
-    once_a_file = table.cells.drop_duplicates([*labels, FILE_COLUMN])
-    if labels and once_a_file.duplicated(labels).any():
-        raise table.error(
-            f"the same items have the same raters' names in several files ({listing(raters, 3)}). "
-            "If they are other people, rename their columns. If the same people voted again, save "
-            "a row per vote."
-        )
 
 
 def _from_array(array: np.ndarray, histogram_of: Scale | None, names: Any = None) -> Table:
@@ -118,12 +76,8 @@ def _from_data_array(array: Any, histogram_of: Scale | None) -> Table:
 
 
 def _from_json(document: Any, source: str) -> Table:
-    if (
-        isinstance(document, dict)
-        and document
-        and all(isinstance(x, dict) for x in document.values())
-    ):
-        return _from_nested_objects(document, source)
+    if is_nested(document):
+        return table_from_nested(document, source)
     if not isinstance(document, dict) or "dis_videos" not in document:
         return table_from_records(document, source)
     try:
@@ -133,52 +87,6 @@ def _from_json(document: Any, source: str) -> Table:
             f"{source}: a sureal dataset needs path, content_id and os for each video ({error!r})."
         ) from None
     return table_from_frame(pd.DataFrame(rows, dtype=object), source, "vote")
-
-
-def _from_nested_objects(document: dict[str, dict[str, Any]], source: str) -> Table:
-    """``{rater: {item: vote}}``, or the other way round; or a table by column or by row, as pandas
-    writes one.
-    """
-    inner = list(dict.fromkeys(key for part in document.values() for key in part))
-    column_names = {*ITEM_NAMES, *USUAL_NAMES["mos"], *USUAL_NAMES["vote"], "ratings", "votes"}
-    for orient, names in (("columns", document), ("index", inner)):
-        if column_names.intersection(map(simplify, names)):
-            require_cells(source, len(document) * len(inner))
-            frame = pd.DataFrame.from_dict(document, orient=orient, dtype=object)
-            is_named = set(map(simplify, names)).intersection(ITEM_NAMES)
-            return table_from_frame(frame.reset_index(drop=bool(is_named), names="item"), source)
-    rows = [
-        (outer, key, vote)
-        for outer, part in document.items()
-        for key, votes in part.items()
-        for vote in (votes if isinstance(votes, list) else [votes])
-    ]
-    frame = pd.DataFrame(rows, columns=["outer_key", "inner_key", "vote"], dtype=object)
-    table = table_from_frame(frame, source, "vote")
-    if not (item := _key_of_the_items(table)):
-        return table  # the reader will ask
-    roles = {name: "item" if name == item else "rater" for name in ("outer_key", "inner_key")}
-    table.notes.append(f"The {item.replace('_', ' ')}s are the items, and the others the raters.")
-    return replace(table, cells=table.cells.rename(columns=roles))
-
-
-def _key_of_the_items(table: Table) -> str | None:
-    """By the keys' names; or else the one by which the votes differ far more."""
-    both = ("outer_key", "inner_key"), ("inner_key", "outer_key")
-    for item, rater in both:
-        if _name_raters(table.text(rater).unique()) or all(
-            map(is_media_name, table.text(item).unique())
-        ):
-            return item
-    votes = (
-        pd.to_numeric(table.text("vote"), errors="coerce").to_numpy(dtype=float).clip(-1e100, 1e100)
-    )
-    shares = {x: share_explained(votes, table.codes([]), table.codes([x])) for x, _ in both}
-    return next((item for item, rater in both if shares[item] > max(3 * shares[rater], 0.3)), None)
-
-
-def _name_raters(keys: Iterable[str]) -> bool:
-    return set(map(prefix, keys)) <= set(RATER_WORDS)
 
 
 def _sureal_rows(document: dict[str, Any]) -> list[dict[str, Any]]:

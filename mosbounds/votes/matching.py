@@ -33,6 +33,11 @@ def match_items(
                 "\nTo go on without them, set `drop_unmatched=`." if drop_unmatched is False else ""
             )
             wrapped = "\nIf one side wraps the other's names, set `name_pattern=` to find them."
+            if len(test.key) > 1:
+                wrapped += (
+                    f" If it names the items without their {test.key[-1]}, pick one value of that "
+                    "with `where=`, or judge each apart with `by=`."
+                )
             raise InputError(
                 describe_unmatched(missing, unused, what) + (hint if pairs else wrapped)
             )

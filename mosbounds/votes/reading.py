@@ -235,7 +235,10 @@ def outline(test: SubjectiveTest) -> str:
     elif np.isfinite(counts).all():
         parts.append(f"{_range(counts)} votes each")
     if test.votes is not None:
-        return ", ".join([*parts, f"votes {_range(test.votes['vote'].to_numpy())}"])
+        parts.append(f"votes {_range(test.votes['vote'].to_numpy())}")
+        if test.has_raters and (n_repeats := test.votes.duplicated(["item", "rater"]).sum()):
+            parts.append(f"{n_repeats} of the {len(test.votes)} being repeats")
+        return ", ".join(parts)
     parts.append(f"MOS {_range(test.values('mos'))}")
     for column, name in (("vote_var", "sd"), ("mos_var", "standard error")):
         if column in test.items and test.items[column].notna().any():

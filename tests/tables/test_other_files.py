@@ -187,3 +187,37 @@ def test_a_slip_in_one_table_names_the_file():
     table.loc["bbb_q2", "net"] = "3.o"
     write("a.csv", table.to_csv())
     assert "a.csv, item bbb_q2, column 'net'" in run("compare a.csv --group none", 2).stderr
+
+
+def test_headers_that_pandas_writes():
+    long = as_long(USERS)
+    summary = long.groupby("item").agg({"vote": ["mean", "std", "count"]})
+    assert is_clean(read_votes(write("a.csv", summary.to_csv())), VOTES)
+    assert is_whole(read_votes(write("b.csv", long.pivot(index="item", columns="rater").to_csv())))
+
+
+def test_parts_that_do_not_fit_stop():
+    first = write("a.csv", as_long(VOTES).to_csv(index=False))
+    with pytest.raises(InputError, match="a copy of a"):
+        read_votes([first, write("b.csv", first.read_text())])
+    with pytest.raises(InputError, match="one header"):
+        read_votes([first, write("c.csv", "item,rater,score\nx,ana,3\n")])
+
+
+def test_score_takes_a_row_for_each_model_or_fold():
+    write("votes.csv", VOTES.assign(src=VOTES.index.str[:3]).to_csv())
+    expected = SCORES.corrwith(VOTES.mean(axis=1)).to_dict()
+    long = SCORES.rename_axis(columns="model").stack().rename("prediction").reset_index()
+    write("models.csv", long.to_csv(index=False))
+    assert csv("score models.csv votes.csv")["plcc"].to_dict() == approx(expected)
+    own_fold = pd.factorize(SCORES.index.str[:3])[0] % 3
+    folds = [
+        SCORES.where(pd.Series(own_fold == k, SCORES.index), 3.0, axis=0).assign(
+            fold=k, split=np.where(own_fold == k, "test", "train")
+        )
+        for k in range(3)
+    ]
+    write("folds.csv", pd.concat(folds).to_csv())
+    assert csv("score folds.csv votes.csv")["plcc"].to_dict() == approx(expected)
+    write("seeds.csv", pd.concat([SCORES.assign(seed=0), (SCORES + 1).assign(seed=1)]).to_csv())
+    assert "only compare" in run("score seeds.csv votes.csv", 2).stderr

@@ -116,3 +116,13 @@ def test_a_model_in_two_cases_is_one_and_sources_that_are_equal_as_numbers_are_t
         )
     write("runs.csv", pd.concat(runs).to_csv(index=False))
     assert set(mosbounds.compare("runs.csv", n_resamples=20).table.index) == {"ridge", "forest"}
+
+
+def test_two_exports_of_a_sparse_crowd_have_the_same_raters():
+    rng = np.random.default_rng(0)
+    raters = rng.integers(60, size=500)
+    written = [f"{x}.0" if k % 2 else str(x) for k, x in enumerate(raters)]
+    table = pd.DataFrame(
+        {"item": np.arange(500) // 5, "rater": written, "vote": rng.integers(1, 6, 500)}
+    )
+    assert read(table).votes["rater"].nunique() == len(set(raters))

@@ -376,7 +376,7 @@ def test_spreads_must_agree_with_each_other_and_the_counts():
         votes.var(axis=1).mean() / 12, rel=1e-3
     )
     assert [next(iter(x)) for x in offered(table, n_votes=36)[:2]] == ["sd", "ci"]
-    assert offered(table.assign(ci=1.96 * table["sd"] / np.sqrt(3))) == [{"ci": "ci"}, {"sd": "sd"}]
+    assert offered(table.assign(ci=1.96 * table["sd"] / np.sqrt(7))) == [{"ci": "ci"}, {"sd": "sd"}]
 
 
 def test_interval_ends_and_whose_spread_it_is():

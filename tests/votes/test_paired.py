@@ -181,7 +181,7 @@ def test_other_tables_that_stop(trials):
         read_pairs(plain(trials).assign(winner=lambda t: t["winner"].mask(t.index == 2, "encod")))
     with pytest.raises(InputError, match="where="):
         read_pairs(plain(trials).assign(criterion=["sharp", "real"] * 72))
-    with pytest.raises(InputError, match="Shares lose"):
+    with pytest.raises(InputError, match="shares, which need the number"):
         read_pairs([[0, 0.7], [0.3, 0]])
 
 

@@ -301,3 +301,49 @@ def test_the_order_of_answers_is_never_guessed():
         with pytest.raises(InputError, match="FIRST,SECOND") as error:
             read_pairs(table[:3].assign(answer=answers))
         assert not hints_in(error.value)
+
+
+def test_tallies_of_choices_in_other_forms():
+    def wins(table, **options):
+        trials = read_pairs(table, **options).trials
+        won = trials["first_wins"].where(trials["first"] == "x", trials["n"] - trials["first_wins"])
+        is_of_x = (trials[["first", "second"]] == "x").any(axis=1)
+        return won[is_of_x].sum(), trials["n"].sum()
+
+    sides = pd.DataFrame({"A": list("xxy"), "B": list("yzz")})
+    tally = pd.DataFrame(
+        {"winner": list("xyxzyz"), "loser": list("yxzxzy"), "listeners": [15, 5, 12, 8, 11, 9]}
+    )
+    matrix = tally.pivot_table("listeners", "winner", "loser", "sum", margins=True, fill_value=0)
+    shares = matrix.iloc[:-1, :-1] / 20
+    assert (
+        wins(tally, **asked(read_pairs, tally)[0])
+        == wins(matrix)
+        == wins(shares, n_votes=20)
+        == (27, 60)
+    )
+    assert wins(sides.assign(wins_A=[75, 60, 55], wins_B=[25, 40, 45], n=20)) == (27, 60)
+    assert wins(sides.assign(**{"wins_A (%)": [75, 60, 55]}, n=20)) == (27, 60)
+    replays = sides.assign(rater="r1", winner=list("xxz"), count=[1, 3, 2])
+    assert wins(replays, **asked(read_pairs, replays)[0]) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [("Is_training", False, True), ("AssignmentStatus", "Approved", "Rejected"), ("valid", 1, 0)],
+)
+def test_flagged_rows_are_asked_about(name, good, bad):
+    extra = as_long(panel(1)[["ana"]]).assign(rater="zed", **{name: bad})
+    table = pd.concat([as_long(panel()).assign(**{name: good}), extra])
+    assert is_clean(read(table, **offered(table)[0]), panel())
+    pairs = pd.DataFrame({"A": "x", "B": "y", "winner": list("xxy"), name: [good, good, bad]})
+    assert len(read_pairs(pairs, **asked(read_pairs, pairs)[0]).trials) == 2
+
+
+def test_a_tally_of_votes_under_another_name_is_no_rater():
+    tally = as_long(panel()).groupby(["item", "vote"]).size().reset_index(name="responses")
+    assert offered(tally)[0] == {"n_votes": "responses"}
+    counted = tally.assign(share=tally["responses"] / 8).rename(columns={"responses": "count"})
+    assert is_clean(read(counted), panel())
+    with pytest.raises(InputError, match="share, which loses"):
+        read(counted.drop(columns="count"))

@@ -136,7 +136,7 @@ def test_joining_item_attributes():
         ("item,1,2,3,4,5\na,1,2,3,4,5\nb,2,2,2,2,1\n", "layout="),
         ("item,rater,score,rating\na,p,1,2\n", "vote="),
         ("item,c1,c2,c3,c4,c5\na,.5,.5,0,0,0\n", "n_votes="),
-        ("item,room,rater,vote\na,x,p,1\na,y,p,5\na,x,q,1\na,y,q,5\n", "'room'.*item="),
+        ("item,room,rater,vote\na,x,p,1\na,y,p,5\na,x,q,1\na,y,q,5\n", "(?s)'room'.*item="),
         ("a,3,4,3\nb,1,2,2\n", "line 1: this looks like data"),
         ("item,P1,P2,P2b\na,1,2,3\n", "raters: P2b"),
         ("item,Ann,Bob,Max\na,1,2,3\nb,4,4,3\nc,2,5,1\n", "raters: Max"),

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import InputError, listing
-from mosbounds.tables.runs import MODEL_NAMES, called
+from mosbounds.tables.runs import MODEL_NAMES, PREDICTION_NAMES, called
 from mosbounds.tables.table import as_text
-
-_PREDICTION_NAMES = ("prediction", "pred", "predicted", "ypred", "predictedmos", "score", "output")
 
 
 def by_model(
@@ -22,7 +20,7 @@ def by_model(
         return table, keys, table[[]]
     numeric = [x for x in table.select_dtypes("number") if x != model]
     varying = [x for x in numeric if table[x].groupby(level=0).nunique().max() > 1]
-    if len(found := called(varying, _PREDICTION_NAMES) or varying) != 1:
+    if len(found := called(varying, PREDICTION_NAMES) or varying) != 1:
         raise InputError(
             f"Which of {listing(numeric)} holds each {model}'s predictions? Call it prediction."
         )

@@ -123,7 +123,7 @@ def compare(
     {'worst_window': 'better', 'mean': 'baseline', 'late_dominance': 'worse'}
     """
     options = Options.among(locals())
-    given, test = scores_and_test(scores, test, takes_runs=True)
+    given, test = scores_and_test(scores, test)
     given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
     chosen = baseline, predictors, lower_is_better, drop_unmatched
     return compare_columns(given, test, *chosen, options, held_out, align_folds)

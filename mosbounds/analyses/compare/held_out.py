@@ -1,12 +1,13 @@
 """Learned predictors' held-out predictions, in all their folds, splits and seeds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.direction import Expectation, is_clear
-from mosbounds.base import Floats, track
+from mosbounds.base import Floats, InputError, track
 from mosbounds.inference.draws import Draws
 from mosbounds.statistics.mappings.curve import MAPPINGS, fit_curve
 from mosbounds.statistics.statistic import agreement_of
@@ -67,6 +68,15 @@ class HeldOut:
         table = values[np.where(counts[:, None] > 0, picks, -1)].reshape(len(self.items), -1)
         labels = pd.MultiIndex.from_product([seeds, passes], names=["seed", "pass"])
         return pd.DataFrame(table, self.items, labels), float(counts.mean())
+
+    def require_one_prediction(self, names: Iterable[str]) -> None:
+        """For an analysis that cannot allow for the luck of a seed or a split."""
+        for name in names:
+            if self.rows(name)["value"].groupby(level=0).nunique().max() > 1:
+                raise InputError(
+                    f"{name} has several held-out predictions for one item, which only compare "
+                    "takes. Keep the rows of one seed, or of one repeat of the folds."
+                )
 
     def directions(
         self, expected: Expectation, names: list[str], declared: list[int], test: SubjectiveTest

@@ -13,13 +13,21 @@ from mosbounds.base import InputError, Question, listing, read_or_ask
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.items import (
     ITEM_NAMES,
+    item_candidates,
     keyed_rows,
     named_columns,
     saved_index,
     with_labels_respelled,
 )
 from mosbounds.tables.names import identity
-from mosbounds.tables.runs import MODEL_NAMES, RUN_NAMES, called, first_rows, keyed_runs
+from mosbounds.tables.runs import (
+    MODEL_NAMES,
+    PREDICTION_NAMES,
+    RUN_NAMES,
+    called,
+    first_rows,
+    keyed_runs,
+)
 from mosbounds.tables.several_files import file_labels, paths_of
 from mosbounds.tables.sources import TableSource, as_pandas, read_table, table_from_frame
 from mosbounds.tables.table import Table, as_plain_number, is_number, simplify
@@ -91,11 +99,33 @@ def scores_from(
         item = shared if len(shared) == len(usual_key) else None
 
     def read(options: dict[str, Any], confirmed: frozenset[str]) -> Scores:
+        if by_model := _rows_by_model(table.where(where), options["item"]):
+            return side_by_side(
+                {
+                    name: _scores_in(rows, options["item"], "item" in confirmed, list(where or {}))
+                    for name, rows in by_model.items()
+                }
+            )
         return _scores_in(
             table.where(where), options["item"], "item" in confirmed, list(where or {})
         )
 
     return read_or_ask(read, {"item": item}, _outline, table.cells.size)
+
+
+def _rows_by_model(table: Table, item: str | Sequence[str] | None) -> dict[str, Table]:
+    """Where each model has a row for the same items, and no folds or seeds tell of any runs."""
+    models = table.find(MODEL_NAMES)[:1]
+    key = named_columns(table, item) if item else item_candidates(table, models)[:1]
+    if not models or not key or models[0] in key or table.find(RUN_NAMES):
+        return {}
+    if not table.cells.duplicated(key).any() or table.cells.duplicated([*key, *models]).any():
+        return {}
+    if not any(name in table.find(PREDICTION_NAMES) for name in table.columns):
+        return {}  # the models may be what was rated
+    table = table.respelled(models, identify_rows=[*key, *models])
+    labels, rest = table.text(models[0]), replace(table, cells=table.cells.drop(columns=models))
+    return {name: rest.keep((labels == name).to_numpy()) for name in labels.unique()}
 
 
 def _outline(scores: Scores) -> str:
@@ -140,7 +170,7 @@ def _holds_labels(table: Table, column: str) -> bool:
 
 
 def scores_and_test(
-    scores: ScoresLike | SubjectiveTest, test: TestLike | None, takes_runs: bool = False
+    scores: ScoresLike | SubjectiveTest, test: TestLike | None
 ) -> tuple[Scores, SubjectiveTest]:
     """Without a test, the scores' own table holds the MOS."""
     if test is None and not isinstance(scores, SubjectiveTest) and (once := mos_rows(scores)):
@@ -150,9 +180,6 @@ def scores_and_test(
         scores = test.items.drop(columns=list(STATISTICS), errors="ignore")
         scores.attrs = {"source": listing(map(os.path.basename, test.inputs)) or None}
     given = as_scores(scores, test.key if isinstance(test, SubjectiveTest) else ())
-    if not (takes_runs or given.table.index.is_unique):
-        runs = listing(called(given.table, RUN_NAMES))
-        raise InputError(f"Only compare takes repeated predictions. Keep one value of {runs}.")
     items = given.table.index
     if not items.is_unique and isinstance(test, pd.Series | np.ndarray | list):
         test = _once_each(test, items)

@@ -44,9 +44,9 @@ def side_by_side(files: Mapping[str, Scores]) -> Scores:
             if renamed in columns:
                 raise InputError(f"{files[label].source}: {renamed!r} is taken. Rename the file.")
             columns[renamed] = table[name]
-    notes = [note for scores in files.values() for note in scores.notes]
+    notes = list(dict.fromkeys(note for scores in files.values() for note in scores.notes))
     joined = pd.DataFrame({name: column.reindex(items) for name, column in columns.items()})
-    return Scores(joined, notes, source=listing(x.source for x in files.values()))
+    return Scores(joined, notes, source=listing(dict.fromkeys(x.source for x in files.values())))
 
 
 def _with_common_names(files: Mapping[str, Scores]) -> dict[str, pd.DataFrame]:

@@ -83,6 +83,8 @@ def resolution(
     given, test, declared, _ = line_up(
         given, test, None, predictors, lower_is_better, drop_unmatched, options, by
     )
+    if held_out:
+        held_out.require_one_prediction(given.table.columns)
     given, held_out = on_one_scale(given, test, held_out, align_folds, options.mapping)
     require_few_enough(len(test.items))
     prepared = prepare(

@@ -4,19 +4,17 @@ An export sets roles. It confirms none, so its table is checked like any other.
 """
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mosbounds.base import listing
 from mosbounds.noise.scale import as_scale
-from mosbounds.tables.names import is_media_name
 from mosbounds.tables.table import Table, simplify
+from mosbounds.votes.layouts.crowd_batch import with_a_row_per_vote
 from mosbounds.votes.layouts.names import RATER_WORDS, TRAIT_NAMES, words
-from mosbounds.votes.layouts.roles import Roles, only
+from mosbounds.votes.layouts.roles import Roles
 
 _IDENTIFYING_WORDS = {*RATER_WORDS, "name", "email", "mail", "id", "code", "uuid", "initials"}
 _DIFFERENCE_GRADE = "sdg"
@@ -57,7 +55,10 @@ def _webmushra(table: Table, roles: Roles, stimulus: str, score: str) -> tuple[T
 
 
 def _mushra_page(table: Table, roles: Roles) -> tuple[Table, Roles]:
-    return _webmushra(table, roles, *table.find(("ratingstimulus", "ratingscore")))
+    stimulus, score = table.find(("ratingstimulus", "ratingscore"))
+    if roles.scale_is_assumed and np.any(roles.cells(table, [score]) > roles.scale.high):
+        roles = replace(roles, scale=as_scale((0, 100), None), scale_is_assumed=False)
+    return _webmushra(table, roles, stimulus, score)
 
 
 def _likert_page(table: Table, roles: Roles) -> tuple[Table, Roles]:
@@ -102,55 +103,4 @@ def with_known_roles(table: Table, roles: Roles, could_be_pairs: bool) -> tuple[
     for signature, assign in _EXPORTS:
         if len(table.find(signature)) == len(signature):
             return assign(table, roles)
-    return _crowd_batch(table, roles, fewest_votes=3 if could_be_pairs else 2)
-
-
-def _crowd_batch(table: Table, roles: Roles, fewest_votes: int) -> tuple[Table, Roles]:
-    """A crowd platform's batch has a row per task, with a numbered clip and answer for each of its
-    questions. Each becomes a row of its own, in columns such as ``Answer.q#``.
-    """
-    families: dict[str, dict[int, str]] = defaultdict(dict)
-    for name in table.columns:
-        if found := re.fullmatch(r"(\D*)(\d{1,4})(\D*)", name):
-            families[f"{found[1]}#{found[3]}"][int(found[2])] = name
-
-    def names_clips(column: str) -> bool:
-        return (
-            all(map(is_media_name, filter(None, table.text(column).iloc[:50])))
-            and table.text(column).iloc[:50].any()
-        )
-
-    clips = [
-        x
-        for x, slots in families.items()
-        if len(slots) >= fewest_votes and all(map(names_clips, slots.values()))
-    ]
-    if len(clips) != 1 or roles.layout not in (None, "long") or roles.columns or roles.mos:
-        return table, roles
-    numbers = families[clips[0]].keys()
-    alike = {name: slots for name, slots in families.items() if slots.keys() == numbers}
-    answers = [
-        x
-        for x, slots in alike.items()
-        if all(roles.holds_votes(table, name) for name in slots.values())
-    ]
-    is_named_otherwise = any(
-        x not in (None, [], *alike, *([y] for y in alike)) for x in (roles.item, roles.vote)
-    )
-    if not answers or is_named_otherwise:
-        return table, roles
-    shared = table.cells.drop(columns=[name for slots in alike.values() for name in slots.values()])
-    parts = [
-        shared.assign(**{x: table.text(slots[k]) for x, slots in alike.items()}) for k in numbers
-    ]
-    cells = pd.concat(parts).sort_index(kind="stable")
-    is_asked = (cells[clips[0]] != "") | (cells[answers] != "").any(axis=1)
-    table = replace(table, cells=cells[is_asked])
-    table.notes.append(f"Each row holds {len(numbers)} votes, in columns numbered at the #.")
-    vote = roles.vote or only(table, answers, "vote")
-    return table, replace(
-        roles,
-        item=roles.item or clips[0],
-        vote=vote,
-        about_raters=tuple(x for x in answers if x != vote),
-    )
+    return with_a_row_per_vote(table, roles, fewest_votes=3 if could_be_pairs else 2)

@@ -8,15 +8,14 @@ from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.files import MAX_CELLS, require_cells
 from mosbounds.tables.items import named_columns, require_items
 from mosbounds.tables.summaries import find_summaries, summary_question
-from mosbounds.tables.table import Table, joint_codes, n_distinct, simplify
+from mosbounds.tables.table import Table, joint_codes, n_distinct
 from mosbounds.votes.layouts.assembly import collect_votes, finish
+from mosbounds.votes.layouts.flagged_rows import refuse_flagged_rows
 from mosbounds.votes.layouts.long_design import item_key
 from mosbounds.votes.layouts.rater_checks import are_positions
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.subjective_test import SubjectiveTest
 
-_TRAINING_NAMES = ("istraining", "training", "ispractice", "practice")
-_FALSE = ("false", "no", "0", "00")  # simplified, so the last is 0.0
 _COUNT_NAMES = ("count", "n", "freq", "frequency", "nvotes", "numvotes", "votecount")
 
 
@@ -32,7 +31,7 @@ def read_long(table: Table, roles: Roles) -> SubjectiveTest:
     vote = roles.column(table, "vote") or roles.column(table, "mos")
     if vote is None:
         raise table.error(f"no column of votes. Set `vote=` to one of: {listing(table.columns)}.")
-    _refuse_training_rows(table, roles)
+    refuse_flagged_rows(table, roles.filtered)
     raters = rater_columns(table, roles)
     counter = _count_column(table, roles)
     key = item_key(table, roles, vote, raters, counter)
@@ -59,21 +58,6 @@ def read_long(table: Table, roles: Roles) -> SubjectiveTest:
     )
 
 
-def _refuse_training_rows(table: Table, roles: Roles) -> None:
-    """Votes given while the raters were being trained are usually left out."""
-    for name in (x for x in table.find(_TRAINING_NAMES) if x not in roles.filtered):
-        values = list(table.text(name).unique())
-        if len(values) == 2 and len(real := [x for x in values if simplify(x) in _FALSE]) == 1:
-            raise table.question(
-                f"{name!r} marks some votes as the raters' training.",
-                [
-                    Reading("those are to be left out", {"where": {name: real[0]}}),
-                    Reading("they count too", {"where": {name: values}}),
-                ],
-                "Pick rows with `where=`.",
-            )
-
-
 def _count_column(table: Table, roles: Roles) -> str | None:
     if isinstance(roles.n_votes, str):
         return roles.column(table, "n_votes")
@@ -96,7 +80,7 @@ def _repeated_by_count(
             f"does {counter!r} say how many votes each row stands for?",
             [
                 Reading("each row is one vote", {"n_votes": "none"}),
-                Reading("it counts the row's votes", {"n_votes": counter}),
+                Reading(f"{counter} counts each row's votes", {"n_votes": counter}),
             ],
         )
     if (is_wrong := ~((counts >= 0) & (counts <= MAX_CELLS) & (counts == counts.round()))).any():

@@ -33,6 +33,7 @@ _PANEL_NAMES = ("lab", "site", "panel", simplify(FILE_COLUMN))  # whose raters m
 # The share of the variance within items that a column must explain to be suspected of telling
 # items apart. A trait of the raters explains some by their biases alone.
 _EXPLAINED, _EXPLAINED_BY_RATERS = 0.05, 0.3
+_MOST_LEVELS = 11
 _MOST_REPEATS = 4  # of one rater's vote on one item, on average
 
 
@@ -42,16 +43,26 @@ def item_key(
     """The columns that name the item, once no other column turns out to split its votes."""
     taken = [vote, *raters, *saved_index(table), *filter(None, [counter])]
     if roles.item is None:
-        key = _usual_key(table, taken, bool(raters))
+        key = _usual_key(table, taken, bool(raters), _votes(table, roles, vote))
     else:
         key = _with_conditions(table, named_columns(table, roles.item), [table.split_by])
     design = _Design(table, roles, vote, key, raters)
     others = [name for name in table.columns if name not in (*taken, *key)]
+    if counter and not raters:  # the other numbers of a tally are its shares and sums
+        others = [name for name in others if not _has_fractions(table, name)]
     labels = item_candidates(table, taken)
     # The raters come first, as they split the items most finely, and can explain the rest.
     for column in sorted(others, key=lambda name: -table.cells[name].nunique()):
         design.check(column, is_label=column in labels)
     return key
+
+
+def _votes(table: Table, roles: Roles, column: str) -> Floats:
+    return np.clip(roles.cells(table, [column])[:, 0], -1e100, 1e100)
+
+
+def _has_fractions(table: Table, column: str) -> bool:
+    return bool(table.text(column).str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*%?").mean() > 0.5)
 
 
 def _codes(table: Table, columns: list[str]) -> Ints:
@@ -67,18 +78,18 @@ def _with_conditions(table: Table, key: list[str], conditions: Sequence[str | No
     return key
 
 
-def _usual_key(table: Table, taken: list[str], has_raters: bool) -> list[str]:
+def _usual_key(table: Table, taken: list[str], has_raters: bool, votes: Floats) -> list[str]:
     candidates = item_candidates(table, taken)
     # A column that differs on every row numbers the votes.
     repeating = [name for name in candidates if not table.text(name).is_unique]
     if not has_raters and len(repeating) > 1 and repeating[0] in table.find(VAGUE_NAMES):
-        first, second = repeating[:2]
+        # Items differ more than raters do, as a rule.
+        by_spread = sorted(
+            repeating[:2], key=lambda x: -share_explained(votes, table.codes([]), table.codes([x]))
+        )
         raise table.question(
             f"{listing(repeating)} could each name the item.",
-            [
-                Reading(f"{first} is the rater", {"item": second, "rater": first}),
-                Reading(f"{first} is the item", {"item": first}),
-            ],
+            [Reading(f"{name} is the item", {"item": name}) for name in by_spread],
             "Set `item=` and `rater=`.",
         )
     if not (key := (repeating or candidates)[:1]):
@@ -120,7 +131,7 @@ class _Design:
         self, table: Table, roles: Roles, vote: str, key: list[str], raters: list[str]
     ) -> None:
         self.table, self.roles, self.vote, self.key, self.raters = table, roles, vote, key, raters
-        self.votes = np.clip(roles.cells(table, [vote])[:, 0], -1e100, 1e100)
+        self.votes = _votes(table, roles, vote)
         self.item, self.rater = _codes(table, key), _codes(table, raters)
         self.cell = joint_codes(self.item, self.rater)
 
@@ -135,15 +146,18 @@ class _Design:
             doubles_every_vote and n_distinct(joint_codes(self.cell, codes)) == len(codes)
         ):
             return
-        name = " + ".join(self.key)
-        problem = f"one {name} has votes under different values of {column!r}."
+        problem = f"an item's votes come under several values of {column!r}."
+        if column == FILE_COLUMN:
+            problem = "an item has votes in several files."
         is_settled = "item" in self.roles.confirmed
         if simplify(column) in SCALE_NAMES and not is_settled:
             readings = self._as_rating_scales(column)
+        elif self._could_be_tallied_in(column):
+            readings = self._as_tally(column, codes, split)
         elif self._could_be_raters(column, codes, split):
             readings = self._as_raters(column, codes, split)
         elif not is_settled and self._could_be_condition(column, codes, split, is_label):
-            readings = self._as_condition(column)
+            readings = self._as_condition(column, split)
         else:
             return
         raise self.table.question(problem, readings, "Pick one of its values with `where=`.")
@@ -154,9 +168,31 @@ class _Design:
         is_by_rater = n_distinct(joint_codes(self.rater, codes)) == n_distinct(self.rater)
         return bool(self.raters) and is_by_rater
 
+    def _could_be_tallied_in(self, column: str) -> bool:
+        """With a row for each level that an item got, a column of numbers may say how often."""
+        has_each_vote_once = n_distinct(
+            joint_codes(self.item, pd.factorize(self.votes, use_na_sentinel=False)[0])
+        ) == len(self.item)
+        has_levels = len(np.unique(self.votes)) <= _MOST_LEVELS < len(self.item)
+        is_open = not self.raters and self.roles.rater is None and self.roles.n_votes != "none"
+        return is_open and has_each_vote_once and has_levels and self.table.is_numeric(column)
+
+    def _as_tally(self, column: str, codes: Ints, split: Ints) -> list[Reading]:
+        values = self.table.numbers(column)
+        if np.any(values != values.round()):
+            raise self.table.error(
+                f"{column!r} may hold each vote's share, which loses how many there were. Save "
+                "counts; or a column for each level, and set `n_votes=`."
+            )
+        as_counts = Reading(f"{column} counts each row's votes", {"n_votes": column})
+        once_an_item = n_distinct(split) == len(split)
+        return [as_counts, *(self._as_raters(column, codes, split) if once_an_item else [])]
+
     def _could_be_raters(self, column: str, codes: Ints, split: Ints) -> bool:
         """Crossed with the items: an item has several of its values, and a value several items."""
         if self.raters or self.roles.rater is not None or self._is_trait(column, codes):
+            return False
+        if _has_fractions(self.table, column):
             return False
         is_crossed = n_distinct(split) >= 1.5 * max(n_distinct(self.item), n_distinct(codes))
         return is_crossed and len(codes) <= _MOST_REPEATS * n_distinct(split)
@@ -178,7 +214,7 @@ class _Design:
         if not self.raters or describes_items(column) or not self.table.is_numeric(column):
             return False
         try:
-            values = np.clip(self.roles.cells(self.table, [column])[:, 0], -1e100, 1e100)
+            values = _votes(self.table, self.roles, column)
         except InputError:
             return False
         is_one_of_several = simplify(self.vote) not in USUAL_NAMES["vote"]
@@ -198,11 +234,12 @@ class _Design:
         picks = [Reading(f"the scale is {x}", {"where": {column: x}}) for x in overall_first[:4]]
         return [*picks, self._as_more_items(column)]
 
-    def _as_condition(self, column: str) -> list[Reading]:
+    def _as_condition(self, column: str, split: Ints) -> list[Reading]:
         readings = [self._as_more_items(column)]
-        if self.raters:
+        if self.raters and not self._is_trait(column, _codes(self.table, [column])):
             as_panel = Reading(f"{column} tells raters apart", {"rater": [column, *self.raters]})
-            readings.insert(0 if simplify(column) in _PANEL_NAMES else 1, as_panel)
+            matters = share_explained(self.votes, self.item, split) > _EXPLAINED_BY_RATERS
+            readings.insert(0 if simplify(column) in _PANEL_NAMES and not matters else 1, as_panel)
         return [*readings, Reading(f"{column} does not matter", {"item": self.key}, ("item",))]
 
     def _as_raters(self, column: str, codes: Ints, split: Ints) -> list[Reading]:
@@ -217,7 +254,10 @@ class _Design:
         by_key, by_column = (share_explained(self.votes, everything, x) for x in (self.item, codes))
         has_one_vote_each = n_distinct(split) == len(split)
         if len(self.key) == 1 and simplify(self.key[0]) not in ITEM_NAMES:
-            swapped = Reading(f"{self.key[0]} is the rater", {"item": column, "rater": self.key[0]})
+            swapped = Reading(
+                f"{column} is the item, and {self.key[0]} the rater",
+                {"item": column, "rater": self.key[0]},
+            )
             readings.insert(0 if by_column > by_key else 1, swapped)
         if not has_one_vote_each:
             is_likelier = share_explained(self.votes, self.item, split) > _EXPLAINED_BY_RATERS

@@ -9,7 +9,7 @@ from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.items import saved_index
 from mosbounds.tables.table import Table, n_distinct
 from mosbounds.votes.layouts.long_design import share_explained
-from mosbounds.votes.layouts.names import USUAL_NAMES, claim, describes_items
+from mosbounds.votes.layouts.names import USUAL_NAMES, claim, describes_items, words
 from mosbounds.votes.layouts.rater_checks import columns_differ_more
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.spreads import ROLE_OF, Spread, Summary
@@ -69,7 +69,7 @@ def _mos_of_whole_votes(table: Table, roles: Roles, numbers: dict[str, Floats]) 
     counts = [
         name for name, x in numbers.items() if np.mean((x > 2) & (x % 1 == 0)) > _MOST_ROWS_FIT
     ]
-    readings = []
+    best: dict[str, tuple[tuple[float, ...], dict[str, str]]] = {}
     for mos, count in product(fractional, counts):
         sums, slack = numbers[mos] * numbers[count], numbers[count] * rounding(numbers[mos])
         misses, is_telling = np.abs(sums - sums.round()), slack < 0.1
@@ -79,8 +79,13 @@ def _mos_of_whole_votes(table: Table, roles: Roles, numbers: dict[str, Floats]) 
         summary = Summary(table, numbers[mos][fits], numbers[count][fits], roles.scale)
         spread = _spread_of(summary, {x: numbers[x][fits] for x in fractional if x != mos})
         if spread or is_telling[fits].all():  # any column of tenths fits ten votes
-            readings.append(Reading(f"{mos} is the MOS", {"mos": mos, "n_votes": count} | spread))
-    return sorted(readings, key=lambda reading: -len(reading.options))
+            # A multiple of the true count fits too, as may another MOS column's.
+            shared_words = set(words(mos)) & set(words(count))
+            support = bool(spread), len(shared_words), -numbers[count][fits].mean()
+            if mos not in best or support > best[mos][0]:
+                best[mos] = support, {"mos": mos, "n_votes": count} | spread
+    ranked = sorted(best.values(), key=lambda each: not each[0][0])
+    return [Reading(f"{options['mos']} is the MOS", options) for _, options in ranked]
 
 
 def _spread_of(summary: Summary, columns: dict[str, Floats]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Which columns of a table hold the two sides of a trial, and its outcome."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,18 @@ from mosbounds.tables.table import Table, simplify
 from mosbounds.votes.layouts.names import words
 
 SIDE_WORDS = (("first", "second"), ("a", "b"), ("left", "right"), ("1", "2"))
-COUNT_STEMS = ("wins", "won", "votes", "count", "n", "nwins", "chosen", "preferred", "prefer")
+COUNT_STEMS = (
+    "wins",
+    "won",
+    "votes",
+    "count",
+    "n",
+    "nwins",
+    "chosen",
+    "preferred",
+    "prefer",
+    "pref",
+)
 _OUTCOME_NAMES = (
     *("winner", "choice", "chosen", "selected", "selection", "preference", "preferred", "better"),
     *("response", "answer", "decision", "outcome", "result", "vote"),
@@ -49,7 +61,7 @@ def paired_columns(table: Table) -> list[Sides]:
 
 
 def is_count(sides: Sides) -> bool:
-    return simplify(sides.stem) in COUNT_STEMS
+    return re.sub("percent|pct", "", simplify(sides.stem)) in COUNT_STEMS
 
 
 def side_named_by(column: str) -> int | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mosbounds.base import Floats, Mask
 from mosbounds.tables.items import CONTENT_NAMES
 from mosbounds.tables.names import comparable
 from mosbounds.tables.table import Table
@@ -25,6 +26,13 @@ def matrix_labels(table: Table) -> str | None:
     return None
 
 
+def _has_margins(counts: Floats, is_last: Mask) -> bool:
+    """Whether the last column and its rows sum up the others. No condition beats itself."""
+    sums_rows = np.array_equal(counts[:, -1], counts[:, :-1].sum(axis=1))
+    sums_columns = np.array_equal(counts[is_last].sum(axis=0), counts[~is_last].sum(axis=0))
+    return counts.shape[1] > 2 and sums_rows and sums_columns and bool(counts[is_last, -1].any())
+
+
 def rows_of_matrix(table: Table, label: str) -> Table:
     """A row for each cell. The matrices of several sources may stand one below the other."""
     header = {comparable(name): name for name in table.columns}
@@ -36,6 +44,11 @@ def rows_of_matrix(table: Table, label: str) -> Table:
             f"the matrix has a column {name!r}, but no such row. Remove it, or add the row."
         )
     counts = np.nan_to_num(np.column_stack([table.numbers(name) for name in conditions]))
+    if _has_margins(counts, labels.to_numpy() == conditions[-1]):
+        table.notes.append(f"Not a condition, but the total of the rest: {conditions[-1]}.")
+        is_data = (labels != conditions[-1]).to_numpy()
+        table, labels = table.keep(is_data), labels[is_data]
+        conditions, counts = conditions[:-1], counts[is_data, :-1]
     row, column = np.indices(counts.shape).reshape(2, -1)
     sides = {"first": labels.to_numpy()[row], "second": np.array(conditions, dtype=object)[column]}
     rows = table.cells[others].iloc[row].assign(**sides, wins_first=counts.ravel(), wins_second=0.0)

@@ -10,9 +10,17 @@ from mosbounds.base import Floats, InputError, Question, Reading, listing
 from mosbounds.tables.names import comparable
 from mosbounds.tables.table import BLANKS, Table, as_text, is_number, simplify
 from mosbounds.votes.layouts.names import words
-from mosbounds.votes.layouts.whole_votes import common_count
 from mosbounds.votes.paired import columns
 from mosbounds.votes.paired.columns import SIDE_WORDS, Sides, side_named_by
+from mosbounds.votes.paired.counts import (
+    are_shares,
+    as_wins,
+    count_column,
+    counts_in,
+    is_percentage,
+    stated_choices,
+    total_column,
+)
 
 _TIES = ("tie", "tied", "equal", "same", "draw", "neither", "both", "nopreference", "np", "=")
 _TIE_COUNTS = tuple(
@@ -20,11 +28,6 @@ _TIE_COUNTS = tuple(
 )
 _NO_ANSWERS = ("skip", "skipped", "timeout", "missing", "noanswer", "unknown", "invalid")
 _FLAGS = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0, "0.5": 0.5}
-_TOTALS = (
-    *("count", "counts", "n", "total", "ntrials", "trials", "weight", "freq", "frequency", "times"),
-    *("nvotes", "numvotes", "votes", "ncomparisons", "comparisons", "num", "nchoices"),
-)
-_MOST_CHOICES = 1000  # by one observer on one pair; a larger frequency is that of a sound
 BY_NAME = "names"
 
 
@@ -45,11 +48,7 @@ def outcomes(
     found = [sides[0].first] if simplify(sides[0].first) == "winner" else found
     counts = [x for x in columns.paired_columns(table) if columns.is_count(x)]
     if counts and not found:
-        if given.n_votes not in (None, "none"):
-            raise table.error("each side's wins are counted already. Leave out `n_votes=`.")
-        used = [*counts[0][1:], *table.find(_TIE_COUNTS)[:1]]
-        first, second, *ties = (_counts(table, name) for name in used)
-        return first + sum(ties) / 2, first + second + sum(ties), used
+        return _counted_by_side(table, [*counts[0][1:], *table.find(_TIE_COUNTS)[:1]], given)
     if len(found) != 1:
         raise table.question(
             "which column holds the outcome?",
@@ -57,55 +56,47 @@ def outcomes(
             f"Set `winner=` to one of: {listing(table.columns, 20)}.",
         )
     (outcome,) = found
-    n, totals = _choices_by_row(table, given.n_votes, outcome, raters)
-    used = [outcome, *totals]
+    taken = [outcome, *(name for each in sides for name in each[1:])]
+    counter = count_column(table, names, taken, raters) if given.n_votes is None else given.n_votes
+    stated, totals = stated_choices(table, counter)
+    n, used = np.ones(len(table.cells)) if stated is None else stated, [outcome, *totals]
     if outcome == sides[0].first:  # the winner is listed first
         return n, n, used
     side = side_named_by(outcome)
     if side is not None and given.choices is None and table.is_numeric(outcome):
-        is_counted = bool(totals) or given.n_votes not in (None, "none")
-        wins = _numbers_of_wins(table, outcome, n if is_counted else None, totals, given)
+        wins = _numbers_of_wins(table, outcome, stated, totals, given)
         if wins is not None:
             return n - wins if side else wins, n, used
     return n * _first_shares(table, outcome, names, given), n, used
 
 
-def _choices_by_row(
-    table: Table, n_votes: float | str | None, outcome: str, raters: list[str]
-) -> tuple[Floats, list[str]]:
-    """How many choices each row stands for, and the column that says so."""
-    ones = np.ones(len(table.cells))
-    if n_votes == "none":
-        return ones, []
-    if isinstance(n_votes, str):
-        return _totals(table, table.column(n_votes)), [table.column(n_votes)]
-    if n_votes is not None:
-        if not (1 <= n_votes <= 1e12 and n_votes % 1 == 0):
-            raise InputError(f"`n_votes=` must be a whole number of 1 or more, not {n_votes!r}.")
-        return ones * n_votes, []
-    for name in (x for x in table.find(_TOTALS) if x != outcome and table.is_numeric(x)):
-        values = table.numbers(name)
-        if _numbers_the_trials(values, table.codes(raters)) or (
-            raters and values.min() > _MOST_CHOICES
-        ):
-            continue
-        has_repeats = table.cells.drop(columns=name).duplicated().any()
-        if np.any(values != 1) and (has_repeats or (raters and np.ptp(values) == 0)):
+def _counted_by_side(
+    table: Table, used: list[str], given: Answers
+) -> tuple[Floats, Floats, list[str]]:
+    """From a column of wins for each side, and perhaps one of ties. They may be shares."""
+    values = np.nan_to_num(
+        np.column_stack([table.numbers(name) for name in used]), posinf=1e13, neginf=-1
+    )
+    n, totals = stated_choices(
+        table, total_column(table) if given.n_votes is None else given.n_votes
+    )
+    sums = values.sum(axis=1)
+    add_up_to_100 = n is not None and np.allclose(sums, 100, atol=1.5) and np.any(sums != n)
+    if add_up_to_100 or is_percentage(used[0]):
+        values = as_wins(table, values / 100, None if n is None else n[:, None], None)
+    elif are_shares(values) or (n is not None and np.all(sums == 1) and np.all(values <= 1)):
+        values = as_wins(table, values, None if n is None else n[:, None], None)
+    else:
+        values = np.column_stack([counts_in(table, name) for name in used])
+        if n is not None and (is_more := sums > n).any():
+            total = listing(totals) or "`n_votes=`"
             raise table.question(
-                f"does {name!r} say how many choices each row stands for?",
-                [
-                    Reading("each row is one choice", {"n_votes": "none"}),
-                    Reading("it counts the row's choices", {"n_votes": name}),
-                ],
+                f"{listing(used)} add up to more than {total}.",
+                [Reading(f"{total} is no count of choices", {"n_votes": "none"})] if totals else [],
+                "Correct it.",
+                int(np.argmax(is_more)),
             )
-        return _totals(table, name), [name]
-    return ones, []
-
-
-def _numbers_the_trials(values: Floats, rater: np.ndarray) -> bool:
-    """Counting up through the whole table, or through each observer's rows."""
-    by_rater = pd.Series(values).groupby(rater).diff().dropna()
-    return any(len(steps) > 3 and np.all(steps == 1) for steps in (np.diff(values), by_rater))
+    return values[:, 0] + values[:, 2:].sum(axis=1) / 2, values.sum(axis=1), [*used, *totals]
 
 
 def _numbers_of_wins(
@@ -113,35 +104,21 @@ def _numbers_of_wins(
 ) -> Floats | None:
     """Of the side that the column names, from counts or shares. None if the column is a flag."""
     values = table.numbers(column, given.missing)
-    known = values[~np.isnan(values)]
-    if np.all((known >= 0) & (known <= 1)) and np.any(known % 0.5 > 0):
-        if n is None:
-            count = common_count(known)
-            fewest = Reading(
-                f"each pair had {count} choices, the fewest that fit", {"n_votes": count}
-            )
-            raise table.question(
-                "these are shares, which need the number of choices behind them.",
-                [fewest] if count else [],
-                "Set `n_votes=` to that number, or to its column.",
-                column=column,
-            )
-        wins = values * n
-        return np.where(np.abs(wins - wins.round()) <= 0.005 * n, wins.round(), wins)
-    if (
-        n is None
-        or np.all(n == 1)
-        or (known.max(initial=0) <= 1 and _is_flag(table, column, totals, given))
-    ):
+    if is_percentage(column) or are_shares(values):
+        values = as_wins(table, values / 100 if is_percentage(column) else values, n, column)
+    elif n is None or np.all(n == 1) or _is_flag(table, column, values, totals, given):
         return None
+    assert n is not None
     if (is_wrong := (values < 0) | (values > n)).any():
         problem = f"{column} is not between 0 and {listing(totals) or '`n_votes=`'}."
         raise table.error(problem, int(np.argmax(is_wrong)))
     return values
 
 
-def _is_flag(table: Table, column: str, totals: list[str], given: Answers) -> bool:
+def _is_flag(table: Table, column: str, values: Floats, totals: list[str], given: Answers) -> bool:
     """Beside a count, a 1 may be one win, or say that this side won them all."""
+    if np.any(values > 1):
+        return False
     has_row_for_each_side = table.cells.drop(columns=[column, *totals]).duplicated().any()
     if has_row_for_each_side or words(column)[0] == "is":
         return True
@@ -155,25 +132,6 @@ def _is_flag(table: Table, column: str, totals: list[str], given: Answers) -> bo
             Reading("it is all", {"choices": flags}),
         ],
     )
-
-
-def _totals(table: Table, column: str) -> Floats:
-    """A blank among a side's wins is none, but a row without its count would be lost."""
-    if (is_blank := np.isnan(table.numbers(column))).any():
-        raise table.error(
-            "the number of choices is missing. Fill it in.", int(np.argmax(is_blank)), column
-        )
-    return _counts(table, column)
-
-
-def _counts(table: Table, column: str) -> Floats:
-    counts = np.nan_to_num(table.numbers(column), posinf=-1, neginf=-1)
-    if (wrong := (counts < 0) | (counts * 2 % 1 > 0) | (counts > 1e12)).any():
-        row = int(np.argmax(wrong))
-        cell = table.text(column).iloc[row]
-        problem = f"{cell} is not a number of choices. Shares lose how many there were."
-        raise table.error(problem, row)
-    return counts
 
 
 def _as_word(cell: object) -> str:

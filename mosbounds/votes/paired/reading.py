@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.base import InputError, Note, Reading, as_floats, listing, read_or_ask
+from mosbounds.base import InputError, Note, Reading, as_floats, as_list, listing, read_or_ask
 from mosbounds.tables.items import (
     CONTENT_NAMES,
     ITEM_NAMES,
@@ -20,11 +20,12 @@ from mosbounds.tables.items import (
     saved_index,
 )
 from mosbounds.tables.names import joined_names
-from mosbounds.tables.several_files import file_labels, paths_of, stacked
+from mosbounds.tables.several_files import FILE_COLUMN, file_labels, paths_of, stacked
 from mosbounds.tables.sources import TableSource, read_table, table_from_frame
 from mosbounds.tables.spellings import spellings_of
 from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.exports import webmushra_listeners
+from mosbounds.votes.layouts.flagged_rows import refuse_flagged_rows
 from mosbounds.votes.layouts.names import USUAL_NAMES
 from mosbounds.votes.paired.columns import WEBMUSHRA_COLUMNS, Columns, Sides, sides_of
 from mosbounds.votes.paired.comparisons import PairedComparisons
@@ -140,6 +141,7 @@ def _with_known_roles(table: Table, options: dict[str, Any]) -> dict[str, Any]:
 def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> PairedComparisons:
     """One reading of the table, with all its checks."""
     table = table.where(options["where"])
+    refuse_flagged_rows(table, list(map(table.column, options["where"] or {})))
     options = _with_known_roles(table, options)
     is_open = not (options["first"] or options["second"] or options["winner"])
     label = matrix_labels(table) if is_open else None
@@ -148,6 +150,18 @@ def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> P
     names, parts = _conditions(table, sides)
     taken = [name for x in sides for name in x[1:]]
     raters = _role(table, options["rater"], USUAL_NAMES["rater"], taken)
+    is_file_unused = FILE_COLUMN in table.columns and FILE_COLUMN not in as_list(
+        options["src"] or []
+    )
+    if is_file_unused and not raters and options["rater"] is None:
+        raise table.question(
+            "is each file an observer, or a source?",
+            [
+                Reading("each file is an observer", {"rater": FILE_COLUMN}),
+                Reading("each file is a source", {"src": FILE_COLUMN}),
+                Reading("it is neither", {"rater": "none"}),
+            ],
+        )
     answers = Answers(*(options[name] for name in Answers._fields))
     wins, n, outcome = outcomes(table, names, sides, answers, raters)
     sources = _role(table, options["src"], _SOURCE_NAMES, [*taken, *outcome, *raters])
@@ -169,7 +183,7 @@ def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> P
             "Pick one with `where=`.",
         )
     firsts, seconds = (" + ".join(x[k] for x in sides) for k in (1, 2))
-    layout = f"{firsts} against {seconds}, with the outcome in {listing(outcome)}"
+    layout = f"{firsts} against {seconds}, with the outcome from {listing(outcome)}"
     layout = "a matrix that counts how often the row beat the column" if label else layout
     roles = {"observer": raters, "source": sources}
     said = "".join(f", the {role} in {' + '.join(x)}" for role, x in roles.items() if x)
