@@ -77,9 +77,9 @@ def score_columns(
     mapping: str,
     drop_unmatched: bool,
     *,
-    groups: ByItem | None,
-    folds: str | None,
-    allow_leak: bool,
+    groups: ByItem | None = None,
+    folds: str | None = None,
+    allow_leak: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each predictor in a table, found as in ``compare``; and the notes on that."""
     given, test = scores_and_test(scores, test)

@@ -35,5 +35,5 @@ RATER_BY_SYSTEM_SHARE = 1 / 3
 # Raters also differ in how they weigh a bitrate, a resolution or a frame rate, which a predictor's
 # errors may follow. In public lab tests, that about doubles a gain's variance at so many items.
 ITEMS_THAT_DOUBLE_THE_VARIANCE = 200
-# With more raters than this, their own spread is a good enough estimate of the vote noise.
-FEW_RATERS = 10
+# With more raters than this, a t test on their own spread has the greater power.
+FEW_RATERS = 3

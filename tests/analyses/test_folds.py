@@ -279,7 +279,7 @@ def test_the_result_does_what_any_comparison_does():
     assert result.against("model 1").table["verdict"]["model 0"] == "worse"
     assert result.by_group().shape[0] == 2 and len(result.classical()) == 1
     assert result.dataset["score"].shape == (2, len(MOS)) and "<img" in result.to_html()
-    with pytest.raises(InputError, match="Only compare takes repeated predictions"):
+    with pytest.raises(InputError, match="several held-out predictions for one item"):
         mosbounds.resolution(RUNS, TEST)
 
 

@@ -50,7 +50,7 @@ def test_combine_with_options_equals_comparing_with_them(options):
     assert mosbounds.combine(results, baseline="perc5").loc["perc5", "verdict"] == "baseline"
 
 
-@pytest.mark.parametrize("n_raters", [2, 3, 5, 10])
+@pytest.mark.parametrize("n_raters", [2, 3])
 @pytest.mark.parametrize("level", [0.05, 0.01])
 def test_the_degrees_of_freedom_of_few_raters_keep_the_level(n_raters, level):
     """The raters' variance is a chi-square about a true 1, of which independent noise is a part."""
