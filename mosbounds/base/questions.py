@@ -6,7 +6,7 @@ through the whole reader, and prints only those that load, with what they give.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from mosbounds.base.arrays import as_list
 from mosbounds.base.errors import InputError, option
@@ -75,47 +75,57 @@ def read_or_ask(
     confirmed = frozenset(name for name, value in options.items() if value is not None)
     try:
         return read(dict(options), confirmed)
-    except Question as question:
-        most = min(max(_CELLS_IN_ALL_TRIALS // max(n_cells, 1), _FEWEST_TRIALS), _MOST_TRIALS)
-        trials = _Trials(read, options, confirmed, most)
-        loaded = islice(trials.that_load(question, Reading("", {}), depth=1), _MOST_PRINTED)
-        hints = [_hint(reading, describe(result)) for reading, result in loaded]
-        raise InputError(_message(question, hints, trials.failures)) from None
+    except Question as error:
+        question = _without_frames(error)
+
+    def outcome(reading: Reading) -> str:
+        added = merged_options(options, reading.options)
+        return describe(read(added, confirmed | set(reading.confirms)))
+
+    most = min(max(_CELLS_IN_ALL_TRIALS // max(n_cells, 1), _FEWEST_TRIALS), _MOST_TRIALS)
+    trials = _Trials(outcome, set(options), most)
+    hints = list(islice(trials.hints(question, Reading("", {}), depth=1), _MOST_PRINTED))
+    raise InputError(_message(question, hints, trials.failures))
 
 
-class _Trials(Generic[T]):
-    def __init__(
-        self,
-        read: Callable[[dict[str, Any], frozenset[str]], T],
-        options: Mapping[str, Any],
-        confirmed: frozenset[str],
-        most: int,
-    ) -> None:
-        self._read, self._options, self._confirmed, self._most = read, options, confirmed, most
+def _without_frames(question: Question) -> Question:
+    """A traceback keeps all that the failed reading had made, which may be large."""
+    return Question(question.problem, question.readings, question.otherwise)
+
+
+class _Trials:
+    """``outcome`` describes what a reading gives, and ``options`` are those that the reader has."""
+
+    def __init__(self, outcome: Callable[[Reading], str], options: set[str], most: int) -> None:
+        self._outcome, self._options, self._most = outcome, options, most
         self._tried: list[Reading] = []
         self._loaded: list[Mapping[str, Any]] = []
         self.failures: list[str] = []
 
-    def that_load(
-        self, question: Question, so_far: Reading, depth: int
-    ) -> Iterator[tuple[Reading, T]]:
+    def hints(self, question: Question, so_far: Reading, depth: int) -> Iterator[str]:
+        """For each reading that loads, at once or after further questions."""
         for answer in (each for each in question.readings if not each.overturns(so_far)):
             reading = so_far.followed_by(answer)
-            is_offered = set(reading.options) <= set(self._options)  # by this reader
             is_new = reading not in self._tried and reading.options not in self._loaded
-            if not (is_offered and is_new) or len(self._tried) >= self._most:
+            is_possible = set(reading.options) <= self._options and len(self._tried) < self._most
+            if not (is_new and is_possible):
                 continue
-            self._tried.append(reading)
-            options = merged_options(self._options, reading.options)
-            try:
-                result = self._read(options, self._confirmed | set(reading.confirms))
-            except InputError as error:
-                self.failures.append(str(error))
-                if isinstance(error, Question) and depth < _MOST_QUESTIONS:
-                    yield from islice(self.that_load(error, reading, depth + 1), _MOST_FOLLOW_UPS)
-            else:
-                self._loaded.append(reading.options)
-                yield reading, result
+            outcome = self._run(reading)
+            if isinstance(outcome, str):
+                yield _hint(reading, outcome)
+            elif outcome is not None and depth < _MOST_QUESTIONS:
+                yield from islice(self.hints(outcome, reading, depth + 1), _MOST_FOLLOW_UPS)
+
+    def _run(self, reading: Reading) -> str | Question | None:
+        """What it gives, or the question that it raises; None if it fails."""
+        self._tried.append(reading)
+        try:
+            outcome = self._outcome(reading)
+        except InputError as error:
+            self.failures.append(str(error))
+            return _without_frames(error) if isinstance(error, Question) else None
+        self._loaded.append(reading.options)
+        return outcome
 
 
 def _hint(reading: Reading, outcome: str) -> str:

@@ -33,6 +33,8 @@ def extension(name: str) -> str:
 
 def identity(name: str) -> str:
     """The same for names that differ in letter case, Unicode form, 1 against 1.0, or extension."""
+    if name.isascii() and name.isalnum():  # the usual id, of which a table may have a million
+        return name.lower()
     plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
     return _WHOLE_NUMBER.sub(r"\1", _MEDIA_EXTENSION.sub("", " ".join(plain.split())))
 

@@ -184,6 +184,7 @@ class Table:
         Always a new table, with notes of its own.
         """
         table = replace(self, notes=list(self.notes))
+        table._parsed, table._label_codes = self._parsed, self._label_codes  # of the same cells
         for name, values in (exclude or {}).items():
             rows, said = table._rows_with(name, values)
             table = table.keep(~rows)
@@ -220,6 +221,17 @@ class Table:
         for column in columns:
             codes = joint_codes(codes, pd.factorize(self.cells[column], use_na_sentinel=False)[0])
         return codes
+
+    def label_codes(self, column: str) -> Ints:
+        """A number for each row, equal where the labels are, in any spelling that counts as one."""
+        if column not in self._label_codes:
+            labels = spellings_of(self.cells[column]).labels
+            self._label_codes[column] = pd.factorize(labels, use_na_sentinel=False)[0]
+        return self._label_codes[column]
+
+    @cached_property
+    def _label_codes(self) -> dict[str, Ints]:
+        return {}
 
     def respelled(self, columns: Sequence[str], identify_rows: Sequence[str] = ()) -> "Table":
         """With one spelling for each label, where the design shows that two are one; and notes.

@@ -69,6 +69,7 @@ STUDIES = {
     "systems_from_summaries": misleading.systems_from_summaries,
     "letters": misleading.letters,
     "equivalence": misleading.equivalence,
+    "unlike_errors": misleading.unlike_errors,
     "few_raters": misleading.few_raters,
     "default_seeds": misleading.default_seeds,
     "curve_allowance": weak.curve_allowance,

@@ -131,6 +131,28 @@ def few_raters(cases=tuple(product((2, 3, 5), (0, 0.05, 0.33))), n_studies=800, 
     return pd.DataFrame(list(run(partial(_few_raters, n_studies), cases)))
 
 
+def _unlike_errors(n_studies, shares):
+    rng, source, found = np.random.default_rng(5), np.repeat(np.arange(6), 10), []
+    for _ in range(n_studies):
+        quality = rng.uniform(1, 5, 60)
+        test = mosbounds.simulate_test(quality, n_votes=15, rng=rng)
+        errors = [
+            np.sqrt(x) * rng.normal(size=6)[source] + np.sqrt(1 - x) * rng.normal(size=60)
+            for x in shares
+        ]
+        scores = pd.DataFrame(
+            quality[:, None] + 0.42 * np.transpose(errors), test.items.index, ["a", "b"]
+        )
+        table = mosbounds.compare(scores, test, groups=source, mapping="linear").table
+        found.append(_any_verdicts(table)[0])
+    return {"a's share %": shares[0], "b's share %": shares[1], "false verdicts %": np.mean(found)}
+
+
+def unlike_errors(cases=((0.5, 0.5), (0.8, 0.2), (1.0, 0.0)), n_studies=1000, run=map):
+    """Two equal predictors on six sources, with these shares of their error between sources."""
+    return pd.DataFrame(list(run(partial(_unlike_errors, n_studies), cases)))
+
+
 def _real_summary(n_studies, case):
     """A fresh panel is drawn from the test's raters, whose own MOS is then the truth."""
     (number, attribute), rng, found = case, np.random.default_rng(1), []

@@ -101,6 +101,13 @@ def test_a_column_crossed_with_the_items_is_never_dropped(options):
     assert not read(table, **options | last).has_raters
 
 
+def test_a_response_time_is_no_rater():
+    table = as_long(panel()).rename(columns={"rater": "who"})
+    table["clicks"], table["time_ms"] = np.random.default_rng(0).integers(40, size=(2, len(table)))
+    assert offered(table)[0] == {"rater": "who"}
+    assert is_clean(read(table.drop(columns=["who", "clicks"])), panel())
+
+
 def test_several_scales_beside_a_rater_ask_for_the_vote():
     table = as_long(panel()).rename(columns={"vote": "clarity", "rater": "worker_id"})
     table["pauses"] = as_long(panel(1))["vote"]

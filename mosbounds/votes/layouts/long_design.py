@@ -20,9 +20,8 @@ from mosbounds.tables.items import (
     saved_index,
 )
 from mosbounds.tables.several_files import FILE_COLUMN
-from mosbounds.tables.spellings import spellings_of
 from mosbounds.tables.table import Table, joint_codes, n_distinct, simplify
-from mosbounds.votes.layouts.names import TRAIT_NAMES, USUAL_NAMES, describes_items
+from mosbounds.votes.layouts.names import TRAIT_NAMES, USUAL_NAMES, describes_items, words
 from mosbounds.votes.layouts.roles import Roles
 
 _REPETITION_NAMES = (
@@ -33,6 +32,7 @@ _PANEL_NAMES = ("lab", "site", "panel", simplify(FILE_COLUMN))  # whose raters m
 # The share of the variance within items that a column must explain to be suspected of telling
 # items apart. A trait of the raters explains some by their biases alone.
 _EXPLAINED, _EXPLAINED_BY_RATERS = 0.05, 0.3
+_TIME_WORDS = {"time", "timestamp", "date", "duration", "rt", "ms", "seconds", "latency", "elapsed"}
 _MOST_LEVELS = 11
 _MOST_REPEATS = 4  # of one rater's vote on one item, on average
 
@@ -51,8 +51,11 @@ def item_key(
     if counter and not raters:  # the other numbers of a tally are its shares and sums
         others = [name for name in others if not _has_fractions(table, name)]
     labels = item_candidates(table, taken)
-    # The raters come first, as they split the items most finely, and can explain the rest.
-    for column in sorted(others, key=lambda name: -table.cells[name].nunique()):
+    # The raters should come first, since they can explain the rest. Names are likelier to be theirs
+    # than numbers are, and many values than few.
+    for column in sorted(
+        others, key=lambda x: (x not in labels and table.is_numeric(x), -table.cells[x].nunique())
+    ):
         design.check(column, is_label=column in labels)
     return key
 
@@ -62,12 +65,13 @@ def _votes(table: Table, roles: Roles, column: str) -> Floats:
 
 
 def _has_fractions(table: Table, column: str) -> bool:
-    return bool(table.text(column).str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*%?").mean() > 0.5)
+    return bool(
+        table.text(column).iloc[:2000].str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*%?").mean() > 0.5
+    )
 
 
 def _codes(table: Table, columns: list[str]) -> Ints:
-    labels = (spellings_of(table.cells[name]).labels for name in columns)
-    codes = (pd.factorize(each, use_na_sentinel=False)[0] for each in labels)
+    codes = map(table.label_codes, columns)
     return reduce(joint_codes, codes, np.zeros(len(table.cells), dtype=np.intp))
 
 
@@ -192,7 +196,7 @@ class _Design:
         """Crossed with the items: an item has several of its values, and a value several items."""
         if self.raters or self.roles.rater is not None or self._is_trait(column, codes):
             return False
-        if _has_fractions(self.table, column):
+        if _has_fractions(self.table, column) or _TIME_WORDS.intersection(words(column)):
             return False
         is_crossed = n_distinct(split) >= 1.5 * max(n_distinct(self.item), n_distinct(codes))
         return is_crossed and len(codes) <= _MOST_REPEATS * n_distinct(split)
