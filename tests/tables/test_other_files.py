@@ -210,6 +210,8 @@ def test_score_takes_a_row_for_each_model_or_fold():
     long = SCORES.rename_axis(columns="model").stack().rename("prediction").reset_index()
     write("models.csv", long.to_csv(index=False))
     assert csv("score models.csv votes.csv")["plcc"].to_dict() == approx(expected)
+    write("one.csv", long.assign(mos=long["item"].map(VOTES.mean(axis=1))).to_csv(index=False))
+    assert csv("score one.csv")["plcc"].to_dict() == approx(expected)
     own_fold = pd.factorize(SCORES.index.str[:3])[0] % 3
     folds = [
         SCORES.where(pd.Series(own_fold == k, SCORES.index), 3.0, axis=0).assign(

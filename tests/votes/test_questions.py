@@ -121,6 +121,7 @@ def test_an_export_is_checked_like_any_table():
     table = pd.concat(parts).rename(columns={"item": "file", "rater": "workerid"})
     table["short_file_name"] = table["file"]
     assert is_clean(read(table, **offered(table)[0]), panel())
+    assert offered(table, item="file")[0] == offered(table)[0]
     write("p835.csv", table.to_csv(index=False))
     assert run("bounds p835.csv --by question_type").stdout.count("MOS_") >= 3
 

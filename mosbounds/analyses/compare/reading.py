@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -99,24 +100,26 @@ def scores_from(
         item = shared if len(shared) == len(usual_key) else None
 
     def read(options: dict[str, Any], confirmed: frozenset[str]) -> Scores:
-        if by_model := _rows_by_model(table.where(where), options["item"]):
-            return side_by_side(
-                {
-                    name: _scores_in(rows, options["item"], "item" in confirmed, list(where or {}))
-                    for name, rows in by_model.items()
-                }
-            )
-        return _scores_in(
-            table.where(where), options["item"], "item" in confirmed, list(where or {})
+        rows, item, filters = table.where(where), options["item"], list(where or {})
+        scores_in = partial(
+            _scores_in, item=item, is_confirmed="item" in confirmed, filters=filters
         )
+        if by_model := _rows_by_model(rows, item):
+            return side_by_side({name: scores_in(own) for name, own in by_model.items()})
+        return scores_in(rows)
 
     return read_or_ask(read, {"item": item}, _outline, table.cells.size)
 
 
+def _key_beside_models(table: Table, item: str | Sequence[str] | None) -> list[str]:
+    return (
+        named_columns(table, item) if item else item_candidates(table, table.find(MODEL_NAMES))[:1]
+    )
+
+
 def _rows_by_model(table: Table, item: str | Sequence[str] | None) -> dict[str, Table]:
     """Where each model has a row for the same items, and no folds or seeds tell of any runs."""
-    models = table.find(MODEL_NAMES)[:1]
-    key = named_columns(table, item) if item else item_candidates(table, models)[:1]
+    models, key = table.find(MODEL_NAMES)[:1], _key_beside_models(table, item)
     if not models or not key or models[0] in key or table.find(RUN_NAMES):
         return {}
     if not table.cells.duplicated(key).any() or table.cells.duplicated([*key, *models]).any():
@@ -203,10 +206,12 @@ def mos_rows(
     usual = table.find(USUAL_NAMES["mos"])
     named = [x for x in table.columns if x in usual or is_qualified_mos(x)]
     named = named_columns(table, mos) if mos else named
-    if not named or table.find(USUAL_NAMES["rater"]) or not (runs := keyed_runs(table, item)):
+    if not named or table.find(USUAL_NAMES["rater"]):
         return None
-    table, key = runs
-    return first_rows(table, key, named[:1])
+    if _rows_by_model(table, item):
+        return first_rows(table, _key_beside_models(table, item), named[:1])
+    runs = keyed_runs(table, item)
+    return first_rows(*runs, named[:1]) if runs else None
 
 
 def _once_each(mos: Any, items: pd.Index) -> Any:

@@ -53,9 +53,8 @@ def item_key(
     labels = item_candidates(table, taken)
     # The raters should come first, since they can explain the rest. Names are likelier to be theirs
     # than numbers are, and many values than few.
-    for column in sorted(
-        others, key=lambda x: (x not in labels and table.is_numeric(x), -table.cells[x].nunique())
-    ):
+    others.sort(key=lambda x: (x not in labels and table.is_numeric(x), -table.cells[x].nunique()))
+    for column in others:
         design.check(column, is_label=column in labels)
     return key
 
@@ -65,9 +64,8 @@ def _votes(table: Table, roles: Roles, column: str) -> Floats:
 
 
 def _has_fractions(table: Table, column: str) -> bool:
-    return bool(
-        table.text(column).iloc[:2000].str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*%?").mean() > 0.5
-    )
+    cells = table.text(column).iloc[:2000]
+    return bool(cells.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*%?").mean() > 0.5)
 
 
 def _codes(table: Table, columns: list[str]) -> Ints:
@@ -154,7 +152,9 @@ class _Design:
         if column == FILE_COLUMN:
             problem = "an item has votes in several files."
         is_settled = "item" in self.roles.confirmed
-        if simplify(column) in SCALE_NAMES and not is_settled:
+        if simplify(column) in SCALE_NAMES:
+            if column in self.roles.filtered:  # the user chose these scales
+                return
             readings = self._as_rating_scales(column)
         elif self._could_be_tallied_in(column):
             readings = self._as_tally(column, codes, split)
@@ -174,9 +174,8 @@ class _Design:
 
     def _could_be_tallied_in(self, column: str) -> bool:
         """With a row for each level that an item got, a column of numbers may say how often."""
-        has_each_vote_once = n_distinct(
-            joint_codes(self.item, pd.factorize(self.votes, use_na_sentinel=False)[0])
-        ) == len(self.item)
+        level = pd.factorize(self.votes, use_na_sentinel=False)[0]
+        has_each_vote_once = n_distinct(joint_codes(self.item, level)) == len(self.item)
         has_levels = len(np.unique(self.votes)) <= _MOST_LEVELS < len(self.item)
         is_open = not self.raters and self.roles.rater is None and self.roles.n_votes != "none"
         return is_open and has_each_vote_once and has_levels and self.table.is_numeric(column)
@@ -236,7 +235,8 @@ class _Design:
             values, key=lambda x: not any(w in x.casefold() for w in ("ovrl", "overall"))
         )
         picks = [Reading(f"the scale is {x}", {"where": {column: x}}) for x in overall_first[:4]]
-        return [*picks, self._as_more_items(column)]
+        averaged = Reading("the scales are to be averaged", {"where": {column: list(values)}})
+        return [*picks, self._as_more_items(column), averaged]
 
     def _as_condition(self, column: str, split: Ints) -> list[Reading]:
         readings = [self._as_more_items(column)]

@@ -201,11 +201,8 @@ def _readings(
     )
     by_name = said.map(ties).astype(float).mask(winner == first, 1).mask(winner == second, 0)
     # Two conditions that differ only in spelling are told apart by the exact name alone.
-    by_name = (
-        by_name.mask((first == second) & (winner == first) & (names[0] != names[1]))
-        .mask(cells == names[0], 1)
-        .mask(cells == names[1], 0)
-    )
+    is_unclear = (first == second) & (winner == first) & (names[0] != names[1])
+    by_name = by_name.mask(is_unclear).mask(cells == names[0], 1).mask(cells == names[1], 0)
     if choices is not None and list(np.atleast_1d(np.array(choices, dtype=object))) == [BY_NAME]:
         return [by_name]
     if choices is not None:
