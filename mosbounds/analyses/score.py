@@ -96,7 +96,8 @@ def score_columns(
         if not np.isfinite(x).all()
     ]:
         raise InputError(f"{gaps[0]} Mend it, or name the others with `predictors=`.")
-    scored = table.apply(score, mos=test, systems=system, mapping=mapping)
+    # The rows are in the test's order already, so they are not matched again for each predictor.
+    scored = table.apply(lambda column: score(column.to_numpy(dtype=float), test, system, mapping))
     return scored.T.rename_axis("predictor"), [*test.notes, *given.notes]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mosbounds.base import InputError, listing
@@ -47,7 +46,8 @@ def file_labels(paths: Sequence[Path]) -> list[str]:
 def stacked(tables: Sequence[Table], labels: Sequence[str]) -> Table:
     """One below the other, with a column that names each row's file."""
     names: dict[str, str] = {}  # each column as the first file that has it spells it
-    frames: list[pd.DataFrame] = []
+    by_content: dict[tuple[Any, ...], Table] = {}
+    frames = []
     for table, label in zip(tables, labels, strict=True):
         if table.find([simplify(FILE_COLUMN)]):
             raise table.error(
@@ -57,9 +57,10 @@ def stacked(tables: Sequence[Table], labels: Sequence[str]) -> Table:
         if len(set(spelled.values())) < len(spelled):
             spelled = {name: name for name in table.columns}
         cells = pd.DataFrame({spelled[name]: table.text(name) for name in table.columns})
-        for earlier, other in zip(frames, tables, strict=False):
-            if len(cells) > _FEW_ROWS and np.array_equal(earlier.iloc[:, :-1], cells):
-                raise table.error(f"this is a copy of {other.source}. Leave one of them out.")
+        if len(cells) > _FEW_ROWS:
+            original = by_content.setdefault(tuple(cells.itertuples(index=False, name=None)), table)
+            if original is not table:
+                raise table.error(f"this is a copy of {original.source}. Leave one of them out.")
         cells.index = [f"{row} of {table.source}" for row in table.cells.index]
         frames.append(cells.assign(**{FILE_COLUMN: label}))
     source, n_rows = f"{len(tables)} files", sum(map(len, frames))

@@ -21,8 +21,6 @@ def votes_table(
     source: Any, sheet: str | None, encoding: str | None, histogram_of: Scale | None
 ) -> Table:
     """With ``histogram_of``, an array's columns are counts at that scale's levels."""
-    if isinstance(source, Table):
-        return source
     if paths := paths_of(source):
         tables = [read_table(path, sheet, encoding, _from_json) for path in paths]
         return tables[0] if len(tables) == 1 else joined_parts(tables, file_labels(paths))

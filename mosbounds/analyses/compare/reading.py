@@ -119,13 +119,15 @@ def _key_beside_models(table: Table, item: str | Sequence[str] | None) -> list[s
 
 def _rows_by_model(table: Table, item: str | Sequence[str] | None) -> dict[str, Table]:
     """Where each model has a row for the same items, and no folds or seeds tell of any runs."""
-    models, key = table.find(MODEL_NAMES)[:1], _key_beside_models(table, item)
-    if not models or not key or models[0] in key or table.find(RUN_NAMES):
+    models = table.find(MODEL_NAMES)[:1]
+    # Without a column of predictions, the models may be what was rated.
+    if not models or not table.find(PREDICTION_NAMES) or table.find(RUN_NAMES):
+        return {}
+    key = _key_beside_models(table, item)
+    if not key or models[0] in key:
         return {}
     if not table.cells.duplicated(key).any() or table.cells.duplicated([*key, *models]).any():
         return {}
-    if not any(name in table.find(PREDICTION_NAMES) for name in table.columns):
-        return {}  # the models may be what was rated
     table = table.respelled(models, identify_rows=[*key, *models])
     labels, rest = table.text(models[0]), replace(table, cells=table.cells.drop(columns=models))
     return {name: rest.keep((labels == name).to_numpy()) for name in labels.unique()}
