@@ -1,11 +1,10 @@
 from . import learning as learning
 from . import plots as plots
 from .analyses.benchmark import benchmark as benchmark
-from .analyses.benchmark import combine as combine
 from .analyses.compare.compare import compare as compare
-from .analyses.compare.reading import read_scores as read_scores
 from .analyses.compare.result import Comparison as Comparison
 from .analyses.evaluate import evaluate as evaluate
+from .analyses.inputs.reading import read_scores as read_scores
 from .analyses.joined.result import Benchmark as Benchmark
 from .analyses.known_tests import known_tests as known_tests
 from .analyses.noise_bounds import NoiseBounds as NoiseBounds
@@ -26,7 +25,7 @@ from .analyses.tune.result import Tuning as Tuning
 from .analyses.tune.tune import tune as tune
 from .base import DomainError as DomainError
 from .base import InputError as InputError
-from .inference.settings import Settings as Settings
+from .base.settings import Settings as Settings
 from .learning.cross_validation import cross_validate as cross_validate
 from .noise.distributions import GSD as GSD
 from .noise.distributions import BinoMOS as BinoMOS
@@ -42,7 +41,7 @@ from .votes.model_check import VoteModelCheck as VoteModelCheck
 from .votes.model_check import check_vote_model as check_vote_model
 from .votes.paired.comparisons import PairedComparisons as PairedComparisons
 from .votes.paired.reading import read_pairs as read_pairs
-from .votes.paired.scaled import ScaledPairs as ScaledPairs
+from .votes.paired.scaling import ScaledPairs as ScaledPairs
 from .votes.paired.scaling import scale_pairs as scale_pairs
 from .votes.paired.simulation import simulate_pairs as simulate_pairs
 from .votes.rating_distributions import rating_confidence as rating_confidence

@@ -46,7 +46,8 @@ class Requirement:
 
     def _too_short(self, clips: Mapping[str, Clip]) -> dict[str, str]:
         """A rule pools such a clip whole, which says nothing of the stretch that was asked for."""
-        options, reasons = parse(self.rule).all_options, {}
+        options = parse(self.rule).all_options
+        reasons = {}
         for window in (options[name] for name in _WINDOWS if name in options):
             for name, clip in clips.items():
                 rate = sample_rate(clip, options.get("fps"), self.rule)

@@ -113,7 +113,8 @@ def _weighted(spec: Specification, q: Floats, weights: Floats) -> float:
     if not weights.any():
         raise InputError("All weights inside a map's border are 0.")
     q, weights = q[weights > 0], weights[weights > 0]
-    name, options = spec.name if spec.rule else "", spec.all_options
+    name = spec.name if spec.rule else ""
+    options = spec.all_options
     if np.ptp(weights) == 0 or name in ("minimum", "maximum"):
         return spec.function(q, **spec.options)
     if name == "mean":

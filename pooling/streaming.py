@@ -71,8 +71,10 @@ def pool_logs(
         # A worker's current directory may not be ours.
         sources = [str(paths[name].absolute() if executor else paths[name]) for name in names]
         requests = [Request(source, [metric], encoding=encoding) for source in sources]
-        jobs = names, requests, [rates[name] for name in names]
-        files = (executor.map if executor else map)(partial(work, highest=highest), *jobs)
+        clip_rates = [rates[name] for name in names]
+        files = (executor.map if executor else map)(
+            partial(work, highest=highest), names, requests, clip_rates
+        )
         return dict(zip(names, track(files, "Pooling logs", total=len(names)), strict=True))
 
     files = pool_files(list(paths), LEAST_PSNR_CAP)

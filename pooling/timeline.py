@@ -66,9 +66,11 @@ def quality_curve(
     >>> quality_curve([90, 30, 90, 90], "hysteresis(tau=1, alpha=0)", fps=1).tolist()
     [90.0, 90.0, 30.0, 90.0]
     """
-    spec, clip = specify(rule), one_clip(q, fps, higher_is_better)
+    spec = specify(rule)
+    clip = one_clip(q, fps, higher_is_better)
     require_choice("rule with a curve", spec.name, _CURVES)
-    rate, options = sample_rate(clip, None, spec.name), spec.all_options
+    rate = sample_rate(clip, None, spec.name)
+    options = spec.all_options
     given = options.pop("higher_is_better", None)
     sign = 1 if (direction_of(clip, spec.name) if given is None else given) else -1
     curve = sign * _CURVES[spec.name](sign * clip.values, rate, **options)

@@ -32,6 +32,7 @@ def _environment(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")
@@ -57,6 +58,7 @@ def test_examples_run_and_links_lead_somewhere(page):
         assert finished.returncode == 0, finished.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
 def test_notebooks_run_on_simulated_data_and_on_files(path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
@@ -73,6 +75,7 @@ def test_notebooks_run_on_simulated_data_and_on_files(path, monkeypatch):
         assert any("<table" in data.get("text/html", "") for data in shown)
 
 
+@pytest.mark.slow
 def test_progress_shows_in_a_notebook():
     code = "import time, mosbounds.base as b\nfor _ in b.track(range(9), 'Work'): time.sleep(0.1)"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])

@@ -12,6 +12,7 @@ from tests import known, real_data
 from tests.cli.test_commands import csv, run
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_every_known_tests_figures_follow_from_the_data():
     assert list(all_known()) == list(known.TESTS)

@@ -43,6 +43,7 @@ errors: list[type[ValueError]] = [mosbounds.InputError, pooling.InputError]
 """
 
 
+@pytest.mark.slow
 def test_the_first_examples_and_the_expected_types_pass_strict_mypy(monkeypatch):
     monkeypatch.setenv("MYPYPATH", str(real_data.ROOT))
     examples = blocks(real_data.ROOT / "docs" / "getting-started.md", "python")

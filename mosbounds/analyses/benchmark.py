@@ -1,10 +1,8 @@
-"""``benchmark`` and ``combine``: one answer from several tests, each with its own mapping."""
+"""``benchmark``: one answer from several tests, each with its own mapping."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
-
-import pandas as pd
 
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark, sources_of
@@ -12,12 +10,9 @@ from mosbounds.analyses.joined.sources import SameSources
 from mosbounds.analyses.predictions import Predictions
 from mosbounds.base import InputError, as_list, listing, require_choice, require_result
 from mosbounds.base.seeds import Seed
-from mosbounds.inference.judge import GAIN_COLUMNS
 from mosbounds.inference.options import Options
 from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem
-
-_MUST_AGREE = "statistic", "mapping", "confidence_level", "interval", "adjust", "margin"
 
 
 def benchmark(
@@ -77,97 +72,52 @@ def benchmark(
     >>> bench.settings["n_groups"], bench.table["verdict"].to_dict()
     (24, {'worst_window': 'better', 'mean': 'baseline'})
     """
-    return _joined(locals())
-
-
-def combine(
-    results: Mapping[str, Comparison],
-    *,
-    same_sources: SameSources | None = None,
-    baseline: str | None = None,
-    groups: ByItem | None = None,
-    statistic: str | None = None,
-    mapping: str | None = None,
-    n_resamples: int | None = None,
-    confidence_level: float | None = None,
-    rng: Seed = None,
-    interval: str | None = None,
-    method: str | None = None,
-    borrow: Borrowed | None = None,
-    system: ByItem | None = None,
-    adjust: str | None = None,
-    margin: float | None = None,
-) -> pd.DataFrame:
-    """The gains of :func:`benchmark` as a plain table, beside each test's own values.
-
-    Parameters
-    ----------
-    results, same_sources, baseline, adjust, margin
-        As in :func:`benchmark`.
-    groups, statistic, mapping, n_resamples, confidence_level, rng, interval, method, borrow, system
-        As in :func:`benchmark`.
-
-    Returns
-    -------
-    pandas.DataFrame
-        A row per predictor. Beside the combined columns stand each test's statistic and share of
-        its own ceiling.
-
-    Examples
-    --------
-    >>> import mosbounds
-    >>> study = mosbounds.simulate_study()
-    >>> result = mosbounds.evaluate(study.frames, study.test, "worst_window")
-    >>> combine({"a": result, "b": result})["verdict"].to_dict()
-    {'worst_window': 'better', 'mean': 'baseline'}
-    """
-    bench = _joined(locals())
-    chosen = bench.settings.statistic
-    by_test = {
-        f"{column} ({name})": result.table[column]
-        for name, result in bench.results.items()
-        for column in (chosen, "of_ceiling")
-    }
-    return bench.table[[chosen, *GAIN_COLUMNS]].assign(**by_test, note=bench.table["note"])
-
-
-def _joined(arguments: Mapping[str, Any]) -> Benchmark:
-    given, baseline = arguments["results"], arguments["baseline"]
-    if not isinstance(given, Mapping) or not 2 <= len(given) <= MAX_TESTS:
+    changes = {name: x for name, x in Options.named_in(locals()).items() if x is not None}
+    if not isinstance(results, Mapping) or not 2 <= len(results) <= MAX_TESTS:
         raise InputError(f"Give 2 to {MAX_TESTS} results, as a mapping of test name to comparison.")
-    changes = {
-        x.name: arguments[x.name] for x in fields(Options) if arguments.get(x.name) is not None
-    }
-    same_sources = arguments["same_sources"]
-    if isinstance(given, Predictions):
-        same_sources = given.same_sources if same_sources is None else same_sources
-        given, changes = given.compared(**changes), {"statistics": changes.get("statistics", [])}
-    results: dict[str, Comparison] = {str(name): result for name, result in given.items()}
+    if isinstance(results, Predictions):
+        same_sources = results.same_sources if same_sources is None else same_sources
+        results = results.compared(**changes)
+        changes = {}
     for result in results.values():
         require_result(result, Comparison, "compare or evaluate")
-    shown = as_list(changes.pop("statistics", []))
-    shown = shown or list(
-        dict.fromkeys(x for y in results.values() for x in y.options.statistics or ())
-    )
-    if shown and not arguments.get("statistics"):
-        shown.insert(0, changes.get("statistic", next(iter(results.values())).settings.statistic))
-    for name, result in results.items():
-        if changes or not set(shown) <= set(result.draws.values.indexes["statistic"]):
-            options = replace(result.options, statistics=shown, **changes)
-            results[name] = result.again(result.settings.baseline, options, None)
-    for key in (*_MUST_AGREE, *["baseline"] * (not baseline)):
-        if len(values := {str(x.settings.get(key)) for x in results.values()}) > 1:
+    shown = as_list(statistics) if statistics else _shown_statistics(results, statistic)
+    changes.pop("statistics", None)
+    by_test = {str(name): _under(result, changes, shown) for name, result in results.items()}
+    _require_alike(by_test, is_baseline_given=bool(baseline))
+
+    baseline = baseline or next(iter(by_test.values())).settings.baseline
+    predictors = dict.fromkeys(name for result in by_test.values() for name in result.names)
+    require_choice("baseline", baseline, predictors)
+    by_test = {
+        name: result.against(baseline) if baseline in result.names else result
+        for name, result in by_test.items()
+    }
+    sources = sources_of({name: result._draws for name, result in by_test.items()}, same_sources)
+    return Benchmark._of(by_test, baseline, sources, shown)
+
+
+def _shown_statistics(results: Mapping[str, Comparison], chosen: str | None) -> list[str]:
+    """List any that the results show beside their own, after the chosen one."""
+    beside = [name for x in results.values() for name in x._inputs.options.statistics or ()]
+    chosen = chosen or next(iter(results.values())).settings.statistic
+    return list(dict.fromkeys([chosen, *beside])) if beside else []
+
+
+def _under(result: Comparison, changes: Mapping[str, Any], shown: list[str]) -> Comparison:
+    """Judge a test again, if any option changes or it lacks a statistic to be shown."""
+    if not changes and set(shown) <= set(result._joint.statistics):
+        return result
+    options = replace(result._inputs.options, statistics=shown, **changes)
+    return Comparison._of(replace(result._inputs, options=options))
+
+
+def _require_alike(results: Mapping[str, Comparison], is_baseline_given: bool) -> None:
+    must_agree = Options.common_names() + ([] if is_baseline_given else ["baseline"])
+    for key in must_agree:
+        if len(values := {str(x.settings[key]) for x in results.values()}) > 1:
             raise InputError(f"The results differ in `{key}=`: {listing(sorted(values))}. Set it.")
-    if len({x.draws.target.is_by_system for x in results.values()}) > 1:
+    if len({x._draws.target.is_by_system for x in results.values()}) > 1:
         raise InputError(
             "Some results are of systems and some of single items. Set `system=` for all."
         )
-    baseline = baseline or next(iter(results.values())).settings.baseline
-    require_choice(
-        "baseline", baseline, dict.fromkeys(n for x in results.values() for n in x.names)
-    )
-    results = {
-        name: x.against(baseline) if baseline in x.names else x for name, x in results.items()
-    }
-    sources = sources_of({name: x.draws for name, x in results.items()}, same_sources)
-    return Benchmark.of(results, baseline, sources, shown)

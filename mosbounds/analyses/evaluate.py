@@ -6,19 +6,19 @@ from typing import Any
 
 import pandas as pd
 
-from mosbounds.analyses.compare.compare import compare_columns
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.analyses.direction import Directions, settle_frames
-from mosbounds.base import InputError, Note, listing, require_choice
+from mosbounds.analyses.inputs.direction import Directions
+from mosbounds.analyses.inputs.frames import rated_frames, with_attributes, with_direction
+from mosbounds.analyses.inputs.inputs import Inputs
+from mosbounds.base import InputError, require_choice
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.votes.bare import TestLike, as_test
-from mosbounds.votes.matching import match_items
 from mosbounds.votes.noise_methods import Borrowed
-from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from pooling.batch import pool_frames
 from pooling.containers import FramesLike, as_frames
-from pooling.extras import Series, with_extras
+from pooling.extras import Series
 from pooling.frames import Frames, Rates
 from pooling.logs.direction import higher_is_better as direction_by_name
 from pooling.rules.specification import RulesLike, specify_all
@@ -95,8 +95,10 @@ def evaluate(
     >>> best.name, best["verdict"]
     ('worst_window', 'better')
     """
-    options, chosen = Options.among(locals()), specify_all(rules)
-    by_metric, test = _by_metric(frames), as_test(test)
+    options = Options.among(locals())
+    chosen = specify_all(rules)
+    by_metric = _by_metric(frames)
+    test = as_test(test)
     directions = _directions(higher_is_better, list(by_metric))
     named = [x for x in by_metric if x and baseline.startswith(f"{x}:")]
     metric = [*named, *by_metric][0]
@@ -104,31 +106,41 @@ def evaluate(
         chosen = specify_all(rule) | chosen
     clips = {}
     for name, own in by_metric.items():
-        clips[name], test = rated_frames(own, test, fps, directions.get(name), drop_unmatched)
+        clips[name], test = rated_frames(
+            own, test, fps=fps, higher_is_better=directions.get(name), drop_unmatched=drop_unmatched
+        )
     options.factors(test)  # any question comes before the long work
     series, parts = {**{name: x for name, x in clips.items() if name}, **(series or {})}, {}
     for name, own in clips.items():
         own = Frames({item: own[item] for item in test.items.index}, own.notes)
         if any(spec.needs_direction for spec in chosen.values()):
-            own = _settled(name, own, test) if name else settle_frames(own, test)
+            own = _metric_with_direction(name, own, test) if name else with_direction(own, test)
         parts[name] = pool_frames(with_attributes(own, test, series), chosen, "mark")
     scores = Scores.of_metrics(parts) if metric else parts[""]
     baseline = f"{metric}:{rule}" if metric else rule
-    return compare_columns(scores, test, baseline, predictors, lower_is_better, False, options)
+    inputs = Inputs.lined_up(
+        scores,
+        test,
+        options,
+        baseline=baseline,
+        predictors=predictors,
+        lower_is_better=lower_is_better,
+    )
+    return Comparison._of(inputs.with_lossless_first())
 
 
-def _settled(metric: str, clips: Frames, test: SubjectiveTest) -> Frames:
-    """One of several metrics, which its key names."""
+def _metric_with_direction(metric: str, clips: Frames, test: SubjectiveTest) -> Frames:
+    """Give a direction to one of several metrics, whose name may tell it."""
     if not any(clip.direction_is_given for clip in clips.values()):
         clips = as_frames(clips, None, direction_by_name(metric))
     try:
-        return settle_frames(clips, test)
+        return with_direction(clips, test)
     except InputError as error:
         raise InputError(f"For {metric}: {error} In Python, that is a mapping by metric.") from None
 
 
 def _by_metric(frames: Any) -> dict[str, FramesLike]:
-    """A single metric's name is empty, so that its rules go by their own."""
+    """Return the frames by metric. A single one's name is empty, so its rules keep their own."""
     kinds = Mapping, str, os.PathLike, pd.DataFrame
     if not (
         isinstance(frames, Mapping)
@@ -136,7 +148,7 @@ def _by_metric(frames: Any) -> dict[str, FramesLike]:
         and all(isinstance(x, kinds) for x in frames.values())
     ):
         return {"": frames}
-    return {str(name) * (len(frames) > 1): own for name, own in frames.items()}
+    return {str(name) if len(frames) > 1 else "": own for name, own in frames.items()}
 
 
 def _directions(
@@ -149,27 +161,3 @@ def _directions(
     for name in given or {}:
         require_choice("metric", name, metrics)
     return given or {}
-
-
-def with_attributes(clips: Frames, test: SubjectiveTest, series: Series | None) -> Frames:
-    """A rule never sees the votes."""
-    hidden = [*STATISTICS, *(f"reported_{name}" for name in STATISTICS)]
-    return with_extras(clips, test.items.drop(columns=hidden, errors="ignore"), series)
-
-
-def rated_frames(
-    frames: FramesLike,
-    test: SubjectiveTest,
-    fps: Rates | str | None,
-    higher_is_better: bool | None,
-    drop_unmatched: bool,
-) -> tuple[Frames, SubjectiveTest]:
-    """The clips of the rated items, under those items' names. ``fps`` may name a column."""
-    clips = as_frames(frames, None, higher_is_better)
-    test, names = match_items(test, list(clips), "log", drop_unmatched)
-    rated = {item: clips[name] for item, name in zip(test.items.index, names, strict=True)}
-    fps = test.attribute(fps, "frame rate") if isinstance(fps, str) else fps
-    clips = as_frames(Frames(rated, clips.notes), fps)
-    if rates := sorted({clip.fps for clip in clips.values() if clip.fps}):
-        clips.notes.append(Note(f"Frame rate: {listing(f'{x:g}' for x in rates)} a second."))
-    return clips, test

@@ -8,7 +8,8 @@ import pandas as pd
 
 from mosbounds.base import Floats, InputError, Note, require_choice, track
 from mosbounds.base.presentable import Presentable
-from mosbounds.base.seeds import Seed
+from mosbounds.base.seeds import Seed, recorded_seed
+from mosbounds.base.settings import Settings
 from mosbounds.inference.groups import known_sources, named_factors
 from mosbounds.inference.options import Options
 from mosbounds.noise import ceilings
@@ -47,6 +48,9 @@ class NoiseBounds(Presentable):
     """Ceilings ``pcc``, ``srcc``, ``krcc`` and floors ``mse``, ``rmse``, each also with ``_low``
     and ``_high``. They are expectations: one sample's correlation can pass its ceiling by chance.
 
+    ``test`` is the test, with its ``n_items``; ``method`` says how its noise was estimated; and the
+    intervals are at ``confidence_level``.
+
     Examples
     --------
     >>> import mosbounds
@@ -56,11 +60,11 @@ class NoiseBounds(Presentable):
     """
 
     test: SubjectiveTest
-    target: Target
     confidence_level: float
-    seed: int
-    sources: pd.Series  # of each item or system
-    counts_offset: bool = False  # in the floors, as for scores that are not mapped
+    _target: Target
+    _sources: pd.Series  # of each item or system
+    _seed: int
+    _counts_offset: bool = False  # in the floors, as for scores that are not mapped
     _simulated: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     pcc, pcc_low, pcc_high = (_part("pcc", i) for i in range(3))
@@ -71,45 +75,63 @@ class NoiseBounds(Presentable):
 
     @property
     def method(self) -> str:
-        return self.target.method
+        return self._target.method
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether the vote noise is known. If it is not, every bound is NaN."""
+        return self._target.has_noise
+
+    @property
+    def settings(self) -> Settings:
+        """How the bounds were computed."""
+        panel = {"panel": self.test.panel_design.name} if self.method == "summary" else {}
+        return Settings(
+            method=self.method,
+            **self.test.scale.as_settings,
+            confidence_level=self.confidence_level,
+            **panel,
+            groups=self._sources.name,
+            rng=self._seed,
+        )
 
     @property
     def n_items(self) -> int:
-        return len(self.target.mos)
+        return len(self._target.mos)
 
     @property
     def n_votes(self) -> float:
         """Votes per item, as a harmonic mean; NaN if the counts are unknown."""
-        return float(np.round(1 / np.mean(1 / self.target.n_votes), 9))
+        return float(np.round(1 / np.mean(1 / self._target.n_votes), 9))
 
     @property
     def quality_var(self) -> float:
         """The variance of true quality."""
-        return float(self.target.mos.var(ddof=1)) * self.pcc**2
+        return float(self._target.mos.var(ddof=1)) * self.pcc**2
 
     @cached_property
     def published(self) -> "NoiseBounds | None":
         """Beside the summary method: the same bounds by Pieper and Voran's own formula."""
         if self.method != "summary":
             return None
-        return replace(self, target=target_of(self.test, published_method(self.test)))
+        return replace(self, _target=target_of(self.test, published_method(self.test)))
 
     @property
-    def explanation(self) -> str:
+    def _explanation(self) -> str:
         """Where the method takes the vote noise from."""
-        if self.method == "data" and not self.target.has_spread:  # a DMOS of bare MOS values
+        if self.method == "data" and not self._target.has_spread:  # a DMOS of bare MOS values
             return EXPLANATIONS["binovotes"]
         if self.method != "summary":
             return EXPLANATIONS[self.method]
         basis = "from each item's spread"
-        if not self.target.has_spread:
+        if not self._target.has_spread:
             basis = "from the vote counts and the vote variance that is typical of public tests"
         if self.test.panel_design.name == SEPARATE:
             return f"{basis}, with other raters for each item"
         return f"{basis}, less the rater bias that is typical where one panel rates every item"
 
     @property
-    def summary_remark(self) -> str:
+    def _summary_remark(self) -> str:
         """For the summary method: the paper's value, and what was assumed of the panel."""
         if self.published is None:
             return ""
@@ -125,29 +147,31 @@ class NoiseBounds(Presentable):
         )
 
     @property
-    def interval_unit(self) -> str:
+    def _interval_unit(self) -> str:
         """What the intervals take to be drawn anew, beside the raters."""
-        if 1 < self.sources.nunique() < len(self.sources):
-            return f"sources ({self.sources.nunique()} values of {self.sources.name})"
-        return f"{'systems' if self.target.is_by_system else 'items'}, taken as independent"
+        if 1 < self._sources.nunique() < len(self._sources):
+            return f"sources ({self._sources.nunique()} values of {self._sources.name})"
+        return f"{'systems' if self._target.is_by_system else 'items'}, taken as independent"
 
     @property
     def notes(self) -> list[Note]:
-        if not self.target.has_noise:
+        """How the noise was estimated, and what that assumes."""
+        if not self.has_noise:
             return [Note(NO_NOISE)]
-        notes = [f"Ceiling by the {self.method} method: {self.explanation}."]
+        notes = [f"Ceiling by the {self.method} method: {self._explanation}."]
         if self.published:
-            notes.append(self.summary_remark)
-        if self.target.is_by_system:
+            notes.append(self._summary_remark)
+        if self._target.is_by_system:
             unseen = " This method misses rater-by-system effects, so its floor may be too low."
             averaged = f"The items are averaged into {self.n_items} systems."
-            notes.append(averaged + unseen * (self.method not in ("raters", "pairs")))
-        if self.counts_offset and self.method == "raters":
+            notes.append(averaged if self.method in ("raters", "pairs") else averaged + unseen)
+        if self._counts_offset and self.method == "raters":
             notes.append("With no mapping, the floors of MSE and RMSE include that offset.")
         return list(map(Note, [*notes, NO_SPREAD] if self.pcc == 0 else notes))
 
     @property
     def table(self) -> pd.DataFrame:
+        """One row with every bound and its interval, unrounded."""
         row = {name: getattr(self, name) for name in (*FIELDS, "n_items", "n_votes")}
         if self.published:
             row[f"pcc_{self.published.method}"] = self.published.pcc
@@ -157,7 +181,7 @@ class NoiseBounds(Presentable):
         """A bound's value and the ends of its interval, by its name or that of any statistic."""
         require_choice("bound", bound, dict.fromkeys([*BOUNDS, *STATISTICS]))
         bound = STATISTICS[bound].bound_name if bound in STATISTICS else bound
-        if not self.target.has_noise:
+        if not self.has_noise:
             return Estimate(np.nan, np.nan, np.nan)
         if bound not in BOUNDS:
             return self._by_simulation(STATISTICS[bound])
@@ -165,53 +189,60 @@ class NoiseBounds(Presentable):
             return self._ranks[bound]
         if bound == "pcc":
             return self._pcc(self._errors)
-        plausible = self.target.plausible_floors(self.counts_offset)
-        floor = ceilings.floor_estimate(self.target.noise, self._errors, plausible)
+        plausible = self._target.plausible_floors(self._counts_offset)
+        floor = ceilings.floor_estimate(self._target.noise, self._errors, plausible)
         largest = (self.test.scale.span / 2) ** 2  # that any votes on the scale can vary
         floor = floor._replace(high=max(min(floor.high, largest), floor.value))
-        if self.counts_offset and (offset := self.target.offset_variance):
-            freedom = self.target.degrees_of_freedom
-            floor = ceilings.plus_variance(floor, offset, freedom, self.confidence_level)
+        if self._counts_offset and (offset := self._target.offset_variance):
+            df = self._target.degrees_of_freedom
+            floor = ceilings.plus_variance(floor, offset, df, self.confidence_level)
         return floor if bound == "mse" else Estimate(*np.sqrt(floor).tolist())
 
     @property
-    def assumed_pcc_range(self) -> Floats:
+    def _assumed_pcc_range(self) -> Floats:
         """The ends that the PCC ceiling's interval would have from its assumptions alone."""
         return np.array(self._pcc(self._errors._replace(share=0.0))[1:])
 
     def _pcc(self, errors: ceilings.Uncertainty) -> Estimate:
-        target = self.target
+        target = self._target
         plausible = target.plausible_floors(counts_offset=False)
         return ceilings.pcc_estimate(target.mos, target.noise, target.noise_df, errors, plausible)
 
     @cached_property
     def rated(self) -> Rated:
         """What statistics of pairs and of sources need to know of the items."""
-        return Rated.of(self.target, self.sources)
+        return Rated.of(self._target, self._sources)
 
     def _by_simulation(self, statistic: Statistic) -> Estimate:
         if statistic.name not in self._simulated:
-            require_needs(statistic, self.target, self.rated)
-            known = self.rated, self.estimate("pcc"), self.confidence_level, self.seed
-            self._simulated[statistic.name] = (
-                statistic.ceiling(self.rated, self.confidence_level)
-                if statistic.ceiling
-                else simulated_ceiling(statistic, self.target, *known)
-            )
+            require_needs(statistic, self._target, self.rated)
+            level = self.confidence_level
+            if statistic.ceiling:
+                found = statistic.ceiling(self.rated, level)
+            else:
+                # A stream of its own, apart from that of the resamples.
+                seed = int(np.random.default_rng(self._seed).integers(2**63))
+                pcc = self.estimate("pcc")
+                found = simulated_ceiling(
+                    statistic, self._target, self.rated, pcc=pcc, level=level, seed=seed
+                )
+            self._simulated[statistic.name] = found
         return self._simulated[statistic.name]
 
     @cached_property
     def _errors(self) -> ceilings.Uncertainty:
-        target, source = self.target, pd.factorize(self.sources)[0]
+        target = self._target
+        source = pd.factorize(self._sources)[0]
         return ceilings.uncertainty(
             target.mos, target.noise_by_origin, source, target.panel_variance, self.confidence_level
         )
 
     @cached_property
     def _ranks(self) -> dict[str, Estimate]:
-        counts, pcc = np.nan_to_num(self.target.n_votes, nan=1), self.estimate("pcc")
+        counts = np.nan_to_num(self._target.n_votes, nan=1)
+        pcc = self.estimate("pcc")
         return rank_estimates(
-            self.target.mos, counts, self.test.scale, pcc, self._errors.multiplier
+            self._target.mos, counts, self.test.scale, pcc, self._errors.multiplier
         )
 
 
@@ -266,7 +297,8 @@ def noise_bounds(
     require_test(test)
     test = test.without_references()
     _require_one_factor(groups)
-    target, sources = target_of(test, method, borrow, system), known_sources(test, groups, system)
+    target = target_of(test, method, borrow, system)
+    sources = known_sources(test, groups, system)
     return _bounds(target, sources, confidence_level, rng)
 
 
@@ -277,17 +309,17 @@ def _require_one_factor(groups: ByItem | None) -> None:
 
 def _bounds(target: Target, sources: pd.Series, level: float, rng: Seed) -> NoiseBounds:
     check_confidence(level)
-    seed = int(np.random.default_rng(rng).integers(2**63))
-    return NoiseBounds(target.test, target, level, seed, sources)
+    return NoiseBounds(target.test, level, target, sources, recorded_seed(rng))
 
 
 def bounds_under(options: Options, test: SubjectiveTest) -> NoiseBounds:
-    """NaN throughout, if the test tells nothing of its noise."""
-    target, sources = options.target(test), options.sources(test)
+    """Return the bounds for an analysis of predictors; NaN if the test's noise is not known."""
+    target = options.target(test)
+    sources = options.sources(test)
     bounds = _bounds(target, sources, options.confidence_level, options.rng)
-    bounds = replace(bounds, counts_offset=options.mapping == NO_MAPPING)
+    bounds = replace(bounds, _counts_offset=options.mapping == NO_MAPPING)
     for name in options.asked:
-        require_needs(STATISTICS[name], bounds.target, bounds.rated)
+        require_needs(STATISTICS[name], bounds._target, bounds.rated)
     return bounds
 
 

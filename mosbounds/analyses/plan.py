@@ -15,6 +15,7 @@ from mosbounds.analyses.systems.planning import pilot_summaries, plan_systems, s
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.base import InputError, option, require_positive, require_result
 from mosbounds.inference.intervals import lead_range
+from mosbounds.inference.judge import NO_ADJUSTMENT
 from mosbounds.noise.expected_bounds import votes_needed
 from mosbounds.noise.known import is_known
 from mosbounds.statistics.statistic import STATISTICS
@@ -125,14 +126,15 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
     table = table.astype({"noise_floor": float})  # null in a file, where there is none
     # One tail of an adjustment's strictest step, which a lone real gain has to pass.
     n_rivals = max(1, table["effect"].nunique())
-    n_tried = 1 if settings.get("adjust") == "none" else n_rivals
+    n_tried = 1 if settings.get("adjust") == NO_ADJUSTMENT else n_rivals
     alpha = (1 - settings["confidence_level"]) / 2 / n_tried
 
-    def is_enough(freedom: float, effect_size: float) -> bool:
-        chance = TTestPower().power(effect_size, n_groups, alpha, df=freedom, alternative="larger")
+    def is_enough(df: float, effect_size: float) -> bool:
+        chance = TTestPower().power(effect_size, n_groups, alpha, df=df, alternative="larger")
         return not chance < power  # far in the tail the power comes back as NaN
 
-    sizes, counts = np.geomspace(1e-3, 1e4, 10_000), range(n_groups + 1, MOST_GROUPS)
+    sizes = np.geomspace(1e-3, 1e4, 10_000)
+    counts = range(n_groups + 1, MOST_GROUPS)
     detectable, needed, highest = [], [], []
     for row in table.itertuples():
         per_group = max(row.effect_stderr * np.sqrt(n_groups), 1e-100)
@@ -143,7 +145,12 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
 
         lead = float(lead_range(np.array(row.effect), np.array(row.effect_bias))[0])
         chance = partial(
-            _assurance, lead / per_group, n_groups, row.degrees_of_freedom, n_rivals, alpha
+            _assurance,
+            effect_size=lead / per_group,
+            pilot_groups=n_groups,
+            pilot_df=row.degrees_of_freedom,
+            n_rivals=n_rivals,
+            alpha=alpha,
         )
         is_open = row.verdict == "unresolved"
         count = counts.start + bisect_left(counts, power, key=chance)
@@ -157,24 +164,26 @@ def _plan(table: pd.DataFrame, settings: Mapping[str, Any], power: float) -> pd.
 
 
 def _assurance(
+    groups: int,
+    *,
     effect_size: float,
     pilot_groups: int,
-    pilot_freedom: float,
+    pilot_df: float,
     n_rivals: int,
     alpha: float,
-    groups: int,
 ) -> float:
-    """The power of a new test, averaged over the effects and spreads that the pilot allows.
+    """Average a new test's power over the effects and spreads that the pilot allows.
 
-    ``effect_size`` is the pilot's effect over its standard deviation between groups.
+    ``effect_size`` is the pilot's effect over its standard deviation between groups. See
+    "Planned sources" in docs/formulas.md.
     """
-    freedom = pilot_freedom * (groups - 1) / (pilot_groups - 1)
-    critical = -stdtrit(freedom, alpha)
-    spreads = np.sqrt(pilot_freedom / chdtri(pilot_freedom, (np.arange(200) + 0.5) / 200))
+    df = pilot_df * (groups - 1) / (pilot_groups - 1)
+    critical = -stdtrit(df, alpha)
+    spreads = np.sqrt(pilot_df / chdtri(pilot_df, (np.arange(200) + 0.5) / 200))
     # A pilot's lead is usually overstated, and the more so the more rivals were tried. The prior
     # counts as further groups that show no gain.
     groups_with_prior = pilot_groups + np.sqrt(n_rivals)
     expected = effect_size / spreads * pilot_groups / groups_with_prior
     # The new estimate varies by its own error, by its estimated spread's, and by the pilot's.
-    error = np.sqrt((1 + critical**2 / (2 * freedom)) / groups + 1 / groups_with_prior)
+    error = np.sqrt((1 + critical**2 / (2 * df)) / groups + 1 / groups_with_prior)
     return float(ndtr((expected - critical / np.sqrt(groups)) / error).mean())

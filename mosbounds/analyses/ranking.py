@@ -10,11 +10,11 @@ import pandas as pd
 
 from mosbounds.base import InputError, Note, require_choice
 from mosbounds.base.presentable import Presentable
+from mosbounds.base.settings import Settings
 from mosbounds.inference.dominance import Dominance, dominance
+from mosbounds.inference.gains import EFFECT_COLUMNS, GAIN_COLUMNS, judge_gains, surely_not_best
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.judge import EFFECT_COLUMNS, GAIN_COLUMNS, NO_FLOOR, SHOWN, beaten, judge
-from mosbounds.inference.multiplicity import ADJUSTMENTS
-from mosbounds.inference.settings import Settings
+from mosbounds.inference.judge import ADJUSTMENTS, NO_ADJUSTMENT, NO_FLOOR, SIGNIFICANT
 
 ENDS = ("", "_low", "_high")
 _OPPOSITE = {"better": "worse", "worse": "better"}
@@ -29,7 +29,7 @@ class Ranking(Presentable, ABC):
 
     @property
     @abstractmethod
-    def joint(self) -> Joint:
+    def _joint(self) -> Joint:
         """The draws of each test."""
 
     @property
@@ -44,7 +44,7 @@ class Ranking(Presentable, ABC):
 
     @property
     @abstractmethod
-    def has_one_run(self) -> bool:
+    def _has_one_run(self) -> bool:
         """Whether these are held-out predictions from one seed and one split."""
 
     @abstractmethod
@@ -54,11 +54,11 @@ class Ranking(Presentable, ABC):
     @cached_property
     def names(self) -> list[str]:
         """The predictors that could be scored, in the order given."""
-        return list(dict.fromkeys(x for draws in self.joint.tests for x in draws.candidates.names))
+        return list(dict.fromkeys(x for draws in self._joint.tests for x in draws.candidates.names))
 
     @cached_property
     def _gains(self) -> pd.DataFrame:
-        return judge(self.joint, self.names, [self.settings.baseline] * len(self.names))
+        return judge_gains(self._joint, self.names, [self.settings.baseline] * len(self.names))
 
     @cached_property
     def _ranking(self) -> np.ndarray:
@@ -82,63 +82,60 @@ class Ranking(Presentable, ABC):
         pairs = self._pairs
         # The baseline against itself counts for nothing, and leaves no table empty.
         first, second = ([*pairs.get_level_values(i), self.settings.baseline] for i in (0, 1))
-        table = judge(joint, first, second, adjust=adjust).iloc[:-1]
-        return table[GAIN_COLUMNS + ["n_tests"] * (len(joint.tests) > 1)].set_axis(pairs)
+        table = judge_gains(joint, first, second, adjust=adjust).iloc[:-1]
+        columns = GAIN_COLUMNS if len(joint.tests) == 1 else [*GAIN_COLUMNS, "n_tests"]
+        return table[columns].set_axis(pairs)
 
     def pairwise(self, adjust: str = "fdr") -> pd.DataFrame:
         """Every predictor against every lower-ranked one, adjusted by fdr, holm or none.
 
-        Under fdr, a pair that ``table`` has settled against the baseline keeps that verdict.
+        Under fdr, a pair that ``table`` has resolved against the baseline keeps that verdict.
         """
         require_choice("adjustment", adjust, ADJUSTMENTS)
-        pairs = self._pairwise(self.joint, adjust)
-        if adjust != "fdr" or self.settings.adjust == "none":
+        pairs = self._pairwise(self._joint, adjust)
+        if adjust != "fdr" or self.settings.adjust == NO_ADJUSTMENT:
             return pairs
         main = self._ranked(self._gains)
         baselines = main.index[main["verdict"].isin(["baseline", "identical"])]
-        for name, baseline in product(main.index[main["verdict"].isin(SHOWN)], baselines):
+        for name, baseline in product(main.index[main["verdict"].isin(SIGNIFICANT)], baselines):
             pair = (name, baseline) if (name, baseline) in pairs.index else (baseline, name)
-            if pairs.loc[pair, "verdict"] not in SHOWN:
-                settled = main.loc[name, ["p_adjusted", "verdict", "p_here", "verdict_here"]]
+            if pairs.loc[pair, "verdict"] not in SIGNIFICANT:
+                of_table = main.loc[name, ["p_adjusted", "verdict", "p_here", "verdict_here"]]
                 if pair[0] == baseline:
-                    settled = settled.map(lambda x: _OPPOSITE.get(x, x))
-                pairs.loc[pair, settled.index] = settled.to_numpy()
+                    of_table = of_table.map(lambda x: _OPPOSITE.get(x, x))
+                pairs.loc[pair, of_table.index] = of_table.to_numpy()
         return pairs
 
     @cached_property
-    def everywhere(self) -> list[str]:
+    def _in_every_test(self) -> list[str]:
         """The predictors that were scored in every test, or all of them if none was."""
-        lowest = self.joint.positions(self.names).min(axis=0)
+        lowest = self._joint.positions(self.names).min(axis=0)
         return list(compress(self.names, lowest >= 0)) or self.names
 
     def best_set(self, statistic: str | None = None) -> list[str]:
-        """The predictors that cannot be told from the best, in the table's order.
+        """The predictors that are not significantly worse than the best, in the table's order.
 
         One is left out when ``table`` shows it to lose; or when ``pairwise()`` does, and that also
         holds one-sidedly against all its rivals. So the truly best predictor stays in at the
         confidence level. Of several tests, only predictors that are in them all take part.
         """
         statistic = statistic or self.settings.statistic
-        require_choice("statistic", statistic, self.joint.statistics)
-        joint, names = self.joint.judged_by(statistic), self.everywhere
+        require_choice("statistic", statistic, self._joint.statistics)
+        joint = self._joint.judged_by(statistic)
+        names = self._in_every_test
         pairs = self._pairwise(joint, "fdr")
         takes_part = pairs.index.to_frame().isin(names).all(axis=1)
-        out = beaten(joint, names, pairs[takes_part])
+        out = surely_not_best(joint, names, pairs[takes_part])
         main = self._ranked(self._gains)["verdict"]
         if (
-            joint is self.joint
+            joint is self._joint
             and self.settings.baseline in names
-            and self.settings.adjust != "none"
+            and self.settings.adjust != NO_ADJUSTMENT
         ):
             out |= set(main.index[main == "worse"])
             if (main[names] == "better").any():
                 out |= set(main.index[main.isin(["baseline", "identical"])])
         return [name for name in main.index if name in names and name not in out]
-
-    def n_groups_of(self, name: str) -> int:
-        """How many sources it met together with the baseline."""
-        has_both = self.joint.positions([name, self.settings.baseline]).min(axis=1) >= 0
-        return len(set().union(*compress(self.joint.sources, has_both)))
 
     @cached_property
     def rivals(self) -> list[str]:
@@ -147,21 +144,18 @@ class Ranking(Presentable, ABC):
         return list(table.index[table[["gain_low", "gain_high"]].abs().max(axis=1) > 1e-9])
 
     @property
-    def challenger(self) -> str | None:
-        return next(iter(self.rivals), None)
-
-    @property
     def group_word(self) -> str:
         """What is resampled: sources, or single systems or items."""
-        tests = self.joint.tests
+        tests = self._joint.tests
         if any(x.settings.n_groups < x.settings.n_items for x in tests):
             return "sources"
         return "systems" if tests[0].target.is_by_system else "items"
 
     def dominant_source(self) -> Dominance | None:
-        """Any source that carries most of the variance of the challenger's value or gain."""
-        name = self.challenger
-        return None if name is None else dominance(self.joint, name, self.settings.baseline)
+        """Any source that carries most of the variance of the leading rival's value or gain."""
+        if not self.rivals:
+            return None
+        return dominance(self._joint, self.rivals[0], self.settings.baseline)
 
     @cached_property
     def without_dominant_source(self) -> Self | None:

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.analyses.compare.columns import sort_columns
-from mosbounds.analyses.compare.folds import separate_folds
-from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test, why_unusable
+from mosbounds.analyses.inputs.inputs import Inputs
+from mosbounds.analyses.inputs.reading import ScoresLike, why_unusable
 from mosbounds.base import Floats, InputError, as_vector, listing, require_choice
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import MAPPINGS, NO_MAPPING, fit_curve, require_spread
@@ -72,24 +71,28 @@ def score(
 def score_columns(
     scores: ScoresLike | SubjectiveTest,
     test: SubjectiveTest | None,
-    predictors: list[str] | None,
-    system: str | None,
-    mapping: str,
-    drop_unmatched: bool,
     *,
+    predictors: list[str] | None = None,
+    system: str | None = None,
+    mapping: str = NO_MAPPING,
     groups: ByItem | None = None,
     folds: str | None = None,
     allow_leak: bool = False,
+    drop_unmatched: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each predictor in a table, found as in ``compare``; and the notes on that."""
-    given, test = scores_and_test(scores, test)
-    # Nothing is resampled here, but the check for leaks needs the sources.
-    options = Options(groups=groups, system=system, n_resamples=2000, confidence_level=0.95, rng=0)
-    given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
-    test, rows = match_items(test, list(given.table.index), "score", drop_unmatched)
-    table, test, _ = sort_columns(given.table, rows, test, predictors, (), [system, groups])
-    if held_out:
-        held_out.require_one_prediction(table.columns)
+    """Score each predictor in a table, found as in ``compare``; and return the notes on that."""
+    inputs = Inputs.read(
+        scores,
+        test,
+        # Nothing is resampled here, but the check for leaks needs the sources.
+        Options(groups=groups, system=system),
+        predictors=predictors,
+        folds=folds,
+        allow_leak=allow_leak,
+        drop_unmatched=drop_unmatched,
+    )
+    inputs.require_one_prediction()
+    table, test = inputs.scores.table, inputs.test
     if gaps := [
         f"{name}: {why_unusable(x, table.index)}"
         for name, x in table.items()
@@ -98,7 +101,7 @@ def score_columns(
         raise InputError(f"{gaps[0]} Mend it, or name the others with `predictors=`.")
     # The rows are in the test's order already, so they are not matched again for each predictor.
     scored = table.apply(lambda column: score(column.to_numpy(dtype=float), test, system, mapping))
-    return scored.T.rename_axis("predictor"), [*test.notes, *given.notes]
+    return scored.T.rename_axis("predictor"), [*test.notes, *inputs.scores.notes]
 
 
 def _by_item(pred: Any, test: SubjectiveTest, systems: Any) -> tuple[Floats, Floats, Any]:

@@ -1,6 +1,6 @@
 """Array types and checks shared by the numeric kernels."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,8 +44,3 @@ def chunks(n_rows: int, row_size: int, budget: int = 1 << 16) -> list[slice]:
     """Split rows into runs of about ``budget`` elements, which keeps work in the CPU cache."""
     step = max(1, budget // max(1, row_size))
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
-
-
-def as_list(given: Any) -> list[Any]:
-    """Of several things, or of the one that was given alone."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -4,9 +4,7 @@ Messages write an option as `` `name=` `` or `` `name=value` ``; the command lin
 ``--name`` or ``--name value``.
 """
 
-import math
 from collections.abc import Callable, Iterable
-from numbers import Real
 from typing import Any
 
 
@@ -45,6 +43,15 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(name[:120] for name in names[:most]) + more
 
 
+def labelled(name: str, text: str) -> str:
+    """Start a text with the name of its test or scale. The only one has the empty name."""
+    return f"{name}: {text}" if name else text
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n} {noun}" if n == 1 else f"{n} {noun}s"
+
+
 def option(name: str, value: object) -> str:
     """An option with its value, ready to be copied from a message."""
     return f"`{name}={value!r}`"
@@ -61,20 +68,3 @@ def all_or_error(*steps: Callable[[], Any]) -> list[Any]:
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
     return results
-
-
-def require_result(value: object, kind: type | tuple[type, ...], maker: str) -> None:
-    if not isinstance(value, kind):
-        raise InputError(f"Expected the result of {maker}, not {type(value).__name__}.")
-
-
-def require_choice(kind: str, name: object, choices: Iterable[str]) -> None:
-    choices = list(choices)
-    if name not in choices:
-        raise InputError(f"Unknown {kind} {name!r}. Choose from: {listing(choices, 60)}.")
-
-
-def require_positive(name: str, value: float | None) -> None:
-    """Of an option that may be left out."""
-    if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-        raise InputError(f"`{name}=` must be a number above 0, not {value!r}.")

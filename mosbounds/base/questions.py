@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from mosbounds.base.arrays import as_list
+from mosbounds.base.arguments import as_list
 from mosbounds.base.errors import InputError, option
 
 T = TypeVar("T")
@@ -52,7 +52,9 @@ class Question(InputError):
 
     def __init__(self, problem: str, readings: Sequence[Reading] = (), otherwise: str = "") -> None:
         super().__init__(f"{problem} {otherwise}".strip())
-        self.problem, self.readings, self.otherwise = problem, list(readings), otherwise
+        self.problem = problem
+        self.readings = list(readings)
+        self.otherwise = otherwise
 
 
 def merged_options(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:

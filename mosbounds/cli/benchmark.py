@@ -28,7 +28,8 @@ def benchmark(
     if judging.by:
         raise InputError("`by=` splits one test. Use it with evaluate or compare.")
     overall, entries = read_study(study)
-    baseline, results = judging.baseline or overall.baseline, {}
+    baseline = judging.baseline or overall.baseline
+    results = {}
     for name, entry in entries.items():
         with in_study(study, name):
             files = entry.files

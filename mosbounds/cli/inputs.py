@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import mosbounds
 import pooling
-from mosbounds.base import InputError, listing, option, require_choice
+from mosbounds.base import InputError, is_none, listing, option, require_choice
 from mosbounds.cli.pair_inputs import PairOptions, pairs_flag
 from mosbounds.cli.wiring import Text, Texts, comma_list, filters, flag, number_or_text, options_of
 from mosbounds.noise.scale import Scale, as_scale
@@ -156,7 +156,7 @@ class VoteOptions(PairOptions):
             test = self.recovery(test, self.screen).screened_test()
         elif self.threshold is not None or self.reference:
             raise InputError("`threshold=` and `reference=` are for a screening. Set `screen=`.")
-        source = groups[0] if groups and groups[0].casefold() != "none" else None
+        source = groups[0] if groups and not is_none(groups[0]) else None
         return mosbounds.dmos(test, self.dmos, source=source) if self.dmos else test
 
 
@@ -237,7 +237,7 @@ class ScoreOptions:
         by: Text = None,
     ) -> tuple[Any, Any]:
         """The first two arguments of ``compare``."""
-        from mosbounds.analyses.compare.reading import mos_rows, scores_from
+        from mosbounds.analyses.inputs.reading import mos_rows, scores_from
 
         if votes is None and (self.score_item or self.score_where or self.score_sheet):
             raise InputError("For one table, set `item=`, `where=` and `sheet=`.")

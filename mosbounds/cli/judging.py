@@ -132,10 +132,8 @@ def evaluated(
     voting: VoteOptions,
     judging: ComparisonOptions,
 ) -> Any:
-    test, options = (
-        voting.read(votes, judging.groups, judging.by),
-        judging.given(voting, fps=how.rate),
-    )
+    test = voting.read(votes, judging.groups, judging.by)
+    options = judging.given(voting, fps=how.rate)
     return mosbounds.evaluate(how.read_for(logs, test), test, rules or None, **options)
 
 
@@ -185,18 +183,16 @@ def score(
     rated = score_options.read(scores, votes, vote_options)
     table, notes = score_columns(
         *rated,
-        score_options.predictor or None,
-        system,
-        mapping,
-        vote_options.drop_unmatched,
+        predictors=score_options.predictor or None,
+        system=system,
+        mapping=mapping,
+        drop_unmatched=vote_options.drop_unmatched,
         groups=groups,
         folds=score_options.folds,
         allow_leak=score_options.allow_leak,
     )
-    title, settings = (
-        f"Scores against the MOS. Mapping: {mapping}.",
-        {"mapping": mapping, "system": system},
-    )
+    title = f"Scores against the MOS. Mapping: {mapping}."
+    settings = {"mapping": mapping, "system": system}
     out.show(plain_view(title, table, notes=notes, settings=settings))
 
 

@@ -109,18 +109,17 @@ def _for_reading(
 def _checked(
     options: Mapping[str, Any], *kinds: type, also: list[str] | None = None
 ) -> dict[str, Any]:
-    known, found = [*(x.name for kind in kinds for x in fields(kind)), *(also or [])], {}
+    known = [*(x.name for kind in kinds for x in fields(kind)), *(also or [])]
+    found = {}
     for key, value in options.items():
         name = key.replace("-", "_")
         if (name := _OTHER_NAMES.get(name, name)) in found:
             raise InputError(f"{name} is set twice.")
         if name not in known:
             near = difflib.get_close_matches(name, known)
-            hint = (
-                " It belongs above the first test."
-                if hasattr(Overall, name)
-                else f" Nearest: {listing(near)}." * bool(near)
-            )
+            hint = f" Nearest: {listing(near)}." if near else ""
+            if hasattr(Overall, name):
+                hint = " It belongs above the first test."
             raise InputError(f"No option {key!r} here.{hint}")
         found[name] = value
     return found

@@ -1,98 +1,145 @@
-"""The mean in z over tests, each with its own standard error, joined by their correlation.
+"""The mean in z over several tests, each with its own variance, joined by their correlation.
 
-Arrays are test by column. A test that lacks a column has no weight in it.
+See "Several tests" in docs/formulas.md.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mosbounds.base import Floats, Ints, Mask
-from mosbounds.inference.intervals import Contrast, Standing, interval_of
+from mosbounds.base.variance import Variance, satterthwaite_df
+from mosbounds.inference.constants import MOST_PANEL_DF
+from mosbounds.inference.fresh_panels import PanelVariance
+from mosbounds.inference.intervals import Difference, Performance, value_interval
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.run_noise import run_errors
+from mosbounds.inference.run_variance import run_variance
 
 
-class Mean:
-    """``overlap`` is test by test. A ``correlation`` is that, or test by test by column."""
+class MeanOverTests:
+    """The unweighted mean of each column, over the tests that have it.
+
+    ``has`` and all that is averaged are test by column. ``overlap`` is test by test: the share of
+    their data that two have in common. A ``correlation`` is that of their errors, as test by test
+    by column.
+    """
 
     def __init__(self, has: Mask, overlap: Floats) -> None:
-        self.weights, self.overlap = has / has.sum(axis=0), overlap[..., None]
+        self.weights = has / has.sum(axis=0)
+        self.overlap = overlap[..., None]
 
-    def __call__(self, values: Floats) -> Floats:
-        return (self.weights * np.where(self.weights > 0, values, 0)).sum(axis=0)
+    def of(self, by_test: ArrayLike) -> Floats:
+        return (self.weights * np.where(self.weights > 0, by_test, 0)).sum(axis=0)
 
-    def _parts(self, errors: Floats, correlation: Floats) -> Floats:
-        """Each test's part of the mean's variance."""
-        weighted = self.weights * (np.where(self.weights > 0, errors, 0) + 1e-100)
+    def _variance_parts(self, variances: ArrayLike, correlation: Floats) -> Floats:
+        """Return each test's part of the mean's variance: its row of the covariances, summed."""
+        stderrs = np.sqrt(np.where(self.weights > 0, variances, 0))
+        # A trace of error, so that tests without any still have equal shares of the df.
+        weighted = self.weights * (stderrs + 1e-100)
         return weighted * (correlation * weighted).sum(axis=1)
 
-    def stderr(self, errors: Floats, correlation: Floats) -> Floats:
-        variance = self._parts(errors, correlation).sum(axis=0)
-        return np.sqrt(np.where(variance < 1e-190, 0, variance))
+    def variance(self, variances: ArrayLike, correlation: Floats) -> Floats:
+        total = self._variance_parts(variances, correlation).sum(axis=0)
+        return np.where(total < 1e-190, 0, total)
 
-    def freedom(self, errors: Floats, correlation: Floats, freedoms: Floats) -> Floats:
-        """Welch's, but what tests share adds none."""
-        parts = np.abs(self._parts(errors, correlation))
-        shares = parts / np.maximum(parts.sum(axis=0), 1e-300) / np.sqrt(freedoms)
-        return 1 / np.maximum((shares * (self.overlap * shares).sum(axis=1)).sum(axis=0), 1e-6)
+    def variance_with_df(self, by_test: Sequence[Variance], correlation: Floats) -> Variance:
+        """Add Welch and Satterthwaite's degrees of freedom.
 
-    def limits(self, unseen: Floats, constant_rmse: Floats) -> list[Floats]:
-        """The allowance for unseen groups falls with the cube root of their effective number."""
-        shrunk = self.stderr(unseen, self.overlap) ** (2 / 3) * self(unseen) ** (1 / 3)
-        return [shrunk, np.exp(self(np.log(constant_rmse)))]
+        A source that two tests share counts once, so copies of one test keep that test's df.
+        """
+        variances = [x.value for x in by_test]
+        parts = np.abs(self._variance_parts(variances, correlation))
+        df = satterthwaite_df(parts, [x.df for x in by_test], overlap=self.overlap)
+        return Variance(self.variance(variances, correlation), np.minimum(df, MOST_PANEL_DF))
+
+    def stderr_by_overlap(self, stderrs: ArrayLike) -> Floats:
+        """Join standard errors that were not drawn, taking the overlap as their correlation."""
+        return np.sqrt(self.variance(np.square(stderrs), self.overlap))
+
+    def unseen_group_stderr(self, by_test: ArrayLike) -> Floats:
+        """Shrink the allowance by the cube root of the effective number of tests, as for groups."""
+        return self.stderr_by_overlap(by_test) ** (2 / 3) * self.of(by_test) ** (1 / 3)
+
+    def geometric(self, by_test: ArrayLike) -> Floats:
+        return np.exp(self.of(np.log(by_test)))
 
 
-def _stacked(by_test: Sequence[Any]) -> Any:
-    return type(by_test[0])(*np.stack(by_test, axis=1))
-
-
-def estimates(joint: Joint, names: Sequence[str]) -> tuple[Floats, ...]:
-    """Each candidate's value over the tests that have it, and the ends of its interval."""
-    lead, columns = joint.tests[0], joint.positions(names)
+def estimates(joint: Joint, names: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+    """Return each candidate's value over the tests that have it, and the ends of its interval."""
+    first_test = joint.tests[0]
+    columns = joint.positions(names)
+    statistic = first_test.statistic
     if len(joint.tests) == 1:
-        return tuple(each[columns[0]] for each in lead.interval(lead.statistic.name))
-    runs = [x.run_noise[lead.statistic.name] for x in joint.tests]
-    standing = run_errors(runs, columns)[0].on_standing(_mean_standing(joint, columns))
-    return standing.value, *interval_of(lead.statistic.link, standing, lead.method.level)
+        value, low, high = first_test.interval(statistic.name)
+        return value[columns[0]], low[columns[0]], high[columns[0]]
+    between_runs = run_variance([x.run_deviations[statistic.name] for x in joint.tests], columns)
+    mean = _mean_performance(joint, columns).with_run_variance(between_runs.on_new_sources)
+    low, high = value_interval(statistic.link, mean, first_test.method.level)
+    return mean.value, low, high
 
 
-def _mean_standing(joint: Joint, columns: Ints) -> Standing:
+def _mean_performance(joint: Joint, columns: Ints) -> Performance:
+    statistic = joint.tests[0].statistic
     by_test = [
-        x.method.standing(x.statistic, x[x.statistic.name][:, own], x.optimism[own])
-        for x, own in zip(joint.tests, columns, strict=True)
+        test.method.performance(statistic, test[statistic.name][:, own], test.optimism[own])
+        for test, own in zip(joint.tests, columns, strict=True)
     ]
-    each, mean = _stacked(by_test), Mean(columns >= 0, joint.overlap)
-    z, correlation = mean(each.z), joint.correlation(columns)
-    return Standing(
-        joint.tests[0].statistic.link.from_z(z),
-        z,
-        mean(each.flattery),
-        mean.stderr(each.stderr, correlation),
-        mean.stderr(each.least_stderr, mean.overlap),
-        mean.freedom(each.stderr, correlation, each.group_freedom),
-        *mean.limits(each.unseen, each.constant_rmse),
+    mean = MeanOverTests(columns >= 0, joint.overlap)
+    z = mean.of([x.z for x in by_test])
+    return Performance(
+        value=statistic.link.from_z(z),
+        z=z,
+        overfitting_bias=mean.of([x.overfitting_bias for x in by_test]),
+        variance=mean.variance_with_df([x.variance for x in by_test], joint.correlation(columns)),
+        normal_theory_stderr=mean.stderr_by_overlap([x.normal_theory_stderr for x in by_test]),
+        unseen_group_stderr=mean.unseen_group_stderr([x.unseen_group_stderr for x in by_test]),
+        constant_rmse=mean.geometric([x.constant_rmse for x in by_test]),
     )
 
 
-def mean_contrast(
-    joint: Joint, by_test: Sequence[Contrast], firsts: Ints, seconds: Ints
-) -> Contrast:
-    each, mean = _stacked(by_test), Mean((firsts >= 0) & (seconds >= 0), joint.overlap)
-    middle, effect, link = mean(each.middle), mean(each.effect), joint.tests[0].statistic.link
+def mean_difference(
+    joint: Joint, by_test: Sequence[Difference], firsts: Ints, seconds: Ints
+) -> Difference:
+    """Average each pair's difference over the tests that have both predictors."""
+    link = joint.tests[0].statistic.link
+    mean = MeanOverTests((firsts >= 0) & (seconds >= 0), joint.overlap)
+    effect = mean.of([x.effect for x in by_test])
+    midpoint = mean.of([x.midpoint for x in by_test])
     correlation = joint.correlation(firsts, seconds)
-    return Contrast(
-        link.from_z(middle + effect / 2),
-        link.from_z(middle - effect / 2),
-        middle,
-        effect,
-        mean(each.effect_bias),
-        mean.stderr(each.effect_stderr, correlation),
-        mean.stderr(each.larger_stderr, correlation),
-        mean.stderr(each.first_stderr, joint.correlation(firsts)),
-        mean.stderr(each.second_stderr, joint.correlation(seconds)),
-        mean.freedom(each.effect_stderr, correlation, each.degrees_of_freedom),
-        mean.freedom(each.effect_stderr, correlation, each.group_freedom),
-        *mean.limits(each.unseen, each.constant_rmse),
+    with_group_df = [Variance(x.variance.value, x.group_df) for x in by_test]
+    return Difference(
+        first_value=link.from_z(midpoint + effect / 2),
+        second_value=link.from_z(midpoint - effect / 2),
+        effect=effect,
+        midpoint=midpoint,
+        effect_bias=mean.of([x.effect_bias for x in by_test]),
+        variance=mean.variance_with_df([x.variance for x in by_test], correlation),
+        conservative_variance=mean.variance(
+            [x.conservative_variance for x in by_test], correlation
+        ),
+        first_variance=mean.variance(
+            [x.first_variance for x in by_test], joint.correlation(firsts)
+        ),
+        second_variance=mean.variance(
+            [x.second_variance for x in by_test], joint.correlation(seconds)
+        ),
+        group_df=mean.variance_with_df(with_group_df, correlation).df,
+        unseen_group_stderr=mean.unseen_group_stderr([x.unseen_group_stderr for x in by_test]),
+        constant_rmse=mean.geometric([x.constant_rmse for x in by_test]),
+    )
+
+
+def mean_panel_variance(
+    joint: Joint, by_test: Sequence[PanelVariance], firsts: Ints, seconds: Ints
+) -> PanelVariance:
+    """Return the variance between panels of the mean difference. All must be in z."""
+    if all(np.isnan(x.shown.value).all() for x in by_test):
+        return by_test[0]  # no noise is known, so no shared panels need be drawn
+    mean = MeanOverTests((firsts >= 0) & (seconds >= 0), joint.shared_panels.overlap)
+    correlation = joint.shared_panels.correlation(firsts, seconds)
+    return PanelVariance(
+        shown=mean.variance_with_df([x.shown for x in by_test], correlation),
+        # Tests that share a source may share its hidden interaction with their raters too.
+        hidden=mean.variance([x.hidden for x in by_test], joint.overlap[..., None]),
     )

@@ -1,31 +1,38 @@
-"""The constants of the intervals that theory does not give. ``tests/calibration`` tries each."""
+"""The constants of the intervals that theory does not give. ``tests/calibration`` tries each.
+
+Letters are those of docs/formulas.md. The scale z is Fisher's for a correlation, and the negative
+logarithm for an RMSE; see ``statistics/links.py``.
+"""
 
 # A few groups usually miss the rare hard one, and then look both better and steadier than new
-# content is. This standard error, in z, allows for it. It falls as groups^(-1/3), the rate at
+# content is. This standard error in z, u, allows for it. It falls as groups^(-1/3), the rate at
 # which a mean of heavy-tailed squared errors settles.
 UNSEEN_GROUP_ERROR = 0.28
-# Such a group would also stretch the gap between two predictors. Heavy tails make that estimate
-# slow to improve, so its t multiplier stays at that of six groups.
-STRETCH_FREEDOM = 5
-# The log of that stretch stops here. With two groups it would widen intervals that already hold.
+# Such a group would also stretch the gap between two predictors, by the factor exp(w). Heavy tails
+# make that estimate slow to improve, so its t quantile stays at that of six groups.
+STRETCH_DF = 5
+# w stops here. With two groups it would widen intervals that already hold.
 LONGEST_STRETCH = 3
 # A gain's degrees of freedom fall when a few groups carry its variance. Counted by their squared
 # influence, normal groups seem to be a third of their number; this gives back part of that.
-FREEDOM_PER_EFFECTIVE_GROUP = 1.7
+DF_PER_EFFECTIVE_GROUP = 1.7
 # That count is too noisy to use below nine groups, where it would only cost power.
-LEAST_FREEDOM = 7
-# A resample of two or three items can agree perfectly; its z must not swamp the rest.
+LEAST_DF = 7
+# A resample of two or three items can agree perfectly. So that its z does not swamp the rest, it
+# is kept within this distance of the observed z.
 FARTHEST_RESAMPLE = 3
-# How far, in z, a gain's interval lets the pair's middle move. Only a few groups leave it less sure
-# than this, and the stretch already allows for them.
-FARTHEST_MIDDLE = 0.25
+# How far, in z, a gain's interval lets the midpoint of the two predictors move. Only a few groups
+# leave it less sure than this, and the stretch already allows for them.
+FARTHEST_MIDPOINT = 0.25
 # The noise floor is a standard deviation over so many fresh panels, and so is good to 2%.
 N_PANELS = 1000
+# A panel of unknown size counts as having these degrees of freedom, which makes t normal.
+MOST_PANEL_DF = 1e6
 # A draw that several tests share gives only the correlation of their errors, good to 0.04.
 N_SHARED_DRAWS = 500
-# A rater's taste for a source moves all its clips alike, and only the raters' own votes can show
-# that. It is this share of a vote's variance, or a little less, in public lab tests.
-TASTE_FOR_SOURCE = 0.1
+# The rater-by-source interaction moves all a source's clips alike, and only the raters' own votes
+# can show it. It is this share of a vote's variance, or a little less, in public lab tests.
+RATER_BY_SOURCE_SHARE = 0.1
 # A DMOS is the difference of two votes that are about equally noisy, and a source's items all
 # have the same vote on their hidden reference. In public lab tests the share is 0.4 to 0.7.
 REFERENCE_SHARE = 0.5

@@ -1,4 +1,7 @@
-"""Resamples as rows of counts: how many times each source is drawn."""
+"""The resamples of a cluster bootstrap, as rows of counts: how often each group is drawn.
+
+A group is the items of one source. See "Resamples" in docs/formulas.md.
+"""
 
 import math
 from collections.abc import Sequence
@@ -18,10 +21,11 @@ MAX_JACKKNIFE_GROUPS = 200
 
 @dataclass(frozen=True, eq=False)
 class Design(Weights):
-    """Row 0 is the data itself, then come ``n_left_out`` jackknife rows, then the bootstrap.
+    """Row 0 is the data itself, then come ``n_left_out`` jackknife rows, then the bootstrap's.
 
-    ``labels`` names the source of each column of counts. Where a second factor is crossed with the
-    sources, ``crossed`` has its design and that of their cells; their rows follow these in draws.
+    ``labels`` names the group of each column of counts, and ``probabilities`` weighs the
+    bootstrap's rows. Where a second factor is crossed with the sources, ``crossed`` has its design
+    and that of their cells. Values that are computed for a design have those rows after these.
     """
 
     labels: pd.Index
@@ -31,27 +35,36 @@ class Design(Weights):
 
     @classmethod
     def jackknife(cls, sources: pd.Series) -> "Design":
+        """Leave out each group in turn. ``sources`` labels each item's."""
         group, labels = pd.factorize(sources)
         _require_room(n := len(labels), n)
-        return cls(group, 1 - np.eye(n + 1, n, k=-1, dtype=np.uint8), labels, n)
+        return cls(group, 1 - np.eye(n + 1, n, k=-1, dtype=np.uint8), labels, n_left_out=n)
 
     @classmethod
     def bootstrap(
         cls, sources: pd.Series, n_resamples: int, rng: np.random.Generator, jackknife: bool = True
     ) -> "Design":
-        """Exact, with each distinct resample once, if there are at most ``n_resamples``."""
+        """Draw as many groups as there are, with replacement, in each resample.
+
+        If there are at most ``n_resamples`` distinct resamples, the bootstrap is exact: each is
+        taken once, with its multinomial probability.
+        """
         group, labels = pd.factorize(sources)
         _require_room(n_resamples, n := len(labels))
         if _is_exact(n, n_resamples):
-            draws = [_tally(np.array(list(combinations_with_replacement(range(n), n))))]
-            chances = np.exp(gammaln(n + 1) - gammaln(draws[0] + 1.0).sum(axis=1) - n * np.log(n))
+            drawn = [_tally(np.array(list(combinations_with_replacement(range(n), n))))]
+            log_orders = gammaln(n + 1) - gammaln(drawn[0] + 1.0).sum(axis=1)
+            probabilities = np.exp(log_orders - n * np.log(n))
         else:
             sizes = [rows.stop - rows.start for rows in chunks(n_resamples, n)]
-            draws = [_tally(rng.integers(n, size=(size, n))) for size in sizes]
-            chances = np.full(n_resamples, 1 / n_resamples)
-        with_jackknife = jackknife and n <= MAX_JACKKNIFE_GROUPS
-        first = cls.jackknife(sources).counts if with_jackknife else np.ones((1, n), dtype=np.uint8)
-        return cls(group, np.vstack([first, *draws]), labels, len(first) - 1, chances)
+            drawn = [_tally(rng.integers(n, size=(size, n))) for size in sizes]
+            probabilities = np.full(n_resamples, 1 / n_resamples)
+        if jackknife and n <= MAX_JACKKNIFE_GROUPS:
+            first_rows = cls.jackknife(sources).counts
+        else:
+            first_rows = np.ones((1, n), dtype=np.uint8)
+        counts = np.vstack([first_rows, *drawn])
+        return cls(group, counts, labels, len(first_rows) - 1, probabilities)
 
     @classmethod
     def of_factors(
@@ -61,64 +74,77 @@ class Design(Weights):
         rng: np.random.Generator,
         jackknife: bool,
     ) -> "Design":
+        """Resample one factor; or, of two, each on its own and then their cells."""
         if len(factors) > 1:
             first, second = (pd.factorize(labels)[0] for labels in factors)
-            factors = [*factors, pd.Series(first * (second.max() + 1) + second)]
+            cells = pd.Series(first * (second.max() + 1) + second)
+            factors = [*factors, cells]
         design, *crossed = (cls.bootstrap(x, n_resamples, rng, jackknife) for x in factors)
         return replace(design, crossed=tuple(crossed))
 
     @property
-    def parts(self) -> list["Design"]:
-        """Each design on its own, in the order of their rows."""
-        return [replace(self, crossed=()), *self.crossed] if self.crossed else [self]
-
-    def split(self, rows: Floats) -> list[tuple[Floats, "Design"]]:
-        ends = np.cumsum([len(part) for part in self.parts])[:-1]
-        return list(zip(np.split(rows, ends), self.parts, strict=True))
-
-    def rows_of(self, counts: np.ndarray) -> Ints | None:
-        """Where these resamples stand in an exact bootstrap; None if this is not one."""
-        n = self.n_groups
-        if not _is_exact(n, len(self.counts[self.drawn])):
-            return None
-        digits = (n + 1) ** np.arange(n, dtype=np.int64)
-        found = pd.Index(self.counts[self.drawn] @ digits).get_indexer(counts @ digits)
-        return self.drawn.start + found
-
-    @property
     def left_out(self) -> slice:
+        """The jackknife's rows."""
         return slice(1, 1 + self.n_left_out)
 
     @property
     def drawn(self) -> slice:
+        """The bootstrap's rows."""
         return slice(1 + self.n_left_out, len(self))
+
+    @property
+    def n_drawn(self) -> int:
+        return len(self) - 1 - self.n_left_out
+
+    @property
+    def parts(self) -> list["Design"]:
+        """The design of each factor, and of their cells, in the order of their rows."""
+        return [replace(self, crossed=()), *self.crossed] if self.crossed else [self]
+
+    def split(self, values: Floats) -> list[tuple[Floats, "Design"]]:
+        """Pair each of the ``parts`` with its own rows of these values."""
+        ends = np.cumsum([len(part) for part in self.parts])[:-1]
+        return list(zip(np.split(values, ends), self.parts, strict=True))
+
+    def rows_of(self, counts: np.ndarray) -> Ints | None:
+        """Find these resamples among the rows of an exact bootstrap; None if this is not one."""
+        n = self.n_groups
+        if not _is_exact(n, self.n_drawn):
+            return None
+        place_values = (n + 1) ** np.arange(n, dtype=np.int64)  # a row is a number in base n + 1
+        found = pd.Index(self.counts[self.drawn] @ place_values).get_indexer(counts @ place_values)
+        return self.drawn.start + found
 
 
 def shared_counts(
     sources: Sequence[Ints], n_resamples: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """One draw over all distinct sources, as counts of each test's own, which ``sources`` numbers.
+    """Resample all the distinct sources of several tests at once, and return each test's counts.
 
-    A resample is a long run of sources, of which a test takes the first that it has, as many as it
-    has. So each test gets its usual bootstrap, and none is ever left short of items.
+    ``sources`` numbers each test's own. A resample is a long random sequence of sources, of which a
+    test takes the first that it has, as many as it has. So each test gets its usual bootstrap, and
+    none is ever left short of items.
     """
-    n_distinct, most = max(own.max() for own in sources) + 1, max(map(len, sources))
+    n_distinct = max(own.max() for own in sources) + 1
+    most = max(map(len, sources))
     _require_room(n_resamples, sum(map(len, sources)))
     counts: list[list[np.ndarray]] = [[] for _ in sources]
     for rows in chunks(n_resamples, n_distinct, 1 << 18):
         size = rows.stop - rows.start
-        run, spare = rng.integers(n_distinct, size=(size, 3 * n_distinct)), rng.random((size, most))
+        sequences = rng.integers(n_distinct, size=(size, 3 * n_distinct))
+        spare = rng.random((size, most))  # for the rare sequence with too few of a test's sources
         for own, found in zip(sources, counts, strict=True):
-            column, n = np.full(n_distinct, -1), len(own)
-            column[own] = np.arange(n)
-            # The spare picks serve the rare run that has too few of this test's sources.
-            picks = np.hstack([column[run], np.argsort(own)[(spare[:, :n] * n).astype(int)]])
+            column_of, n = np.full(n_distinct, -1), len(own)
+            column_of[own] = np.arange(n)
+            spare_picks = np.argsort(own)[(spare[:, :n] * n).astype(int)]
+            picks = np.hstack([column_of[sequences], spare_picks])
             is_taken = (picks >= 0) & (np.cumsum(picks >= 0, axis=1) <= n)
             found.append(_tally(picks[is_taken].reshape(size, n)))
     return [np.vstack(found) for found in counts]
 
 
 def _is_exact(n_groups: int, n_resamples: int) -> bool:
+    # Twelve groups have over a million distinct resamples, more than can be asked for.
     return n_groups < 12 and math.comb(2 * n_groups - 1, n_groups) <= n_resamples
 
 
@@ -131,6 +157,7 @@ def _require_room(n_resamples: int, n_groups: int) -> None:
 
 
 def _tally(picks: np.ndarray) -> np.ndarray:
+    """Count how often each group's number occurs in each row."""
     n_rows, n_groups = picks.shape
     cells = (picks + n_groups * np.arange(n_rows)[:, None]).ravel()
     return np.bincount(cells, minlength=picks.size).reshape(picks.shape).astype(np.uint8)

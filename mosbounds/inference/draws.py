@@ -1,217 +1,178 @@
-"""The candidates' statistics over resampled sources, and over fresh panels of raters."""
+"""The candidates' statistics in one test, over resampled sources and over fresh panels of raters.
 
-from collections.abc import Callable, Mapping, Sequence
+A candidate is a predictor that can be scored.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mosbounds.base import Floats, Ints, chunks, track
-from mosbounds.inference.constants import (
-    FEW_RATERS,
-    N_PANELS,
-    RATER_BY_SYSTEM_SHARE,
-    REFERENCE_SHARE,
-    TASTE_FOR_SOURCE,
-)
+from mosbounds.base import Floats, Ints
+from mosbounds.base.settings import Settings
 from mosbounds.inference.design import Design
-from mosbounds.inference.intervals import INTERVALS, Calibrated
+from mosbounds.inference.fresh_panels import FreshPanels
+from mosbounds.inference.interval_methods import INTERVALS, Calibrated
+from mosbounds.inference.intervals import Difference
 from mosbounds.inference.options import Options
-from mosbounds.inference.run_noise import RunNoise, run_errors
-from mosbounds.inference.settings import Settings
+from mosbounds.inference.run_variance import RunDeviations, run_variance
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.moments import moments
-from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.statistic import STATISTICS, Statistic
-from mosbounds.statistics.weights import Weights
 from mosbounds.votes.target import Target
-
-_PANELS_AT_ONCE = 32  # at least, so that what they share is seldom repeated
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """``values`` is resample by candidate by statistic, and ``panels`` is panel by candidate.
+    """Everything that was drawn for one test.
 
-    ``panels`` holds the chosen ``statistic``, up to a constant for each candidate. ``optimism`` is
-    how much higher the log of each one's squared error would be on new items. Where raters are not
-    known, ``other_panels`` are drawn under the other plausible share of noise that is common to a
-    source; where they are few, with each item's noise on its own. ``run_noise`` is by statistic.
+    Attributes
+    ----------
+    values
+        Resample by candidate by statistic. The resamples are the rows of ``method.design``.
+    statistic
+        The one that is judged.
+    panels
+        That statistic in fresh panels.
+    optimism
+        By candidate: how much higher the log of its squared error would be on new items.
+    run_deviations
+        By the name of each statistic.
     """
 
     values: xr.DataArray
-    panels: xr.DataArray
-    other_panels: xr.DataArray
+    statistic: Statistic
+    panels: FreshPanels
     optimism: Floats
+    run_deviations: Mapping[str, RunDeviations]
     candidates: Candidates
     target: Target
-    statistic: Statistic
     method: Calibrated
     settings: Settings
-    run_noise: Mapping[str, RunNoise]
 
     def __getitem__(self, statistic: str) -> Floats:
-        """Resample by candidate."""
+        """Return one statistic's values, as resample by candidate."""
         return self.values.sel(statistic=statistic).to_numpy()
 
     def judged_by(self, statistic: str) -> "Draws":
-        """By another of its statistics, which has no noise floor."""
-        unknown = self.panels * np.nan
-        return replace(self, statistic=STATISTICS[statistic], panels=unknown, other_panels=unknown)
+        """Switch to another of its statistics, for which no fresh panels were drawn."""
+        unknown = self.panels.main * np.nan
+        return replace(self, statistic=STATISTICS[statistic], panels=FreshPanels(unknown, unknown))
 
     def positions(self, names: Sequence[str]) -> Ints:
-        """-1 for a name that it lacks. Twins are one, so that rounding never passes for a gain."""
-        found = self.values.indexes["candidate"].get_indexer(names)
-        return np.where(found < 0, -1, self.candidates.twins[found])
+        """Return each name's column, or -1 if it has none.
 
-    def interval(self, statistic: str) -> tuple[Floats, ...]:
-        """Each candidate's estimate, and the ends of its interval."""
+        Candidates with identical scores get one column, so that rounding never passes for a gain.
+        """
+        found = self.values.indexes["candidate"].get_indexer(names)
+        return np.where(found < 0, -1, self.candidates.first_identical[found])
+
+    def interval(self, statistic: str) -> tuple[Floats, Floats, Floats]:
+        """Return each candidate's estimate, and the ends of its interval."""
         values = self[statistic]
-        extra = run_errors([self.run_noise[statistic]], np.arange(values.shape[1])[None])[0]
-        return values[0], *self.method.interval(STATISTICS[statistic], values, self.optimism, extra)
+        every_column = np.arange(values.shape[1])[None]
+        between_runs = run_variance([self.run_deviations[statistic]], every_column).on_new_sources
+        low, high = self.method.interval(STATISTICS[statistic], values, self.optimism, between_runs)
+        return values[0], low, high
+
+    def difference(self, first: Ints, second: Ints) -> Difference:
+        """Gather what the gains of the first columns over the second need, but for their runs."""
+        values = self[self.statistic.name]
+        bias = self.statistic.overfitting_bias(values[0], self.optimism)
+        return self.method.difference(
+            self.statistic,
+            values[:, first],
+            values[:, second],
+            bias=bias[first] - bias[second],
+            differs=first != second,
+        )
 
 
 def draw(
     candidates: Candidates,
     target: Target,
-    rated: Rated,
     factors: Sequence[pd.Series],
     options: Options,
+    *,
     rng: np.random.Generator,
     also: Sequence[str],
 ) -> Draws:
-    """For the chosen statistic and ``also`` others."""
-    candidates = replace(candidates, rated=rated)
-    design = Design.of_factors(factors, options.n_resamples, rng, not options.over_clips)
-    names, chosen = list(dict.fromkeys([*also, *options.asked])), STATISTICS[options.statistic]
+    """Resample the groups that ``factors`` label, and draw fresh panels.
+
+    The statistics are those that the options ask for, and ``also`` these. Where the candidates
+    have fitted curves, RMSE must be among them.
+    """
+    design = Design.of_factors(factors, options.n_resamples, rng, jackknife=not options.over_clips)
+    names = list(dict.fromkeys([*also, *options.asked]))
     statistics = [STATISTICS[name] for name in names]
-    parts, runs = design.parts, candidates.runs
-    measured = np.concatenate([candidates.by_column(statistics, target.mos, x) for x in parts])
-    labels = {"candidate": candidates.names, "statistic": names}
-    values = xr.DataArray(runs.mean(measured, 1), labels, ("resample", *labels))
-    panels, other_panels = _panels(candidates, chosen, target, design, rng)
+    judged = STATISTICS[options.statistic]
+    by_run = np.concatenate([candidates.by_column(statistics, target.mos, x) for x in design.parts])
+    runs, labels = candidates.runs, {"candidate": candidates.names, "statistic": names}
+    panels = FreshPanels.draw(candidates, judged, target, design, rng)
+
     optimism = np.zeros(len(candidates.names))
-    worst_rmse = np.inf if candidates.is_unmapped else target.test.scale.span
+    constant_rmse = np.inf if candidates.is_unmapped else target.test.scale.span
     if candidates.curves:
-        rmse = measured[..., names.index("rmse")]
+        rmse = by_run[..., names.index("rmse")]
         n_parameters = MAPPINGS[options.mapping].n_parameters
         optimism = runs.mean(_optimism(candidates.fitted, target.mos, rmse, design, n_parameters))
-        # A fitted mapping is never worse than a constant, whose error is the spread of the MOS.
-        spread = np.sqrt(moments(target.mos - target.mos.mean(), design)[1])[:, None]
-        method = Calibrated(design.parts[0], options.confidence_level, target.test.scale.span / 2)
-        worst_rmse = float(method.interval(STATISTICS["rmse"], spread)[1][0])
-    method = INTERVALS[options.interval](design, options.confidence_level, worst_rmse)
-    as_given = "statistic", "mapping", "interval", "confidence_level", "rng", "adjust", "margin"
-    known = {name: getattr(options, name) for name in as_given}
-    known |= {"n_groups": design.n_groups, "n_items": len(target.mos)}
-    known["groups"] = " x ".join(str(labels.name) for labels in factors)
-    settings = Settings(**known, n_resamples=len(design.counts[design.drawn]), method=target.method)
-    noise = {
-        x.name: RunNoise.of(runs, x, measured[..., k], method) for k, x in enumerate(statistics)
+        constant_rmse = _greatest_mos_sd(target, design, options.confidence_level)
+    method = INTERVALS[options.interval](design, options.confidence_level, constant_rmse)
+
+    as_found = {
+        "groups": " x ".join(str(factor.name) for factor in factors),
+        "n_groups": design.n_groups,
+        "n_items": len(target.mos),
+        "n_resamples": design.n_drawn,
+        "method": target.method,
     }
     return Draws(
-        values, panels, other_panels, optimism, candidates, target, chosen, method, settings, noise
+        values=xr.DataArray(runs.mean(by_run, axis=1), labels, ("resample", *labels)),
+        statistic=judged,
+        panels=panels,
+        optimism=optimism,
+        run_deviations={
+            statistic.name: RunDeviations.of(runs, statistic, by_run[..., k], method)
+            for k, statistic in enumerate(statistics)
+        },
+        candidates=candidates,
+        target=target,
+        method=method,
+        settings=Settings(**options.recorded, **as_found),
     )
 
 
-def fresh_panels(
-    candidates: Candidates,
-    statistic: Statistic,
-    target: Target,
-    normals: Callable[[int], Floats],
-    n_panels: int,
-    width: int,
-) -> Floats:
-    """Panel by candidate. The clips stay, and the panel is drawn again.
+def _greatest_mos_sd(target: Target, design: Design, level: float) -> float:
+    """Return the high end of the interval of the MOS values' standard deviation.
 
-    ``normals`` draws the target's noises for so many panels, which takes ``width`` numbers each.
+    That is the RMSE of a constant prediction, and a fitted mapping is never worse.
     """
-    if not target.has_noise:
-        return np.full((2, len(candidates.names)), np.nan)
-    sizes = [x.stop - x.start for x in chunks(n_panels, width, 1 << 18)]
-    if statistic.influence:
-        moves = candidates.influence(statistic, target.mos)
-        # Its noises are the target's, or need several draws of them.
-        parts = np.split(moves, range(target.n_noises, len(moves), target.n_noises))
-        return np.vstack([sum(normals(size)[: len(x)].T @ x for x in parts) for size in sizes])
-    if statistic.response:
-        by_mos, by_error = candidates.response(statistic, target.mos)
-        drawn = ((normals(size), normals(size)) for size in sizes)
-        return np.vstack(
-            [
-                target.panel_shifts(x) @ by_mos + target.error_shifts(x, y) @ by_error
-                for x, y in drawn
-            ]
-        )
-    whole, values = Weights.whole(len(target.mos)), []
-    for batch in track(chunks(len(sizes), sizes[0], _PANELS_AT_ONCE), "Redrawing votes"):
-        shifts = np.vstack([target.panel_shifts(normals(size)) for size in sizes[batch]])
-        values.append(candidates.measure([statistic], target.mos + statistic.dose * shifts, whole))
-    return np.vstack(values)[..., 0] / statistic.dose
-
-
-def has_few_raters(target: Target) -> bool:
-    return target.panel is not None and target.panel.n_raters <= FEW_RATERS
-
-
-def hidden_source_shares(target: Target) -> list[float]:
-    """Of each item's noise variance, how much its source may share without the test showing it.
-
-    The noise floor takes the first. A verdict on these sources must pass both.
-    """
-    if target.influence is not None:
-        return [0.0]
-    if target.test.is_published_dmos:
-        return [REFERENCE_SHARE, 0.0]
-    by_system = RATER_BY_SYSTEM_SHARE * target.test.rater_overlap * target.is_by_system
-    return [0.0, max(TASTE_FOR_SOURCE, by_system)]
-
-
-def _panels(
-    candidates: Candidates,
-    statistic: Statistic,
-    target: Target,
-    design: Design,
-    rng: np.random.Generator,
-) -> list[xr.DataArray]:
-    """A Draws's ``panels`` and its ``other_panels``."""
-    source = design.group[target.averaging.tocsc().indices]
-
-    def drawn(target: Target, share: float) -> xr.DataArray:
-        def normals(size: int) -> Floats:
-            own = rng.standard_normal((target.n_noises, size))
-            if not share:
-                return own
-            common = rng.standard_normal((design.n_groups, size))[
-                source[target.independent_noise > 0]
-            ]
-            return np.sqrt(1 - share) * own + np.sqrt(share) * common
-
-        values = fresh_panels(candidates, statistic, target, normals, N_PANELS, len(source))
-        return xr.DataArray(values, dims=("panel", "candidate"))
-
-    if has_few_raters(target):
-        return [drawn(target, 0), drawn(target.with_independent_noise(), 0)]
-    shares = hidden_source_shares(target) if design.n_groups < len(source) else [0.0]
-    panels = [drawn(target, share) for share in shares]
-    return [panels[0], panels[-1]]
+    _, variance = moments(target.mos - target.mos.mean(), design)
+    method = Calibrated(design.parts[0], level, constant_rmse=target.test.scale.span / 2)
+    _, high = method.interval(STATISTICS["rmse"], np.sqrt(variance)[:, None])
+    return float(high[0])
 
 
 def _optimism(
     fitted: Floats, mos: Floats, rmse: Floats, design: Design, n_parameters: int
 ) -> Floats:
-    """On its own items a fit beats the true curve, and on new ones it loses as much again (Akaike).
+    """Estimate 2 log R of "The fitted curve" in docs/formulas.md, for each column of ``fitted``.
 
-    To a resample, the curve of all the data is the true one, so what refitting gains on it measures
-    that; the offset, which costs no correlation, is left free. For a useless predictor this is too
-    little, so the loss of degrees of freedom is the least.
+    On its own items a fit beats the true curve by the ratio R in squared error, and on new ones it
+    loses as much again (Akaike). To a resample, the curve of all the data is the true one, so what
+    refitting gains on it measures R. The offset, which costs no correlation, is left free.
+    ``rmse`` is each resample's after refitting.
     """
+
+    def mean_over_resamples(values: Floats) -> Floats:
+        mean = np.average(np.nan_to_num(values[design.drawn]), 0, design.probabilities)
+        return mean + 1e-12 * mos.var()  # so that a perfect predictor has the ratio 1
+
     errors = fitted - mos[:, None]
-    mean, square = np.hsplit(design.means(np.hstack([errors, errors**2])), 2)
-    fixed, refitted = (
-        np.average(np.nan_to_num(each[design.drawn]), 0, design.probabilities) + 1e-12 * mos.var()
-        for each in (square - mean**2, rmse**2)
-    )
-    return 2 * np.log(np.maximum(fixed / refitted, (len(mos) - 1) / (len(mos) - n_parameters)))
+    mean_error, mean_square = np.hsplit(design.means(np.hstack([errors, errors**2])), 2)
+    ratio = mean_over_resamples(mean_square - mean_error**2) / mean_over_resamples(rmse**2)
+    # For a useless predictor that is too little, so the loss of degrees of freedom is the least.
+    return 2 * np.log(np.maximum(ratio, (len(mos) - 1) / (len(mos) - n_parameters)))

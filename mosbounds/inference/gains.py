@@ -1,116 +1,185 @@
-"""Paired gains with their intervals, p-values and noise floors: in one test, or over several."""
+"""Predictors' paired gains with their intervals, noise floors and verdicts, in one test or several.
 
+Positions are test by pair: each side's column in each test, or -1 where a test lacks either side.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, Ints, chunks
-from mosbounds.inference.averaging import Mean, mean_contrast
-from mosbounds.inference.constants import ITEMS_THAT_DOUBLE_THE_VARIANCE
-from mosbounds.inference.draws import Draws, has_few_raters
-from mosbounds.inference.intervals import Contrast, gain_of, multiplier, two_sided_p
+from mosbounds.inference.averaging import mean_difference, mean_panel_variance
+from mosbounds.inference.fresh_panels import PanelVariance
+from mosbounds.inference.intervals import Difference, GainInterval, gain_interval
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.run_noise import run_errors
+from mosbounds.inference.judge import SIGNIFICANT, Evidence, equivalence_level, judge
+from mosbounds.inference.run_variance import run_variance
 from mosbounds.statistics.links import Link
 
+GAIN_COLUMNS = [
+    *("gain", "gain_low", "gain_high", "noise_floor"),
+    *("p_value", "p_adjusted", "verdict", "p_here", "verdict_here"),
+]
+EFFECT_COLUMNS = ["effect", "effect_bias", "effect_stderr", "degrees_of_freedom"]
 
-def gains(joint: Joint, firsts: Ints, seconds: Ints, joint_level: float) -> pd.DataFrame:
-    """A row per pair. The sides' positions are test by pair, and some test must have both.
 
-    ``largest_gain`` is the far end, either way, of the interval at ``joint_level``.
+def judge_gains(
+    joint: Joint,
+    first_names: Sequence[str],
+    second_names: Sequence[str],
+    *,
+    useful: Collection[str] | None = None,
+    adjust: str | None = None,
+) -> pd.DataFrame:
+    """Judge the gain of each first candidate over its second, all as one family.
+
+    A pair is judged on the tests that have both sides, if any does. A candidate that is set against
+    itself is the baseline. Only the ``useful`` ones, if given, can win. ``adjust`` replaces the
+    tests' own adjustment.
     """
-    size = max(len(joint.tests) ** 2, *(len(draws.values) for draws in joint.tests))
-    parts = chunks(firsts.shape[1], size, 1 << 20)
-    return pd.concat(
-        [_gains(joint, firsts[:, x], seconds[:, x], joint_level) for x in parts], ignore_index=True
+    settings = joint.tests[0].settings
+    level = settings.confidence_level
+    adjust = adjust or settings.adjust
+    firsts, seconds = joint.positions(first_names), joint.positions(second_names)
+    has_both = (firsts >= 0) & (seconds >= 0)
+    firsts, seconds = np.where(has_both, firsts, -1), np.where(has_both, seconds, -1)
+    n_tests = has_both.sum(axis=0)
+    differs = (firsts != seconds).any(axis=0)
+    is_scored = n_tests > 0
+    # Two pairs of the same columns, in either order, test one hypothesis.
+    unordered = np.vstack([np.minimum(firsts, seconds), np.maximum(firsts, seconds)])
+    hypothesis = np.unique(unordered, axis=1, return_inverse=True)[1].ravel()
+    n_tried = len(np.unique(hypothesis[differs])) if settings.margin else 1
+
+    margin_level = equivalence_level(level, n_tried, adjust)
+    table = _gains_in_chunks(joint, firsts[:, is_scored], seconds[:, is_scored], margin_level)
+    table = table.set_axis(np.flatnonzero(is_scored)).reindex(range(len(first_names)))
+    gain = table["gain"].to_numpy()
+    leaders = np.where(gain > 0, first_names, second_names)
+    evidence = Evidence(
+        gain=gain,
+        p_value=table["p_value"].to_numpy(),
+        p_here=table["p_here"].to_numpy(),
+        noise_floor=table["noise_floor"].to_numpy(),
+        greatest_size=table["greatest_size"].to_numpy(),
+        hypothesis=hypothesis,
+        is_scored=is_scored,
+        is_baseline=np.array(first_names) == np.array(second_names),
+        differs=differs,
+        can_win=True if useful is None else np.isin(leaders, list(useful)),
     )
+    verdicts = judge(evidence, level, adjust, settings.margin)
+    return table.assign(n_tests=n_tests, **verdicts)
 
 
-def _gains(joint: Joint, firsts: Ints, seconds: Ints, joint_level: float) -> pd.DataFrame:
-    sides, lead = list(zip(joint.tests, firsts, seconds, strict=True)), joint.tests[0]
-    link, level = lead.statistic.link, lead.method.level
-    by_test = [_contrast(*each) for each in sides]
-    noise, taste, freedom = np.stack([_vote_noise(*each) for each in sides], axis=1)
-    runs = [x.run_noise[lead.statistic.name] for x in joint.tests]
-    new, by_runs = run_errors(runs, firsts, seconds)
-    own = [run_errors(runs, side)[0] for side in (firsts, seconds)]
-    levels = {level, joint_level}
-    if len(sides) == 1:
-        pair = new.on_contrast(by_test[0], *own)
-        noise, taste, freedom = noise[0], taste[0], freedom[0]
-        values = lead[lead.statistic.name]
-        resampled = values[:, firsts[0]], values[:, seconds[0]]
-        by_level = {
-            x: replace(lead.method, level=x).gain(lead.statistic, pair, *resampled) for x in levels
+def _gains_in_chunks(
+    joint: Joint, firsts: Ints, seconds: Ints, margin_level: float
+) -> pd.DataFrame:
+    """Keep the memory bounded, since every pair has an array over the resamples or the tests."""
+    numbers_per_pair = max(len(joint.tests) ** 2, *(len(draws.values) for draws in joint.tests))
+    tables = [
+        _gains(joint, firsts[:, pairs], seconds[:, pairs], margin_level)
+        for pairs in chunks(firsts.shape[1], numbers_per_pair, 1 << 20)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _gains(joint: Joint, firsts: Ints, seconds: Ints, margin_level: float) -> pd.DataFrame:
+    """Compute each pair's gain, its interval and noise floor, and its two unadjusted p-values.
+
+    ``margin_level`` is that of the interval which is set against a margin of equivalence.
+    """
+    statistic, level = joint.tests[0].statistic, joint.tests[0].method.level
+    pair, between_panels = _difference_and_panel_variance(joint, firsts, seconds)
+    deviations = [test.run_deviations[statistic.name] for test in joint.tests]
+    between_runs = run_variance(deviations, firsts, seconds)
+
+    # On new sources: the variance between sources, and what it does not show of the runs'.
+    pair = pair.with_run_variance(
+        of_effect=between_runs.on_new_sources,
+        of_first=run_variance(deviations, firsts).on_new_sources,
+        of_second=run_variance(deviations, seconds).on_new_sources,
+    )
+    interval = for_margin = _interval(joint, pair, firsts, seconds, level)
+    if margin_level != level:
+        for_margin = _interval(joint, pair, firsts, seconds, margin_level)
+
+    # On these sources: the variance between panels and all of the runs', in the statistic's units.
+    slope = statistic.link.slope(pair.midpoint)
+    variance_here = between_panels.total + between_runs.on_these_sources * slope**2
+    return pd.DataFrame(
+        {
+            # Adding 0 turns the -0.0 of an error's baseline into 0.0.
+            "gain": statistic.link.sign * (pair.first_value - pair.second_value) + 0.0,
+            "gain_low": interval.low,
+            "gain_high": interval.high,
+            "p_value": interval.p_value,
+            "greatest_size": np.maximum(-for_margin.low, for_margin.high),
+            "noise_floor": between_panels.shown.half_width(level),
+            "p_here": variance_here.p_value(pair.observed_gain),
+            "effect": pair.effect,
+            "effect_bias": pair.effect_bias,
+            "effect_stderr": pair.variance.stderr,
+            "degrees_of_freedom": pair.variance.df,
         }
-    else:
-        pair = new.on_contrast(mean_contrast(joint, by_test, firsts, seconds), *own)
-        by_level = {x: gain_of(link, pair, x) for x in levels}
-        in_z = np.array([noise, taste]) / [_units_per_z(link, x) for x in by_test]
-        noise, taste, freedom = _mean_noise(joint, firsts, seconds, in_z, freedom)
-        noise, taste = noise * _units_per_z(link, pair), taste * _units_per_z(link, pair)
-    size = np.abs(pair.first_value - pair.second_value)
-    by_runs = by_runs._replace(stderr=by_runs.stderr * link.slope(pair.middle))
-    p_here = two_sided_p(size, *by_runs.added_to(np.hypot(noise, taste), freedom))
-    here = {"noise_floor": multiplier(freedom, level) * noise, "p_here": p_here}
-    gain, widened = by_level[level], by_level[joint_level]
-    largest = {"largest_gain": np.maximum(-widened.gain_low, widened.gain_high)}
-    return pd.DataFrame({**pair._asdict(), **gain._asdict(), **here, **largest})
-
-
-def _units_per_z(link: Link, pair: Contrast) -> Floats:
-    """Between the two sides. Next to a perfect predictor, the slope at their middle is far off."""
-    size, effect = np.abs(pair.first_value - pair.second_value), np.abs(pair.effect)
-    return np.where(effect > 1e-6, size / np.maximum(effect, 1e-6), link.slope(pair.middle))
-
-
-def _contrast(draws: Draws, first: Ints, second: Ints) -> Contrast:
-    values = draws[draws.statistic.name]
-    bias = draws.statistic.flattery(values[0], draws.optimism)
-    sides = values[:, first], values[:, second]
-    return draws.method.contrast(
-        draws.statistic, *sides, bias[first] - bias[second], first != second
     )
 
 
-def _vote_noise(draws: Draws, first: Ints, second: Ints) -> Floats:
-    """The gain's standard deviation over fresh panels, what a table of MOS may hide beyond that,
-    and the degrees of freedom.
+def _difference_and_panel_variance(
+    joint: Joint, firsts: Ints, seconds: Ints
+) -> tuple[Difference, PanelVariance]:
+    """Return those of the one test or, of several, those of their mean in z."""
+    differences, panel_variances = [], []
+    for test, first, second in zip(joint.tests, firsts, seconds, strict=True):
+        differences.append(test.difference(first, second))
+        panel_variances.append(test.panels.gain_variance(test.target, first, second))
+    if len(joint.tests) == 1:
+        return differences[0], panel_variances[0]
+    link = joint.tests[0].statistic.link
+    mean = mean_difference(joint, differences, firsts, seconds)
+    in_z = [
+        _rescaled(variance, 1 / _units_per_z(link, own))
+        for variance, own in zip(panel_variances, differences, strict=True)
+    ]
+    of_mean = mean_panel_variance(joint, in_z, firsts, seconds)
+    return mean, _rescaled(of_mean, _units_per_z(link, mean))
+
+
+def _units_per_z(link: Link, pair: Difference) -> Floats:
+    """Return the slope of the chord between the two predictors, or the tangent's if they are equal.
+
+    Next to a perfect predictor, the tangent at their midpoint would be far off.
     """
-    both = draws.panels.to_numpy(), draws.other_panels.to_numpy()
-    plain, other = ((x[:, first] - x[:, second]).var(axis=0, ddof=1) for x in both)
-    target = draws.target
-    freedom = np.full(len(plain), min(target.degrees_of_freedom, 1e6), dtype=float)
-    if has_few_raters(target):
-        plain, freedom = with_few_raters(plain, other, freedom)
-    elif target.method not in ("raters", "pairs") and not target.is_by_system:
-        items_per_rater = target.test.rater_overlap * len(target.mos)
-        other = np.maximum(other, plain * (1 + items_per_rater / ITEMS_THAT_DOUBLE_THE_VARIANCE))
-    return np.array([np.sqrt(plain), np.sqrt(np.maximum(other - plain, 0)), freedom])
+    lead = np.abs(pair.effect)
+    chord = pair.observed_gain / np.maximum(lead, 1e-6)
+    return np.where(lead > 1e-6, chord, link.slope(pair.midpoint))
 
 
-def with_few_raters(
-    by_raters: Floats, independent: Floats, freedom: Floats
-) -> tuple[Floats, Floats]:
-    """A gain's variance and its degrees of freedom.
+def _rescaled(variance: PanelVariance, slope: Floats) -> PanelVariance:
+    return PanelVariance(variance.shown * slope**2, variance.hidden * slope**2)
 
-    Part of the variance between raters is the items' independent noise, which the residuals pin
-    down. So it can be no less than that, and it is a little surer the more of it that is. A greater
-    increase would give false verdicts where the raters agree by chance.
+
+def _interval(
+    joint: Joint, pair: Difference, firsts: Ints, seconds: Ints, level: float
+) -> GainInterval:
+    """Use the test's own method. A mean over tests has no resamples to take percentiles of."""
+    test = joint.tests[0]
+    if len(joint.tests) > 1:
+        return gain_interval(test.statistic.link, pair, level)
+    values = test[test.statistic.name]
+    method = replace(test.method, level=level)
+    return method.gain(test.statistic, pair, values[:, firsts[0]], values[:, seconds[0]])
+
+
+def surely_not_best(joint: Joint, names: Sequence[str], pairs: pd.DataFrame) -> set[str]:
+    """Find the candidates that lose one of these judged pairs, clearly enough to be ruled out.
+
+    The loss must also hold one-sidedly under Bonferroni's rule over all the loser's rivals. The
+    truly best candidate is then ruled out with a probability of at most ``1 - level``.
     """
-    variance = np.maximum(by_raters, independent)
-    return variance, freedom * (1 + (independent / np.maximum(variance, 1e-200)) ** 2 / 4)
-
-
-def _mean_noise(
-    joint: Joint, firsts: Ints, seconds: Ints, in_z: Floats, freedom: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Tests that share a source may share their raters' tastes for it too."""
-    noise, taste = in_z
-    if np.isnan(noise).all():
-        return noise[0], taste[0], freedom[0]
-    mean = Mean((firsts >= 0) & (seconds >= 0), joint.by_panel.overlap)
-    correlation = joint.by_panel.correlation(firsts, seconds)
-    errors = mean.stderr(noise, correlation), mean.stderr(taste, joint.overlap[..., None])
-    return *errors, mean.freedom(noise, correlation, freedom)
+    n_rivals = np.unique(joint.positions(names), axis=1).shape[1] - 1
+    is_clear = pairs["p_value"] / 2 * n_rivals < 1 - joint.tests[0].method.level
+    clear = pairs[is_clear & pairs["verdict"].isin(SIGNIFICANT)]
+    return {second if gain > 0 else first for (first, second), gain in clear["gain"].items()}

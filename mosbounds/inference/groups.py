@@ -1,11 +1,11 @@
-"""The unit that new data would bring: source clips, or systems."""
+"""The groups of the cluster bootstrap: the unit that new data would bring, such as source clips."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, caution, option
+from mosbounds.base import InputError, caution, is_none, option
 from mosbounds.tables.spellings import spellings_of
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 
@@ -13,7 +13,7 @@ CALIBRATED_FROM = 6
 
 
 def named_factors(groups: ByItem | None) -> list[Any]:
-    """``groups=`` as one factor or two. A longer list has a label for each item."""
+    """Read ``groups=`` as one factor or two. A longer list has a label for each item."""
     is_short = isinstance(groups, list | tuple) and len(groups) in (1, 2)
     return list(groups) if is_short else [groups]  # type: ignore[arg-type]
 
@@ -21,7 +21,7 @@ def named_factors(groups: ByItem | None) -> list[Any]:
 def resolve_factors(
     test: SubjectiveTest, groups: ByItem | None, system: ByItem | None
 ) -> list[pd.Series]:
-    """The sources, and any factor that is crossed with them."""
+    """Label the sources, and any factor that is crossed with them. Ask if they are not known."""
     is_list = isinstance(groups, list | tuple) and len(groups) > 2
     if is_list and len(groups) < min(len(test.items), 6):  # type: ignore[arg-type]
         raise InputError("`groups=` takes one factor, or two that are crossed.")
@@ -29,7 +29,7 @@ def resolve_factors(
 
 
 def known_sources(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
-    """For a ceiling, which asks no question. Where no sources are known, each item is its own."""
+    """Label the sources for a ceiling, which asks no question. By default each item is its own."""
     first = named_factors(groups)[0]
     return _labels(test, test.source_column if first is None and system is None else first, system)
 
@@ -59,10 +59,10 @@ def _resolve(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None)
 
 
 def _labels(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) -> pd.Series:
-    """A group label for each item or, with ``system``, for each system."""
+    """Return a group label for each item or, with ``system``, for each system."""
     units = test.items.index.to_series() if system is None else test.attribute(system, "system")
     notes = []
-    if groups is None or (isinstance(groups, str) and groups.casefold() == "none"):
+    if groups is None or is_none(groups):
         labels = units.rename("item" if system is None else units.name)
     else:
         spellings = spellings_of(test.attribute(groups, "group"))
@@ -78,6 +78,7 @@ def _labels(test: SubjectiveTest, groups: ByItem | None, system: ByItem | None) 
 
 
 def group_notes(factors: list[pd.Series], over_clips: bool) -> list[str]:
+    """Say what was resampled."""
     notes = [note for labels in factors for note in _factor_notes(labels)]
     if len(factors) > 1:
         notes.append("The intervals allow for new values of both factors at once.")
@@ -92,9 +93,7 @@ def _factor_notes(labels: pd.Series) -> list[str]:
         notes = [f"Each of the {len(sizes)} {labels.name}s counts as independent."]
     else:
         size = str(sizes.max()) if sizes.nunique() == 1 else f"{sizes.min()} to {sizes.max()}"
-        notes = [
-            f"Resampled whole groups: {len(sizes)} values of {labels.name}, {size} items each."
-        ]
+        notes = [f"Cluster bootstrap over {len(sizes)} values of {labels.name}, {size} items each."]
     notes += labels.attrs.get("notes", [])
     if len(sizes) < CALIBRATED_FROM:
         notes.append(f"With under {CALIBRATED_FROM} groups the intervals are wide and only rough.")

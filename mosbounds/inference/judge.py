@@ -1,118 +1,160 @@
-"""From draws to verdicts. Nothing else makes one."""
+"""From differences and their p-values to adjusted p-values and verdicts. Nothing else makes one.
 
-from collections.abc import Collection, Sequence
+docs/verdicts.md says what each verdict means.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats
-from mosbounds.inference.gains import gains
-from mosbounds.inference.joint import Joint
-from mosbounds.inference.multiplicity import adjusted, equivalence_level
-from mosbounds.inference.systems.student import Errors
+from mosbounds.base import Floats, Ints, Mask
+from mosbounds.base.variance import MostCautious, Variance
 
 NOT_SCORED = "not scored"
 NO_FLOOR = "unknown"
-SHOWN = ["better", "worse"]
-GAIN_COLUMNS = ["gain", "gain_low", "gain_high", "noise_floor", "p_value", "p_adjusted", "verdict"]
-GAIN_COLUMNS += ["p_here", "verdict_here"]
-EFFECT_COLUMNS = ["effect", "effect_bias", "effect_stderr", "degrees_of_freedom"]
+SIGNIFICANT = ["better", "worse"]
+NO_ADJUSTMENT = "none"
+ADJUSTMENTS = {
+    "holm": "adjusted by Holm's method",
+    "fdr": "adjusted for the false discovery rate (Benjamini and Hochberg)",
+    NO_ADJUSTMENT: "not adjusted",
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of a family of comparisons. Each array has a value for every comparison.
+
+    Attributes
+    ----------
+    gain
+        Positive where the first of the two is the better.
+    p_value, p_here
+        Two-sided and not adjusted: for new sources, and for these sources with new raters. NaN
+        where there is no test.
+    noise_floor
+        A gain no larger than this could come from the vote noise alone.
+    greatest_size
+        The end farthest from 0 of the gain's interval at the ``equivalence_level``.
+    hypothesis
+        Comparisons with the same number test one thing, and count once. By default all differ.
+    is_scored, is_baseline, differs
+        Whether both sides could be scored; whether they are the baseline and itself; and whether
+        their scores differ at all.
+    can_win
+        False where the side that leads must not be called better.
+    """
+
+    gain: Floats
+    p_value: Floats
+    p_here: Floats
+    noise_floor: Floats | float = np.nan
+    greatest_size: Floats | float = np.inf
+    hypothesis: Ints | None = None
+    is_scored: Mask | bool = True
+    is_baseline: Mask | bool = False
+    differs: Mask | bool = True
+    can_win: Mask | bool = True
 
 
 def judge(
-    joint: Joint,
-    firsts: Sequence[str],
-    seconds: Sequence[str],
-    useful: Collection[str] | None = None,
-    adjust: str | None = None,
+    evidence: Evidence, level: float, adjust: str, margin: float | None = None
 ) -> pd.DataFrame:
-    """The gains of the first candidates over the second, as one family, in one or several tests.
+    """Adjust the family's p-values, and give each comparison its two verdicts.
 
-    A candidate set against itself is the baseline. Only the ``useful`` ones, if given, can win.
-    A pair is judged on the tests that have both sides, if any does.
-    ``verdict`` is for new sources, and ``verdict_here`` for these with a fresh panel.
+    ``verdict`` is for new sources, and ``verdict_here`` for these with a fresh panel. In the
+    result, ``p_adjusted`` and ``p_here`` are adjusted.
     """
-    settings = joint.tests[0].settings
-    sides = np.array([joint.positions(firsts), joint.positions(seconds)])
-    has = (sides >= 0).all(axis=0)
-    sides, is_scored = np.where(has, sides, -1), has.any(axis=0)
-    pairs, differs = np.sort(sides, axis=0).T, (sides[0] != sides[1]).any(axis=0)
-    level, adjust = settings.confidence_level, adjust or settings.adjust
-    n_tried = len(np.unique(pairs[differs], axis=0)) if settings.margin else 1
-    table = gains(
-        joint,
-        sides[0][:, is_scored],
-        sides[1][:, is_scored],
-        equivalence_level(level, n_tried, adjust),
-    )
-    table = table.set_axis(np.flatnonzero(is_scored)).reindex(range(len(firsts)))
-    gain = joint.tests[0].statistic.link.sign * (table["first_value"] - table["second_value"]) + 0.0
-    p_adjusted, p_here = (
-        adjusted(table[name].to_numpy(), pairs, differs, adjust) for name in ("p_value", "p_here")
-    )
-    can_win = True if useful is None else np.isin(np.where(gain > 0, firsts, seconds), list(useful))
-    alpha, is_noise = 1 - level, gain.abs() <= table["noise_floor"] + 1e-12
-    is_shown_here = can_win & (p_here < alpha) & ~is_noise
+    gain, alpha = evidence.gain, 1 - level
+    hypothesis = np.arange(len(gain)) if evidence.hypothesis is None else evidence.hypothesis
+    differs = np.broadcast_to(evidence.differs, len(gain))
+    p_adjusted = adjusted(evidence.p_value, hypothesis, differs, adjust)
+    p_here = adjusted(evidence.p_here, hypothesis, differs, adjust)
+
+    is_within_noise = np.abs(gain) <= evidence.noise_floor + 1e-12
+    holds_here = evidence.can_win & (p_here < alpha) & ~is_within_noise
     # New sources would come with a new panel too, so what does not hold here cannot hold there.
-    is_shown = can_win & (p_adjusted < alpha) & (is_shown_here | np.isnan(p_here))
-    is_baseline = np.array(firsts) == np.array(seconds)
-    verdict = _first_that_holds(
-        {
-            NOT_SCORED: ~is_scored,
-            "baseline": is_baseline,
-            "identical": ~differs,
-            "better": is_shown & (gain > 0),
-            "worse": is_shown,
-            "equivalent": table["largest_gain"] < (settings.margin or 0),
-            "within noise": is_noise,
-        },
-        "unresolved",
-    )
-    here = {
-        NOT_SCORED: ~is_scored,
-        "baseline": is_baseline,
-        "better": is_shown_here & (gain > 0),
-        "worse": is_shown_here,
+    holds_on_new = evidence.can_win & (p_adjusted < alpha) & (holds_here | np.isnan(p_here))
+    not_tested = {NOT_SCORED: np.logical_not(evidence.is_scored), "baseline": evidence.is_baseline}
+    on_new_sources = {
+        **not_tested,
+        "identical": ~differs,
+        "better": holds_on_new & (gain > 0),
+        "worse": holds_on_new,
+        "equivalent": evidence.greatest_size < (margin or 0),
+        "within noise": is_within_noise,
+    }
+    on_these_sources = {
+        **not_tested,
+        "better": holds_here & (gain > 0),
+        "worse": holds_here,
         NO_FLOOR: differs & np.isnan(p_here),
     }
-    verdict_here = _first_that_holds(here, "tie")
-    return table.assign(
-        n_tests=has.sum(axis=0),
-        gain=gain,
-        p_adjusted=p_adjusted,
-        p_here=p_here,
-        verdict=verdict,
-        verdict_here=verdict_here,
+    return pd.DataFrame(
+        {
+            "p_value": evidence.p_value,
+            "p_adjusted": p_adjusted,
+            "verdict": _first_that_holds(on_new_sources, otherwise="unresolved"),
+            "p_here": p_here,
+            "verdict_here": _first_that_holds(on_these_sources, otherwise="tie"),
+        }
     )
-
-
-def judge_differences(
-    lead: Floats, new: Errors, here: Errors, level: float, adjust: str, margin: float | None
-) -> pd.DataFrame:
-    """Differences between systems, positive where the first is better, as one family."""
-    p_value, each = new.p_value(lead), np.arange(len(lead))
-    p_adjusted, p_here = (
-        adjusted(p, each, each >= 0, adjust) for p in (p_value, here.p_value(lead))
-    )
-
-    def shown(p: Floats) -> dict[str, Any]:
-        return {"better": (p < 1 - level) & (lead > 0), "worse": p < 1 - level}
-
-    is_close = np.abs(lead) + new.reach(equivalence_level(level, len(lead), adjust)) < (margin or 0)
-    verdict = _first_that_holds(shown(p_adjusted) | {"equivalent": is_close}, "unresolved")
-    verdict_here = _first_that_holds(shown(p_here) | {NO_FLOOR: np.isnan(p_here)}, "tie")
-    found = p_value, p_adjusted, verdict, p_here, verdict_here
-    return pd.DataFrame(dict(zip(GAIN_COLUMNS[-len(found) :], found, strict=True)))
 
 
 def _first_that_holds(conditions: dict[str, Any], otherwise: str) -> np.ndarray:
     return np.select(list(conditions.values()), list(conditions), otherwise)
 
 
-def beaten(joint: Joint, names: Sequence[str], pairs: pd.DataFrame) -> set[str]:
-    """Those that lose a pair by its verdict, and also one-sidedly against all their rivals."""
-    n_rivals = np.unique(joint.positions(names), axis=1).shape[1] - 1
-    is_clear = pairs["p_value"] / 2 * n_rivals < 1 - joint.tests[0].method.level
-    clear = pairs[is_clear & pairs["verdict"].isin(SHOWN)]
-    return {second if gain > 0 else first for (first, second), gain in clear["gain"].items()}
+def judge_differences(
+    gain: Floats,
+    on_new_sources: Variance | MostCautious,
+    here: Variance | MostCautious,
+    *,
+    level: float,
+    adjust: str,
+    margin: float | None = None,
+) -> pd.DataFrame:
+    """Judge differences that need only Student's test, such as those between systems' means."""
+    half_width = on_new_sources.half_width(equivalence_level(level, len(gain), adjust))
+    evidence = Evidence(
+        gain=gain,
+        p_value=on_new_sources.p_value(gain),
+        p_here=here.p_value(gain),
+        greatest_size=np.abs(gain) + half_width,
+    )
+    return judge(evidence, level, adjust, margin)
+
+
+def equivalence_level(level: float, n_tried: int, adjust: str) -> float:
+    """Return the level of the intervals that must lie within a margin to show equivalence.
+
+    It is Bonferroni's, for the one end of each interval that can be wrong.
+    """
+    if adjust == NO_ADJUSTMENT or n_tried <= 2:
+        return level
+    return 1 - 2 * (1 - level) / n_tried
+
+
+def adjusted(p_values: Floats, hypothesis: Ints, is_counted: Mask, adjust: str) -> Floats:
+    """Adjust for the number of distinct hypotheses that are counted and have a p-value.
+
+    The others get 1, or stay NaN. statsmodels' ``multipletests`` gives the same values, but runs
+    the garbage collector, which takes longer than a whole comparison.
+    """
+    if adjust == NO_ADJUSTMENT:
+        return p_values
+    is_counted = is_counted & ~np.isnan(p_values)
+    _, first, inverse = np.unique(hypothesis[is_counted], return_index=True, return_inverse=True)
+    distinct = p_values[is_counted][first]
+    order, n = np.argsort(distinct), len(distinct)
+    ascending = distinct[order]
+    rank = np.arange(1, n + 1)
+    if adjust == "holm":  # steps down from the smallest
+        distinct[order] = np.maximum.accumulate(ascending * (n - rank + 1))
+    else:  # Benjamini and Hochberg's steps up from the largest
+        distinct[order] = np.minimum.accumulate((ascending / (rank / n))[::-1])[::-1]
+    result = np.ones(len(p_values))
+    result[is_counted] = np.minimum(distinct, 1)[inverse]
+    return np.maximum(result, p_values)

@@ -1,17 +1,20 @@
-"""The options that every analysis of predictors takes."""
+"""The options that every analysis of predictors takes.
+
+To add one, give it a field here and a place in the public signatures. Nothing else lists them.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Mask, as_list, require_choice, require_positive
+from mosbounds.base import NONE, Mask, as_list, require_choice, require_positive
 from mosbounds.base.seeds import recorded_seed, require_resamples
 from mosbounds.inference.groups import known_sources, named_factors, resolve_factors
-from mosbounds.inference.intervals import INTERVALS, Percentile
-from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.inference.interval_methods import INTERVALS, Percentile
+from mosbounds.inference.judge import ADJUSTMENTS
 from mosbounds.statistics.mappings.curve import MAPPINGS
 from mosbounds.statistics.statistic import STATISTICS
 from mosbounds.votes.noise_methods import Borrowed
@@ -19,23 +22,28 @@ from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from mosbounds.votes.target import Target, target_of
 
 
-@dataclass(frozen=True, eq=False)
-class Options:
-    """As in :func:`compare`, checked. ``rng`` is a seed that can be recorded."""
+def _common(default: object) -> Any:
+    """Mark an option that tests must have in common to be joined, and that settings record."""
+    return field(default=default, metadata={"common": True})
 
-    groups: ByItem | None
-    n_resamples: int
-    confidence_level: float
-    rng: Any
-    statistic: str = "plcc"
-    mapping: str = "logistic4"
-    interval: str = "calibrated"
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Options:
+    """The options of :func:`compare`, checked. ``rng`` becomes a seed that can be recorded."""
+
+    statistic: str = _common("plcc")
+    mapping: str = _common("logistic4")
+    confidence_level: float = _common(0.95)
+    interval: str = _common("calibrated")
+    adjust: str = _common("holm")
+    margin: float | None = _common(None)
+    statistics: Sequence[str] | None = None
+    groups: ByItem | None = None
+    system: ByItem | None = None
     method: str = "auto"
     borrow: Borrowed | None = None
-    system: ByItem | None = None
-    adjust: str = "holm"
-    margin: float | None = None
-    statistics: Sequence[str] | None = None
+    n_resamples: int = 2000
+    rng: Any = 0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "statistics", tuple(as_list(self.statistics or ())))
@@ -49,9 +57,23 @@ class Options:
         object.__setattr__(self, "rng", recorded_seed(self.rng))
 
     @classmethod
+    def named_in(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Pick the options from among an analysis's arguments."""
+        return {x.name: arguments[x.name] for x in fields(cls) if x.name in arguments}
+
+    @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
-        """From an analysis's own arguments, which must include all that have no default."""
-        return cls(**{x.name: arguments[x.name] for x in fields(cls) if x.name in arguments})
+        return cls(**cls.named_in(arguments))
+
+    @classmethod
+    def common_names(cls) -> list[str]:
+        """List the options in which tests must agree, to be joined."""
+        return [x.name for x in fields(cls) if x.metadata.get("common")]
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """Those that a result's settings record as they were given."""
+        return {name: getattr(self, name) for name in self.common_names()} | {"rng": self.rng}
 
     @property
     def asked(self) -> list[str]:
@@ -60,10 +82,11 @@ class Options:
 
     @property
     def over_clips(self) -> bool:
+        """Whether single items are resampled, whatever their groups."""
         return INTERVALS[self.interval] is Percentile
 
-    def for_part(self, items: Mask) -> "Options":
-        """With what lists all a test's items in order cut down to some of them."""
+    def for_subset(self, items: Mask) -> "Options":
+        """Cut down to these items any option that lists all of a test's items in order."""
 
         def cut(given: Any) -> Any:
             is_listed = (
@@ -79,9 +102,9 @@ class Options:
         return target_of(test, self.method, self.borrow, self.system, needs_noise=False)
 
     def sources(self, test: SubjectiveTest) -> pd.Series:
-        """For each item or system; they may not be what is resampled."""
+        """Label each item or system with its source, which may not be what is resampled."""
         return known_sources(test, self.groups, self.system)
 
     def factors(self, test: SubjectiveTest) -> list[pd.Series]:
-        """The labels of what is resampled, for each item or system."""
-        return resolve_factors(test, "none" if self.over_clips else self.groups, self.system)
+        """Label each item or system with its group, in each factor that is resampled."""
+        return resolve_factors(test, NONE if self.over_clips else self.groups, self.system)

@@ -20,8 +20,8 @@ from mosbounds.learning.features import (
 )
 from mosbounds.learning.splits import DEFAULT_FOLDS, across_tests, within_test
 from mosbounds.learning.training import Models, predicted
-from mosbounds.tables.items import SOURCE_NAMES
-from mosbounds.tables.runs import RUN_NAMES, called
+from mosbounds.tables.runs import called
+from mosbounds.tables.vocabulary import RUN_NAMES, SOURCE_NAMES
 from mosbounds.votes.bare import TestLike
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 
@@ -108,13 +108,14 @@ def cross_validate(  # type: ignore[misc]
     >>> mosbounds.compare(predictions, study.test).table["verdict"].to_dict()
     {'linear': 'better', 'mean': 'baseline'}
     """
-    models, seed = _checked(estimators, n_seeds), recorded_seed(rng)
+    models = _checked(estimators, n_seeds)
+    seed = recorded_seed(rng)
     if not isinstance(test, Mapping):
         if train_on is not None or same_sources is not None:
             raise InputError("`train_on=` and `same_sources=` are for several tests, by name.")
         examples = Examples.of(features, test, groups, drop_unmatched)
         plan = within_test(examples, n_folds, n_repeats, allow_leak, np.random.default_rng(seed))
-        return predicted(models, *plan, n_seeds, seed, executor)
+        return predicted(models, *plan, n_seeds=n_seeds, seed=seed, executor=executor)
     if not isinstance(features, Mapping) or set(features) != set(test):
         raise InputError(f"Give the features by the names of the tests: {listing(test)}.")
     if (n_folds, n_repeats) != (DEFAULT_FOLDS, 1):
@@ -127,7 +128,10 @@ def cross_validate(  # type: ignore[misc]
             raise InputError(f"{name}: {error}") from None
     tests = _alike(tests)
     plans = across_tests(tests, None if train_on is None else as_list(train_on), same_sources)
-    tables = {name: predicted(models, *x, n_seeds, seed, executor) for name, x in plans.items()}
+    tables = {
+        name: predicted(models, *x, n_seeds=n_seeds, seed=seed, executor=executor)
+        for name, x in plans.items()
+    }
     return Predictions(tables, {name: x.test for name, x in tests.items()}, groups, same_sources)
 
 

@@ -208,7 +208,8 @@ class DeepVQA(Model):
         with torch.no_grad():
             for part in track(list(self._parts(pairs, range(len(pairs)))), "Reading frames"):
                 first[part] = self._sampled(layers, [pairs[k] for k in part], rng)[0].numpy()
-        centre, unit = first.mean(), max(first.std(), 1e-4)
+        centre = first.mean()
+        unit = max(first.std(), 1e-4)
         line = tensor([np.mean((first - centre) / unit * mos), 0]).requires_grad_()
         optimiser = torch.optim.Adam([*layers.values(), line], fused=True)
         for _ in nets.steps(optimiser, self.learning_rate, self.n_steps, "Training DeepVQA"):

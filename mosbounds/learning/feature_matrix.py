@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, InputError, as_floats, listing
-from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.runs import called
+from mosbounds.tables.vocabulary import SOURCE_NAMES
 
 
 def feature_names(features: Any) -> list[str]:

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.compare.columns import gives_votes_away
-from mosbounds.analyses.compare.leaks import sources_to_keep_whole
-from mosbounds.analyses.compare.reading import as_scores
+from mosbounds.analyses.inputs.columns import gives_votes_away
+from mosbounds.analyses.inputs.leaks import sources_to_keep_whole
+from mosbounds.analyses.inputs.reading import as_scores
 from mosbounds.base import Floats, InputError, Mask, as_vector, listing
 from mosbounds.inference.groups import resolve_factors
 from mosbounds.noise.ratings import max_entropy
-from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.runs import called
 from mosbounds.tables.sources import TableSource, as_pandas
+from mosbounds.tables.vocabulary import SOURCE_NAMES
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.matching import match_items
 from mosbounds.votes.rating_distributions import rating_distributions
@@ -45,7 +45,8 @@ class Examples:
             features = as_scores(features).table
             names = features.index
         elif isinstance(features, Mapping):
-            names, features = pd.Index(map(str, features)), list(features.values())
+            names = pd.Index(map(str, features))
+            features = list(features.values())
         elif isinstance(features, np.ndarray | Sequence):
             names = None
         else:
@@ -61,9 +62,15 @@ class Examples:
         if isinstance(features, pd.DataFrame):
             features, test = _without_labels(features.set_axis(test.items.index), test, groups)
         _require_no_votes(features, test)
-        labels = resolve_factors(test, groups, None)[0], sources_to_keep_whole(test, groups)
+        group_labels = resolve_factors(test, groups, None)[0]
+        sources = sources_to_keep_whole(test, groups)
         return cls(
-            test, features, *labels, test.notes[known:], is_unnamed and not labels[1].is_unique
+            test=test,
+            features=features,
+            groups=group_labels,
+            sources=sources,
+            notes=test.notes[known:],
+            needs_sources=is_unnamed and not sources.is_unique,
         )
 
 
@@ -82,7 +89,7 @@ def _without_labels(
         [groups] if isinstance(groups, str) and groups in features.columns.drop(labels) else []
     )
     new = {name: features[name] for name in labels if name not in test.items}
-    said = [f"Not features, but the source: {listing(labels)}."] * bool(labels)
+    said = [f"Not features, but the source: {listing(labels)}."] if labels else []
     test = replace(test, items=test.items.assign(**new), notes=[*test.notes, *said])
     return features.drop(columns=labels), test
 

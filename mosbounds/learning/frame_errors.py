@@ -52,8 +52,11 @@ class FramePair:
             raise InputError(f"{place}Give luminance alone, frame by row by column, not {shape}.")
         if shape != other:
             raise InputError(f"{place}The reference's shape is {shape}, and the clip's {other}.")
-        self.fps, self.delta, self.place = float(fps), max(1, math.floor(fps / 25)), place
-        self.n_frames, self.size = shape[0] - self.delta, shape[1:]
+        self.fps = float(fps)
+        self.delta = max(1, math.floor(fps / 25))
+        self.place = place
+        self.n_frames = shape[0] - self.delta
+        self.size = shape[1:]
         if self.n_frames < 1:
             raise InputError(f"{place}At {fps:g} fps, {self.delta + 1} frames or more are needed.")
 

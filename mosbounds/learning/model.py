@@ -70,8 +70,15 @@ class Model:
             options["levels"] = options["levels"] or scale.levels
         shapes = {name: x.shape for name, x in weights.items()}
         values = {name: x.ravel().tolist() for name, x in weights.items()}
-        header = type(self).__name__, FORMAT_VERSION, __version__
-        saved = _File(*header, options, self.features_, shapes, values)
+        saved = _File(
+            type(self).__name__,
+            FORMAT_VERSION,
+            __version__,
+            options,
+            self.features_,
+            shapes,
+            values,
+        )
         write_whole(path, msgspec.json.encode(saved, enc_hook=lambda x: x.tolist()).decode())
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.compare.leaks import leak_notes
+from mosbounds.analyses.inputs.leaks import leak_notes
 from mosbounds.analyses.joined.sources import SameSources, find_sources
 from mosbounds.analyses.tune.folds import MIN_TRAINING_ITEMS, make_folds, require_training_items
 from mosbounds.base import InputError, Note, listing, require_choice
@@ -43,7 +43,7 @@ def within_test(
         for fold, held in enumerate(folds, 1)
     ]
     held = [pd.Series(k, examples.sources.index[x.held_out.chosen]) for k, x in enumerate(splits)]
-    leak_notes(examples.sources, pd.concat(held), None, allow_leak, is_given=False)
+    leak_notes(examples.sources, pd.concat(held), None, allow_leak=allow_leak, is_given=False)
     return splits, [Note(f"Cross-validated over {examples.groups.name}: {protocol}.")]
 
 

@@ -32,6 +32,7 @@ def predicted(
     models: Models,
     splits: list[Split],
     notes: list[Note],
+    *,
     n_seeds: int | None,
     seed: int,
     executor: Executor | None,
@@ -77,10 +78,8 @@ def predicted(
     shape = splits[-1].repeat, n_seeds, len(examples.test.items)
     columns = {name: np.full(shape, features.get(name, np.nan)) for name in models}
     for run in runs:
-        split, seeds = (
-            splits[run.split],
-            slice(None) if run.seed is None else slice(run.seed, run.seed + 1),
-        )
+        split = splits[run.split]
+        seeds = slice(None) if run.seed is None else slice(run.seed, run.seed + 1)
         columns[run.name][split.repeat - 1, seeds][:, split.held_out.chosen] = found[run]
     table = _runs(splits, shape).assign(**{name: x.ravel() for name, x in columns.items()})
     return Scores(table, [*examples.notes, *notes]).to_frame()
@@ -94,7 +93,8 @@ def _depends_on_seed(name: str, folds: list[int], found: Mapping[_Run, Floats]) 
 
 def _runs(splits: list[Split], shape: tuple[int, int, int]) -> pd.DataFrame:
     """A row for each repeat, seed and item, with the labels that tell them apart."""
-    examples, folds = splits[0].held_out.examples, np.empty(shape, dtype=object)
+    examples = splits[0].held_out.examples
+    folds = np.empty(shape, dtype=object)
     for split in splits:
         folds[split.repeat - 1][:, split.held_out.chosen] = split.fold
     repeat, seed, item = np.indices(shape).reshape(3, -1)
@@ -124,8 +124,9 @@ def _training(name: str, model: Any, split: Split, k: int | None, seed: int) -> 
     sources = np.concatenate([x.examples.sources[x.chosen] for x in split.training])
     if any_estimator.asks_for(model, "groups"):
         extras["groups"] = sources
-    given = joined_features(split.training), mos_like(split.training, target)
-    return Training(name, model, seeds, *given, sources, extras, held_out)
+    features = joined_features(split.training)
+    mos = mos_like(split.training, target)
+    return Training(name, model, seeds, features, mos, sources, extras, held_out)
 
 
 def _results(jobs: Iterator[Training], executor: Executor | None) -> Iterator[Floats]:

@@ -119,7 +119,8 @@ class UCDA(Model):
             self._train(layers, rated, masses, aligned, self.learning_rate, rng)
             if self.align_uncertain:
                 self._train_on_confident(layers, others, rng)
-        self.weights_, self.features_ = nets.as_weights(layers) | known, names
+        self.weights_ = nets.as_weights(layers) | known
+        self.features_ = names
         return self
 
     def predict_distribution(self, features: pd.DataFrame | ArrayLike) -> pd.DataFrame:
@@ -144,7 +145,8 @@ class UCDA(Model):
             scale = as_scale((mos.min(), mos.max()) if self.scale is None else self.scale, count)
             if scale.excludes(mos).any():
                 raise InputError(f"The MOS is not on the scale {scale}. Set `scale=` in UCDA.")
-            levels, given = scale.points, max_entropy(mos, scale) if given is None else given
+            levels = scale.points
+            given = max_entropy(mos, scale) if given is None else given
         masses = as_distributions(given)
         if masses.shape != (len(mos), len(levels)) or len(mos) < 2:
             raise InputError("Give two or more rated items, with a distribution for each.")
@@ -193,7 +195,8 @@ class UCDA(Model):
             loss = distance(_distribution(layers, seen), masses[rows]).mean()
             if others is not None:
                 rows = rival.integers(len(others), size=self.batch_size)
-                unseen, ramp = dense(layers, "backbone", others[rows]), float(np.tanh(5 * done))
+                unseen = dense(layers, "backbone", others[rows])
+                ramp = float(np.tanh(5 * done))
                 loss = loss + self.adversary_weight * _confusion(critic, seen, unseen, ramp)
             loss.backward()
 

@@ -77,12 +77,14 @@ class Votes:
     def _of_summary(self, counts: Floats, mean: Any, spread: Floats) -> tuple[Floats, Floats]:
         if self.vote_var is not None:
             return _variances(self.vote_var, "vote_var") / counts + 0 * spread, spread
-        mean, scale = self.scale.checked(mean, "`mos_mean=`"), self.scale
+        mean = self.scale.checked(mean, "`mos_mean=`")
+        scale = self.scale
         if np.any(spread > 1.1 * scale.parabola(mean)):  # a tenth, for the N - 1 of small tests
             raise InputError(f"No MOS values on the scale {scale} have that mean and variance.")
         # A vote's variance falls in a line with that of quality: the spread less the floor.
         even = scale.low + scale.span * _QUANTILES
-        model, room = vote_model(scale, self.rho), scale.parabola(mean)
+        model = vote_model(scale, self.rho)
+        room = scale.parabola(mean)
         slope = model.mean_variance(even, mean, -room - 1) - model.mean_variance(even, mean, -room)
         if np.any(counts <= slope + 1e-9):
             raise InputError("One vote per item of this kind says nothing about the noise.")

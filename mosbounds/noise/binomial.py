@@ -10,7 +10,8 @@ from mosbounds.noise.scale import Scale
 
 def beta_binomial(steps: int, share: Floats, correlation: Floats | float) -> Floats:
     """Over a last axis, which has length 1 in the arguments. No correlation is the binomial."""
-    stickiness, counts = np.minimum(correlation, 1 - 1e-15), np.arange(steps)
+    stickiness = np.minimum(correlation, 1 - 1e-15)
+    counts = np.arange(steps)
 
     def rising(chance: Floats | float) -> Floats:
         """The logs of the urn's weights for the first 0, 1, 2... draws of one kind."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, ndtri, stdtrit
+from scipy.special import chdtri, ndtri
 
 from mosbounds.base import Floats, Ints
+from mosbounds.base.variance import Variance, t_quantile
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.noise.summary_floor import Correction
 
@@ -37,32 +38,32 @@ class Uncertainty(NamedTuple):
 def uncertainty(
     mos: Floats, noise: Floats, source: Ints, panel_variance: float, level: float
 ) -> Uncertainty:
-    """A jackknife over sources, plus the floor's variance between panels.
+    """Join a jackknife over sources with the floor's variance between panels.
 
     A few sources can look alike by luck, so it is never less than the jackknife over items.
     """
-    by_items = student(len(mos), level)
+    by_items = stderr_multiplier(len(mos), level)
     if noise.sum() <= 0 or not np.ptp(mos):
         return Uncertainty(0, 0, by_items, level)
     n_sources = source.max() + 1 if source.any() else len(mos)
     # Under six sources the multiplier soars, which only their own jackknife calls for.
-    multiplier = student(max(n_sources, min(_FEW_SOURCES, len(mos))), level)
+    multiplier = stderr_multiplier(max(n_sources, min(_FEW_SOURCES, len(mos))), level)
     half_widths = np.maximum(
         multiplier * _jackknife(mos, noise, np.arange(len(mos))),
-        student(n_sources, level) * _jackknife(mos, noise, source),
+        stderr_multiplier(n_sources, level) * _jackknife(mos, noise, source),
     )
     by_panels = multiplier * min(np.sqrt(panel_variance) / noise.mean(), _LARGEST_ERROR)
     floor, share = np.hypot(half_widths, by_panels).tolist()
     return Uncertainty(floor, share, by_items, level)
 
 
-def student(n_groups: int, level: float) -> float:
-    """The multiplier of a standard error that so many items or sources show."""
-    return float(min(stdtrit(n_groups - 1, (1 + level) / 2) * _MARGIN, _LARGEST_MULTIPLIER))
+def stderr_multiplier(n_groups: int, level: float) -> float:
+    """Return Student's quantile for so many items or sources, with a margin for skewness."""
+    return min(float(t_quantile(n_groups - 1, level)) * _MARGIN, _LARGEST_MULTIPLIER)
 
 
 def _jackknife(mos: Floats, noise: Floats, group: Ints) -> Floats:
-    """The standard errors of log(floor) and of log(floor / Var(MOS))."""
+    """Return the jackknife's standard errors of log(floor) and of log(floor / Var(MOS))."""
     centred, n_left = mos - mos.mean(), len(mos) - np.bincount(group)
     if n_left.min() < 2:
         return np.zeros(2)
@@ -73,12 +74,12 @@ def _jackknife(mos: Floats, noise: Floats, group: Ints) -> Floats:
     floors = sums_left(noise) / n_left / noise.mean()
     spreads = (sums_left(centred**2) - sums_left(centred) ** 2 / n_left) / (n_left - 1) / mos.var()
     floors, spreads = np.log(np.maximum([floors, spreads], 1e-6))
-    variances = (len(n_left) - 1) * np.var([floors, floors - spreads], axis=1)
-    return np.minimum(np.sqrt(variances), _LARGEST_ERROR)
+    variance = Variance.jackknife(np.column_stack([floors, floors - spreads]))
+    return np.minimum(variance.stderr, _LARGEST_ERROR)
 
 
 def floor_factors(half_width: float, level: float, plausible: Sequence[Correction]) -> Floats:
-    """On a floor: for its best estimate, and for the ends of an interval that spans them all."""
+    """Return factors on a floor: its best correction, and the ends that span all plausible ones."""
     factors, log_sds = np.transpose(plausible)
     spans = np.exp(np.hypot(half_width, ndtri((1 + level) / 2) * log_sds))
     return np.array([factors[0], np.min(factors / spans), np.max(factors * spans)])
@@ -89,9 +90,9 @@ def floor_estimate(noise: Floats, errors: Uncertainty, plausible: Sequence[Corre
     return Estimate(*(max(noise.mean(), 0) * factors).tolist())
 
 
-def plus_variance(floor: Estimate, variance: float, freedom: float, level: float) -> Estimate:
-    """With a variance added that has a chi-squared interval of its own."""
-    ends = variance * freedom / chdtri(freedom, np.array([1 - level, 1 + level]) / 2)
+def plus_variance(floor: Estimate, variance: float, df: float, level: float) -> Estimate:
+    """Add to a floor a variance that has a chi-squared interval of its own."""
+    ends = variance * df / chdtri(df, np.array([1 - level, 1 + level]) / 2)
     below, above = np.hypot(np.array(floor[1:]) - floor.value, ends - variance).tolist()
     return Estimate(total := floor.value + variance, total - below, total + above)
 
@@ -114,7 +115,7 @@ def fisher_z(correlation: Floats | float) -> Floats:
 
 
 def follow_pcc(statistic: str, value: float, pcc: float, other_pcc: Floats | float) -> Floats:
-    """Where a rank correlation moves when the Pearson correlation does, by normal theory."""
+    """Move a rank correlation as normal theory does when the Pearson correlation moves."""
 
     def normal_theory(r: Floats | float) -> Floats:
         rank = 6 * np.arcsin(r / 2) if statistic == "srcc" else 2 * np.arcsin(r)

@@ -62,7 +62,8 @@ class TrueQualities:
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> Floats:
         """Item by draw: qualities that could have given each MOS."""
-        draws, sizes = [], rng.multinomial(n_draws, self.weights)
+        draws = []
+        sizes = rng.multinomial(n_draws, self.weights)
         for mixture, size in zip(self.mixtures, sizes, strict=True):
             cumulative = np.cumsum(self.posterior(mixture), axis=1)[self.observation]
             cell = np.array([np.searchsorted(row[:-1], rng.random(size)) for row in cumulative])
@@ -137,7 +138,8 @@ def _distinct(mos: Floats, n_votes: Floats) -> tuple[Observed, Ints]:
 
 def _cell_edges(mos: Floats, pcc: float, floor: float) -> Floats:
     """Over all plausible qualities, and finer toward the ends, where there is less noise."""
-    outward, extremes = np.array([-1, 1]), np.array([mos.min(), mos.max()]) - mos.mean()
+    outward = np.array([-1, 1])
+    extremes = np.array([mos.min(), mos.max()]) - mos.mean()
     by_extremes = pcc**2 * extremes * outward + 2 * pcc * np.sqrt(floor)
     half_widths = np.maximum(by_extremes, 3 * pcc * mos.std())
     half_widths = np.minimum(half_widths, extremes * outward + 2 * np.sqrt(floor))
@@ -156,7 +158,8 @@ def _n_levels_of_whole_votes(mos: Floats, n_votes: Floats, scale: Scale) -> int 
 
 def _densities(edges: Floats, mos: Floats, floor: float) -> list[Density]:
     """Piecewise linear ones, the richest last; and a beta, which fits a bell at little cost."""
-    qualities, densities = (edges[1:] + edges[:-1]) / 2, []
+    qualities = (edges[1:] + edges[:-1]) / 2
+    densities = []
     for n_knots in _KNOT_COUNTS:
         knots, spacing = np.linspace(edges[0], edges[-1], n_knots, retstep=True)
         # A peak that is narrower than the noise cannot be told from a tie.
@@ -164,7 +167,8 @@ def _densities(edges: Floats, mos: Floats, floor: float) -> list[Density]:
             triangles = np.maximum(1 - np.abs(qualities[:, None] - knots) / spacing, 0)
             triangles *= np.diff(edges)[:, None]
             densities.append(Density(triangles / triangles.sum(axis=0), _KNOT_PENALTY * n_knots))
-    mean, variance = mos.mean(), max(mos.var(ddof=1) - floor, 1e-12)
+    mean = mos.mean()
+    variance = max(mos.var(ddof=1) - floor, 1e-12)
     shapes = np.array([mean, 1 - mean]) * (mean * (1 - mean) / variance - 1)
     if shapes.min() > 1:  # otherwise it has a spike at an end, which would stand in for ties
         bell = np.diff(betainc(*shapes, edges))
@@ -175,9 +179,11 @@ def _densities(edges: Floats, mos: Floats, floor: float) -> list[Density]:
 
 def _tie_patterns(mos: Floats, floor: float, n_levels: int, scale: Scale) -> list[Ties]:
     """None; at either end, or both; and for whole votes, at every level. The richest is last."""
-    ends, at_end = np.array([0.0, 1.0]), _END_TOLERANCE
+    ends = np.array([0.0, 1.0])
+    at_end = _END_TOLERANCE
     if not scale.is_bounded:  # an end shows only in the most extreme values
-        ends, at_end = np.array([mos.min(), mos.max()]), 4 * np.sqrt(floor)
+        ends = np.array([mos.min(), mos.max()])
+        at_end = 4 * np.sqrt(floor)
     patterns = [
         Ties(level, np.full(len(level), at_end), np.arange(len(level)), _ENDS_PENALTY[len(level)])
         for level in (ends[:0], ends[:1], ends[1:], ends)

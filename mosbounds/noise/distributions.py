@@ -53,7 +53,8 @@ class BinoMOS(OnLattice):
         *,
         levels: float | None = None,
     ) -> None:
-        self.scale, self.n_votes = as_scale(scale, levels), vote_counts(n_votes)
+        self.scale = as_scale(scale, levels)
+        self.n_votes = vote_counts(n_votes)
         if np.any(self.n_votes % 1):
             raise InputError("`n_votes=` must be a whole number.")
         self._trials = (self.n_votes * (len(self.scale.points) - 1)).astype(np.int64)

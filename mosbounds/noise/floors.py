@@ -25,7 +25,8 @@ def largest_variances(mos: Floats, vote_var: Floats, n_votes: Floats, scale: Sca
     """
     if not scale.is_bounded:
         return np.ones(len(mos))
-    at_mos, is_known = np.maximum(scale.parabola(mos), 0), ~np.isnan(vote_var)
+    at_mos = np.maximum(scale.parabola(mos), 0)
+    is_known = ~np.isnan(vote_var)
     largest = at_mos + np.where(is_known, vote_var / n_votes, 0)
     share = vote_var[is_known].sum() / max(largest[is_known].sum(), 1e-200)
     if not 0 < share < _MOSTLY_AT_THE_ENDS:
@@ -38,7 +39,8 @@ def fill_unknown_variances(variance: Floats, largest: Floats | None = None) -> F
 
     Votes vary less near the ends of a scale, so that is in proportion to ``largest``, if given.
     """
-    largest, is_known = np.ones(len(variance)) if largest is None else largest, ~np.isnan(variance)
+    largest = np.ones(len(variance)) if largest is None else largest
+    is_known = ~np.isnan(variance)
     share = variance[is_known].sum() / max(largest[is_known].sum(), 1e-200)
     return np.where(is_known, variance, share * largest)
 

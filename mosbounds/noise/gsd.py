@@ -36,7 +36,8 @@ class Generalised(Binomial):
         )
 
     def mos_noise(self, mos: Floats, n_votes: Floats) -> Floats:
-        rho, step = self.rho[..., None], self.scale.span / (len(self.scale.points) - 1)
+        rho = self.rho[..., None]
+        step = self.scale.span / (len(self.scale.points) - 1)
         if np.any(n_votes + rho <= 1):
             raise InputError("One vote per item with `rho=0` says nothing about the noise.")
         # A MOS of few votes lies on a level more often than a quality does; of one vote, always.

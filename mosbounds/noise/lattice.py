@@ -16,7 +16,8 @@ class Tabulated:
     """Counts from 0, by their masses along a last axis. The other axes broadcast."""
 
     def __init__(self, masses: Floats) -> None:
-        self._masses, self._counts = masses, np.arange(masses.shape[-1])
+        self._masses = masses
+        self._counts = np.arange(masses.shape[-1])
 
     def _where(self, compare: np.ufunc, x: ArrayLike) -> Floats:
         x = np.asarray(x, dtype=float)

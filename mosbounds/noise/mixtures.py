@@ -86,7 +86,8 @@ def fit_mixtures(
     shares = _FIRST_TIED_SHARE / np.bincount(model)[model] * is_in_range
     weights *= 1 - (in_model @ shares)[:, None]
 
-    cell_likelihood, borders = likelihood.T.copy(), (qualities[1:] + qualities[:-1]) / 2
+    cell_likelihood = likelihood.T.copy()
+    borders = (qualities[1:] + qualities[:-1]) / 2
     frequency = observed.n_items / observed.n_items.sum()
     for _ in range(n_steps):
         cell = np.searchsorted(borders, position)

@@ -1,6 +1,6 @@
 """How well a vote model explains histograms, given each item's total.
 
-An item's quality is not known, and fitting it would flatter narrow models where votes are few.
+An item's quality is not known, and fitting it would favour narrow models where votes are few.
 Given the total it drops out of BinoVotes and maximum entropy. It does not quite of the GSD, so
 chances are averaged over the qualities that could have given the total, all equally likely.
 """
@@ -25,7 +25,8 @@ def fit_model(
     model: VoteModel, counts: Ints, scale: Scale, n_resamples: int, rng: np.random.Generator
 ) -> dict[str, float]:
     """``counts`` is item by level."""
-    n, steps = counts.sum(axis=1), np.arange(counts.shape[1])
+    n = counts.sum(axis=1)
+    steps = np.arange(counts.shape[1])
     share = counts @ steps / (n * steps[-1])
     kinds, kind = np.unique(np.column_stack([n, counts @ steps]), axis=0, return_inverse=True)
     kind = kind.ravel()
@@ -45,7 +46,8 @@ def fit_model(
     parameter = None
     if model.parameter:
         parameter = minimize_scalar(lambda x: -log_likelihood(x), bounds=(1e-3, 1 - 1e-4)).x
-    masses, mos = model.masses(scale, share, parameter), scale.low + share * scale.span
+    masses = model.masses(scale, share, parameter)
+    mos = scale.low + share * scale.span
     variance = np.maximum(masses @ scale.points**2 - mos**2, 0)
     # The MOS's own noise lowers the variance that the model gives at it.
     noise = variance / np.maximum(n - variance / np.maximum(scale.parabola(mos), 1e-100), 0.5)
@@ -78,7 +80,8 @@ def _chance_of_total(masses: Floats, n: Ints, total: Ints) -> Floats:
     """By Fourier's inversion, on a circle too wide for the sum's tails to wrap around."""
     steps = masses.shape[1] - 1
     size = int(min(steps * n.max(), 6 * steps * np.sqrt(n.max()))) // 2 * 2 + 3
-    angles, found = 2j * np.pi * np.arange(1, size // 2 + 1) / size, np.zeros(len(n))
+    angles = 2j * np.pi * np.arange(1, size // 2 + 1) / size
+    found = np.zeros(len(n))
     for rows in chunks(len(n), size, 1 << 18):
         one = masses[rows] @ np.exp(-np.outer(np.arange(steps + 1), angles))
         row, wave = np.nonzero(np.abs(one) > np.exp(-36 / n[rows, None]))  # the rest vanish
@@ -102,11 +105,13 @@ def _with_total(
     counts: Ints, masses: Floats, weights: Floats, size: int, rng: np.random.Generator
 ) -> Ints:
     """Histograms under the model that have the same number of votes and the same total."""
-    steps, n = np.arange(len(counts)), int(counts.sum())
+    steps = np.arange(len(counts))
+    n = int(counts.sum())
     chances = _chance_of_total(masses, *np.tile([[n], [counts @ steps]], len(masses)))
     wanted = rng.multinomial(size, weights * chances / (weights @ chances))
     kept = np.empty((size, len(steps)), dtype=np.intp)
-    masses, ends = masses / masses.sum(axis=1, keepdims=True), np.cumsum(wanted)
+    masses = masses / masses.sum(axis=1, keepdims=True)
+    ends = np.cumsum(wanted)
     while wanted.any():
         quality = np.repeat(np.arange(len(masses)), np.ceil(1.3 * wanted / chances).astype(int))
         drawn = rng.multinomial(n, masses[quality])

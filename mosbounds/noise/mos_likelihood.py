@@ -27,7 +27,8 @@ class MosLikelihood:
 
     @classmethod
     def of_power(cls, power: float, n_levels: int, qualities: Floats) -> "MosLikelihood":
-        steps, votes = np.arange(n_levels), np.linspace(0, 1, n_levels)
+        steps = np.arange(n_levels)
+        votes = np.linspace(0, 1, n_levels)
         log_coefficients = -power * (gammaln(steps + 1) + gammaln(n_levels - steps))
         # The natural parameter that gives each mean has no closed form, so it is interpolated.
         tried = np.linspace(-1, 1, 801) * (power * np.log(n_levels) + 20) * (n_levels - 1)

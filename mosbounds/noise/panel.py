@@ -13,7 +13,8 @@ from mosbounds.noise.scale import Scale
 
 def spread_of_rows(weights: sparse.csr_array) -> Floats:
     """Each row's variance around the rows' mean, when the columns are independent unit draws."""
-    common, n_rows = weights.mean(axis=0), weights.shape[0]
+    common = weights.mean(axis=0)
+    n_rows = weights.shape[0]
     distance = (weights * weights).sum(axis=1) - 2 * (weights @ common) + common @ common
     return np.maximum(distance, 0) * n_rows / (n_rows - 1)
 
@@ -159,7 +160,9 @@ class Panel:
     def influence(self) -> sparse.csr_array:
         """How each rater moves each MOS. Random multiples of the columns redraw the panel."""
         mos = np.bincount(self.item, self.shares * self.mean)
-        unexplained = np.maximum(1 - self.shares, 1e-12)  # a vote pulls its own MOS toward itself
+        unexplained = np.maximum(
+            1 - self.shares, 1e-12
+        )  # 1 - leverage, as a vote is part of its MOS
         return self.matrix(self.shares * (self.mean - mos[self.item]) / np.sqrt(unexplained))
 
     @cached_property

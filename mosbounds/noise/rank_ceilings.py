@@ -41,19 +41,23 @@ def rank_estimates(
     """
     if pcc.value == 1 or pcc.high == 0:
         return dict.fromkeys(NAMES, pcc)
-    values, weights, shape_error = np.zeros((len(NAMES), 1)), np.ones(1), 0.0
+    values = np.zeros((len(NAMES), 1))
+    weights = np.ones(1)
+    shape_error = 0.0
     tie_error = 0.0
     if pcc.value > 0:
         kept = evenly_spaced(mos, _MOST_ITEMS)
         qualities = deconvolve(mos[kept], n_votes[kept], pcc.value, scale)
-        expected, weights = [_expected(qualities, x) for x in qualities.mixtures], qualities.weights
+        expected = [_expected(qualities, x) for x in qualities.mixtures]
+        weights = qualities.weights
         values = np.array([[x.moved_to(pcc.value, name) for x in expected] for name in NAMES])
         influence = (weights @ [x.influence for x in expected])[qualities.observation]
         tie_error = qualities.tie_error
         slope = max(1 - (values[0] @ weights) ** 2, 1e-9)
         shape_error = _ITEM_WEIGHT * influence.std() / np.sqrt(len(mos)) / slope
 
-    centre, outward = fisher_z(pcc.value), np.array([-1, 1])
+    centre = fisher_z(pcc.value)
+    outward = np.array([-1, 1])
     own_error = multiplier * np.hypot(shape_error, _MODEL_ERROR)
     pcc_ends = np.tanh(centre + outward * np.hypot(fisher_z(np.array(pcc[1:])) - centre, own_error))
     estimates = {}
@@ -69,7 +73,8 @@ def rank_estimates(
 
 def _expected(qualities: TrueQualities, mixture: Mixture) -> _Expected:
     """Each item's quality is an independent draw from its posterior, so no simulation is needed."""
-    posterior, (mos, _, n_items) = qualities.posterior(mixture), qualities.observed
+    posterior = qualities.posterior(mixture)
+    (mos, _, n_items) = qualities.observed
     n = n_items.sum()
     # The expected table of items, by distinct MOS and by cell of true quality.
     distinct, first, row = np.unique(mos, return_index=True, return_inverse=True)

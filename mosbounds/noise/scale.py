@@ -17,6 +17,11 @@ class Scale(NamedTuple):
     levels: float
 
     @property
+    def as_settings(self) -> dict[str, object]:
+        """The scale as a result's settings record it."""
+        return {"scale": [self.low, self.high], "levels": self.levels}
+
+    @property
     def span(self) -> float:
         return self.high - self.low
 

@@ -1,4 +1,4 @@
-"""The noise of system means. A rater's taste for a system does not average out over its items."""
+"""The noise of system means. The rater-by-system interaction does not average out over items."""
 
 from dataclasses import replace
 
@@ -15,8 +15,8 @@ def system_noise(
     """Each system's noise, the floor's variance between panels, and a factor for redrawn panels.
 
     Redrawing raters shows how the noise is shared among systems, but in a sparse test too little
-    of it: an item's MOS follows its few raters, which hides part of their taste. The factor scales
-    that variance to the floor. ``independent`` is each system's noise from one-vote items.
+    of it: an item's MOS follows its few raters, which hides part of their interaction. The factor
+    scales that variance to the floor. ``independent`` is each system's noise from one-vote items.
     """
     influence = averaging @ panel.influence
     redrawn = spread_of_rows(influence) + independent
@@ -27,7 +27,8 @@ def system_noise(
 
 def unevenness(influence: sparse.csr_array) -> float:
     """The squared relative error of a floor that is a sum over raters, who are the columns."""
-    squares, common = (influence * influence).sum(axis=0), influence.mean(axis=0)
+    squares = (influence * influence).sum(axis=0)
+    common = influence.mean(axis=0)
     by_rater = squares - influence.shape[0] * common**2
     return float(by_rater.var(ddof=1) * len(by_rater) / max(by_rater.sum() ** 2, 1e-200))
 
@@ -38,16 +39,19 @@ def _floor(panel: Panel, averaging: sparse.csr_array) -> float:
     The item + rater layout spreads the rater-by-system variance over its residual and its bias.
     That variance is taken out of both, and put back as one draw for each rater and system.
     """
-    squared, weights = averaging * averaging, averaging @ panel.matrix(panel.shares)
-    taste_var, in_residual = _taste(panel, averaging.tocsc().indices)
+    squared = averaging * averaging
+    weights = averaging @ panel.matrix(panel.shares)
+    interaction_var, in_residual = _interaction(panel, averaging.tocsc().indices)
     as_one_draw = (weights * weights).sum(axis=1)
     as_residual = squared @ np.bincount(panel.item, panel.shares**2)
-    bias_var = panel.bias_var - taste_var * (1 - in_residual)
-    noise = squared @ panel.residual_noise + taste_var * (as_one_draw - in_residual * as_residual)
+    bias_var = panel.bias_var - interaction_var * (1 - in_residual)
+    noise = squared @ panel.residual_noise + interaction_var * (
+        as_one_draw - in_residual * as_residual
+    )
     return float(np.mean(noise + max(bias_var, 0) * spread_of_rows(weights)))
 
 
-def _taste(panel: Panel, system: Ints) -> tuple[float, float]:
+def _interaction(panel: Panel, system: Ints) -> tuple[float, float]:
     """The rater-by-system variance (Henderson's third method), and its share in the residual.
 
     It is not held above 0: rater-by-content effects lower it, and rightly, as they move all the

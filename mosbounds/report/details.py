@@ -9,7 +9,7 @@ from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.ranking import verdict_matrix
 from mosbounds.base import InputError
-from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.inference.judge import ADJUSTMENTS
 from mosbounds.report.dispatch import view_of
 from mosbounds.report.view import View, marked, numbered_matrix, p_value, plain_cells, row_remarks
 from mosbounds.report.views.figures import TWO_FAMILIES
@@ -29,11 +29,12 @@ def detail_view(
         view, context=view.context[:-1], not_in_terminal=(), if_room=(), groups=(), marks={}
     )
     if part == "pairwise":
-        table, best = result.pairwise(adjust), result.best_set()
+        table = result.pairwise(adjust)
+        best = result.best_set()
         view.title, view.details = f"Every pair, {ADJUSTMENTS[adjust]}.", lambda: {"best_set": best}
-        view.finding = f"Cannot be told from the best: {', '.join(best)}."
+        view.finding = f"Not significantly worse than the best: {', '.join(best)}."
         view.context.append(TWO_FAMILIES)
-        view.settings = replace(result.settings, adjust=adjust)
+        view.settings = result.settings | {"adjust": adjust}
         cells = table.index.to_frame(index=False).assign(**gain_cells(table))
     elif isinstance(result, Comparison):
         view.title, table, cells = _of_one_test(result, part, view.remarks)

@@ -25,7 +25,7 @@ from mosbounds.report.views.tuning import tuning_view
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.output import write_whole
 from mosbounds.votes.model_check import VoteModelCheck
-from mosbounds.votes.paired.scaled import ScaledPairs
+from mosbounds.votes.paired.scaling import ScaledPairs
 from mosbounds.votes.recovery import Recovery
 
 _VIEWS: dict[type, Callable[[Any], View]] = {

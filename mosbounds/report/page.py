@@ -24,7 +24,8 @@ def _image(figure: Figure) -> str:
 
     from mosbounds.report.plots.canvas import detached_axes
 
-    drawn, out = figure.draw(detached_axes()).figure, io.BytesIO()
+    drawn = figure.draw(detached_axes()).figure
+    out = io.BytesIO()
     # A fixed salt and no date make the same result give the same page.
     with matplotlib.rc_context({"svg.hashsalt": "mosbounds"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")

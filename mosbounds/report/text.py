@@ -134,7 +134,9 @@ def _json(view: View) -> str:
 
 
 def key_to_marks(view: View, best: str, near: str) -> list[str]:
-    return [f"{best}: the best. {near}: not told from it on new sources."] * bool(view.marks)
+    return (
+        [f"{best}: the best. {near}: not significantly worse on new sources."] if view.marks else []
+    )
 
 
 def _markdown(view: View) -> str:

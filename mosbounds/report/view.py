@@ -27,7 +27,7 @@ class View:
 
     ``context`` stands above the table, ``remarks`` below it; ``notes`` say how inputs were read.
     ``groups`` gives each column of cells a heading above it, with which its name begins. ``marks``
-    says, by row and column, which cells are the best and which cannot be told from it.
+    says, by row and column, which cells are the best and which are not significantly worse.
     """
 
     title: str
@@ -72,7 +72,8 @@ def with_interval(
 ) -> list[str]:
     """The ends get the ``fewest`` digits, or as many more as tell them apart in every row."""
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
-    open_ends, n = rows[rows[:, 2] - rows[:, 1] > 10**-_MOST_DIGITS, 1:], fewest or digits
+    open_ends = rows[rows[:, 2] - rows[:, 1] > 10**-_MOST_DIGITS, 1:]
+    n = fewest or digits
     while n < _MOST_DIGITS and any(
         number(a, f".{n}f") == number(b, f".{n}f") for a, b in open_ends
     ):

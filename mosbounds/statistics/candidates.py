@@ -16,16 +16,17 @@ from mosbounds.statistics.statistic import Statistic
 from mosbounds.statistics.weights import Weights
 
 
-def first_twins(scores: Floats) -> Ints:
-    """For each column, the first column with the same scores, up to rounding error."""
-    twins, tolerance = np.arange(scores.shape[1]), 1e-11 * np.abs(scores).max(axis=0)
+def first_identical_columns(scores: Floats) -> Ints:
+    """Find for each column the first column with the same scores, up to rounding error."""
+    first_identical = np.arange(scores.shape[1])
+    tolerance = 1e-11 * np.abs(scores).max(axis=0)
     for column in range(1, scores.shape[1]):
         starts_alike = np.abs(scores[0, :column] - scores[0, column]) <= tolerance[column]
         for other in np.flatnonzero(starts_alike):
             if np.all(np.abs(scores[:, other] - scores[:, column]) <= tolerance[column]):
-                twins[column] = twins[other]
+                first_identical[column] = first_identical[other]
                 break
-    return twins
+    return first_identical
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +35,14 @@ class Candidates:
 
     A name may have several columns, its ``runs``, whose statistics are averaged. Averaging the
     predictions would score an ensemble. ``curves`` were fitted on these very items; a tuning's
-    predictions have none. ``twins`` is, for each name, the first with the same scores.
+    predictions have none. ``first_identical`` is, for each name, the first with the same scores.
     """
 
     names: list[str]
     scores: Floats
     signs: Floats
     fitted: Floats
-    twins: Ints
+    first_identical: Ints
     runs: Runs
     curves: Sequence[Curve] = ()
     is_unmapped: bool = False
@@ -54,22 +55,26 @@ class Candidates:
         names: list[str],
         scores: Floats,
         mos: Floats,
+        *,
         mapping: str,
         expected: Floats,
         runs: Runs | None = None,
     ) -> "Candidates":
-        """``expected`` is each one's known sign against MOS, or 0 to take it from the data."""
-        runs, signs = runs or Runs.even(len(names), len(names)), np.ones(len(names))
+        """Orient and map the scores. ``expected`` is each one's known sign, or 0 if unknown."""
+        runs = runs or Runs.even(len(names), len(names))
+        signs = np.ones(len(names))
         if mapping != NO_MAPPING:
             agreement = runs.mean(mid_ranks(mos) @ mid_ranks(scores))
             signs = np.where(expected, expected, np.where(agreement < 0, -1.0, 1.0))
-        twins = first_twins(np.vstack([scores[:, runs.first], runs.mean(scores)]) * signs)
+        first_identical = first_identical_columns(
+            np.vstack([scores[:, runs.first], runs.mean(scores)]) * signs
+        )
         if mapping == NO_MAPPING:
-            return cls(names, scores, signs, scores, twins, runs, (), True)
+            return cls(names, scores, signs, scores, first_identical, runs, is_unmapped=True)
         ways = np.where(runs.sizes > 1, signs, expected)[runs.owner]
         curves = [fit_curve(mapping, x, mos, way) for x, way in zip(scores.T, ways, strict=True)]
         fitted = np.column_stack([curve(x) for curve, x in zip(curves, scores.T, strict=True)])
-        return cls(names, scores, signs, fitted, twins, runs, curves)
+        return cls(names, scores, signs, fitted, first_identical, runs, curves)
 
     @property
     def oriented(self) -> Floats:
@@ -82,11 +87,11 @@ class Candidates:
         return np.sign([self.curves[column].radius for column in self.runs.first])
 
     def measure(self, statistics: Sequence[Statistic], mos: Floats, weights: Weights) -> Floats:
-        """Row by name by statistic."""
+        """Compute the statistics as row by name by statistic, each averaged over its runs."""
         return self.runs.mean(self.by_column(statistics, mos, weights), 1)
 
     def by_column(self, statistics: Sequence[Statistic], mos: Floats, weights: Weights) -> Floats:
-        """Row by column by statistic.
+        """Compute the statistics as row by column by statistic.
 
         Curves are fitted again in each resample, but not for fresh panels: at an optimum that is of
         second order. Only a resample of the scores themselves can be undefined; elsewhere no
@@ -101,7 +106,7 @@ class Candidates:
         return values
 
     def response(self, statistic: Statistic, mos: Floats) -> Floats:
-        """Two tables of item by name, for a statistic that has one."""
+        """Return a statistic's slopes against each MOS and each log error, as item by name."""
         assert statistic.response is not None
         if statistic.name not in self._responses:  # the MOS is always that of their own test
             slopes = statistic.response(self._sample(mos, Weights.whole(len(mos))))
@@ -109,7 +114,7 @@ class Candidates:
         return self._responses[statistic.name]
 
     def influence(self, statistic: Statistic, mos: Floats) -> Floats:
-        """Noise by name, for a statistic that has one."""
+        """Return how each rater moves a statistic that does not go through the MOS, by name."""
         assert statistic.influence is not None
         return self.runs.mean(statistic.influence(self._sample(mos, Weights.whole(len(mos)))))
 

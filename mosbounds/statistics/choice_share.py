@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
 from mosbounds.base import Floats, chunks
+from mosbounds.base.variance import Variance
 from mosbounds.noise.ceilings import Estimate
 from mosbounds.statistics.links import Logit
 from mosbounds.statistics.rated import Choices, Rated
@@ -60,18 +60,20 @@ def _ceiling(rated: Rated, level: float) -> Estimate:
     """
     choices = rated.choices
     assert choices is not None
-    right, n = _predicted(choices, choices.leads).mean(axis=1), choices.n
-    value, reach = float(right.sum() / n.sum()), 0.0
+    right = _predicted(choices, choices.leads).mean(axis=1)
+    n = choices.n
+    value = float(right.sum() / n.sum())
+    half_width = 0.0
     for cluster in (
         rated.source[choices.first],
         np.arange(len(n)) if choices.rater is None else choices.rater,
     ):
         if (size := len(np.unique(cluster))) > 1:
             variance = np.sum(np.bincount(cluster, right - value * n) ** 2) * size / (size - 1)
-            reach = np.hypot(
-                reach, stdtrit(size - 1, (1 + level) / 2) * np.sqrt(variance) / n.sum()
+            half_width = np.hypot(
+                half_width, Variance(variance, size - 1).half_width(level) / n.sum()
             )
-    return Estimate(value, max(value - reach, 0.0), min(value + reach, 1.0))
+    return Estimate(value, max(value - half_width, 0.0), min(value + half_width, 1.0))
 
 
 def _step(n_items: Floats) -> Floats:
@@ -90,11 +92,13 @@ def _step(n_items: Floats) -> Floats:
     ceiling=_ceiling,
 )
 def choice_share(sample: Sample) -> Floats:
-    (choices, right), weights = _right(sample), sample.weights
+    (choices, right) = _right(sample)
+    weights = sample.weights
     both = weights.group[choices.first] * weights.n_groups + weights.group[choices.second]
     keys, key = np.unique(both, return_inverse=True)
     one, other = np.divmod(keys, weights.n_groups)
-    table, totals = _summed(key, np.column_stack([right, choices.n]))[: len(keys)], []
+    table = _summed(key, np.column_stack([right, choices.n]))[: len(keys)]
+    totals = []
     for rows in chunks(len(weights), len(keys), 1 << 21):
         counts = weights.counts[rows].astype(float)
         totals.append(counts[:, one] * np.where(one == other, 1, counts[:, other]) @ table)

@@ -19,14 +19,14 @@ def _half_swap(n_items: Floats) -> Floats:
     return 2 / (n_items * (n_items - 1))
 
 
-# Ranks jump at ties, so they need a real dose of a fresh panel's noise. A whole one damps tau.
+# Ranks jump at ties, so they need much of a fresh panel's noise. All of it would damp tau.
 @statistic(
     Fisher(),
     "krcc",
     normal_error=0.66,
     is_mapped=False,
     takes_panels=True,
-    dose=0.7,
+    noise_fraction=0.7,
     finest_step=_half_swap,
 )
 def krcc(sample: Sample) -> Floats:
@@ -36,7 +36,8 @@ def krcc(sample: Sample) -> Floats:
         return _by_panel(y, x)
     if weights.is_whole:
         return _pair_by_pair(y[None], x)
-    membership, ranks_y = weights.membership, rankdata(y, "dense").astype(int) - 1
+    membership = weights.membership
+    ranks_y = rankdata(y, "dense").astype(int) - 1
     is_exact = weights.n_groups <= FEW_GROUPS or len(y) <= _FEW_ITEMS
     members = membership if is_exact else sparse.csr_array(np.ones((1, len(y))))
 
@@ -49,7 +50,8 @@ def krcc(sample: Sample) -> Floats:
         blocks = (weights.counts[rows].astype(float) for rows in parts)
         return np.concatenate([np.vecdot(counts @ by_group, counts) for counts in blocks])
 
-    untied_y, results = pair_totals(partial(_untied, ranks_y)), []
+    untied_y = pair_totals(partial(_untied, ranks_y))
+    results = []
     untied_without_ties = pair_totals(partial(_untied, np.arange(len(y))))
     for ranks in rankdata(x.T, "dense", axis=1).astype(int) - 1:
         has_ties = ranks.max() + 1 < len(y)
@@ -64,12 +66,14 @@ def _concordance(x: Ints, y: Ints, columns: Floats) -> Floats:
     """Sum over j of sign(xi - xj) sign(yi - yj) columns[j], one bit of y's rank at a time."""
     if len(x) <= 500:
         return (np.sign(x[:, None] - x) * np.sign(y[:, None] - y)).astype(float) @ columns
-    total, width = np.zeros(columns.shape), int(x.max()) + 1
+    total = np.zeros(columns.shape)
+    width = int(x.max()) + 1
     for bit in range(int(y.max()).bit_length()):
         bucket = y >> bit
         keys = bucket * width + x
         order = np.argsort(keys)
-        totals, sibling = running_totals(columns, order), (bucket ^ 1) * width
+        totals = running_totals(columns, order)
+        sibling = (bucket ^ 1) * width
         start, below, not_above, end = (
             totals[np.searchsorted(keys[order], sibling + offset)]
             for offset in (0, x, x + 1, width)

@@ -14,7 +14,7 @@ class Fisher:
     sign, best, chance, name = 1, 1.0, 0.0, "Fisher z"
 
     def inside(self, values: Floats, step: Floats) -> Floats:
-        """Kept a step away from the ends of the range, where z is infinite."""
+        """Keep values a step away from the ends of the range, where z is infinite."""
         return np.clip(values, 2 * self.chance - 1 + step, 1 - step)
 
     def to_z(self, values: Floats | float) -> Floats:
@@ -24,15 +24,15 @@ class Fisher:
         return np.tanh(z)
 
     def slope(self, z: Floats) -> Floats:
-        """Units of the statistic to one of z."""
+        """Return how many units of the statistic there are to one of z."""
         return np.cosh(z) ** -2
 
     def useless(self, constant_rmse: Floats) -> Floats | float:
-        """The value of a predictor that knows nothing."""
+        """Return the value of a predictor that knows nothing."""
         return self.chance
 
-    def flattery(self, values: Floats, optimism: Floats | float) -> Floats:
-        """What is lost, in z, when ``optimism`` is added to the log of the squared error."""
+    def overfitting_bias(self, values: Floats, optimism: Floats | float) -> Floats:
+        """Return what is lost in z when ``optimism`` is added to the log of the squared error."""
         fair = np.sqrt(np.maximum(1 - (1 - values**2) * np.exp(optimism), 0))
         return np.maximum(fisher_z(values) - fisher_z(fair), 0) * (np.asarray(optimism) > 0)
 
@@ -74,7 +74,7 @@ class LogError:
     def useless(self, constant_rmse: Floats) -> Floats:
         return constant_rmse**self.power
 
-    def flattery(self, values: Floats, optimism: Floats | float) -> Floats:
+    def overfitting_bias(self, values: Floats, optimism: Floats | float) -> Floats:
         return np.zeros(values.shape) + optimism / 2
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, Ints
-from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc, student
+from mosbounds.base.variance import Variance
+from mosbounds.noise.ceilings import Estimate, fisher_z, follow_pcc, stderr_multiplier
 from mosbounds.noise.deconvolution import deconvolve, evenly_spaced
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.statistics.rated import Rated
@@ -22,20 +23,24 @@ _MOST_BLOCKS, _DRAWS_IN_JACKKNIFE = 20, 8
 
 
 def follow(statistic: Statistic, value: float, pcc: float, other_pcc: Floats) -> Floats:
-    """Where a ceiling moves when that of PCC does: as far, on the scale where it is tested."""
+    """Move a ceiling as far, on the scale where it is tested, as that of PCC has moved."""
     link = statistic.link
     moved = link.from_z(link.to_z(value) + fisher_z(other_pcc) - fisher_z(pcc))
     return np.where(other_pcc > 0, np.maximum(moved, link.chance), link.chance)
 
 
 def simulated_ceiling(
-    statistic: Statistic, target: Target, rated: Rated, pcc: Estimate, level: float, seed: int
+    statistic: Statistic, target: Target, rated: Rated, *, pcc: Estimate, level: float, seed: int
 ) -> Estimate:
-    """The interval adds, to that of the PCC ceiling, how far the draws and the sources differ."""
+    """Score draws of the true qualities against the MOS, and take their mean as the ceiling.
+
+    The interval adds, to that of the PCC ceiling, how far the draws and the sources differ.
+    """
     link = statistic.link
     if pcc.value == 0:
         return Estimate(link.chance, link.chance, float(link.from_z(2 * fisher_z(pcc.high))))
-    rng, is_within = np.random.default_rng(seed), "sources" in statistic.needs
+    rng = np.random.default_rng(seed)
+    is_within = "sources" in statistic.needs
     kept = evenly_spaced(target.mos, _MOST_IN_PAIRS)
     if is_within:
         kept = _some_sources(rated.source, rng)
@@ -44,15 +49,23 @@ def simulated_ceiling(
         n_votes = np.nan_to_num(target.n_votes[kept], nan=1)
         qualities = deconvolve(mos, n_votes, pcc.value, target.test.scale)
         n_draws = np.clip(2 * _PAIRS_TO_SCORE // len(mos) ** 2, _FEWEST_DRAWS, _MOST_DRAWS)
-        truths, tie_error = qualities.draw(n_draws, rng), qualities.tie_error
+        truths = qualities.draw(n_draws, rng)
+        tie_error = qualities.tie_error
     sample = Sample(truths, truths, mos, Weights.whole(len(mos)), rated=rated[kept])
     draws = statistic(sample)[0]
     value = float(draws.mean())
     if is_within and pcc.value < 1:
         shifts = target.panel_shifts(rng.standard_normal((target.n_noises, _N_PANELS))).T[kept]
-        value = _for_sources(value, mos, truths, shifts, rated.source[kept], qualities.tied_share)
+        value = _for_sources(
+            value,
+            mos,
+            truths,
+            shifts=shifts,
+            source=rated.source[kept],
+            tied_share=qualities.tied_share,
+        )
 
-    multiplier = student(len(target.mos), level)
+    multiplier = stderr_multiplier(len(target.mos), level)
     by_draws = multiplier * link.to_z(link.inside(draws, statistic.step(len(mos)))).std()
     own = np.hypot(by_draws, _half_width_by_sources(statistic, sample, level, rng))
     own = np.hypot(own * np.sqrt(len(mos) / len(target.mos)), multiplier * tie_error)
@@ -66,7 +79,7 @@ def simulated_ceiling(
 def _half_width_by_sources(
     statistic: Statistic, sample: Sample, level: float, rng: np.random.Generator
 ) -> float:
-    """In z, by a jackknife over blocks of sources, for the mean of some of the draws."""
+    """Return a half-width in z, by a jackknife over blocks of sources of some draws' mean."""
     source = pd.factorize(sample.facts.source)[0]
     block = (rng.permutation(source.max() + 1) % _MOST_BLOCKS)[source]
     if (n_blocks := block.max() + 1) < 2:
@@ -75,8 +88,11 @@ def _half_width_by_sources(
     some = sample.scores[:, rng.permutation(sample.scores.shape[1])[:_DRAWS_IN_JACKKNIFE]]
     values = statistic(replace(sample, scores=some, predicted=some, weights=left_out)).mean(axis=1)
     values = statistic.link.inside(values[np.isfinite(values)], statistic.step(len(source)))
-    variance = statistic.link.to_z(values).var() * (n_blocks - 1) if len(values) else 0.0
-    return student(n_blocks, level) * float(np.sqrt(variance))
+    if len(values) < 2:
+        return 0.0
+    # Blocks without which the statistic is undefined are taken to deviate like the others.
+    variance = Variance.jackknife(statistic.link.to_z(values), n_blocks) * (n_blocks / len(values))
+    return stderr_multiplier(n_blocks, level) * float(variance.stderr)
 
 
 def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:
@@ -86,10 +102,11 @@ def _some_sources(source: Ints, rng: np.random.Generator) -> Ints:
 
 
 def _for_sources(
-    value: float, mos: Floats, truths: Floats, shifts: Floats, source: Ints, tied_share: float
+    value: float, mos: Floats, truths: Floats, *, shifts: Floats, source: Ints, tied_share: float
 ) -> float:
-    """The truths were drawn without regard to sources, within which quality may vary much less.
+    """Correct the ceiling of a statistic that is taken within sources.
 
+    The truths were drawn without regard to sources, within which quality may vary much less.
     So the value moves as their PCC within sources must, to be the ceiling there. Tied items do not
     follow the part of that move which the whole test would need too.
     """

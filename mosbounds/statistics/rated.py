@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import stdtrit
 
 from mosbounds.base import Floats, Ints
-from mosbounds.votes.paired.scaled import ScaledPairs
+from mosbounds.base.variance import t_quantile
+from mosbounds.votes.paired.scaling import ScaledPairs
 from mosbounds.votes.target import Target
 
 
@@ -104,12 +104,10 @@ class Rated:
     @classmethod
     def of(cls, target: Target, sources: pd.Series | None) -> "Rated":
         """Without ``sources``, each item is its own."""
-        stderr, n_votes = (
-            np.sqrt(np.maximum(target.vote_noise, 0)),
-            np.nan_to_num(target.n_votes, nan=1),
-        )
+        stderr = np.sqrt(np.maximum(target.vote_noise, 0))
+        n_votes = np.nan_to_num(target.n_votes, nan=1)
         # One vote has no spread of its own, so its variance came from the other items.
-        half_width = stdtrit(np.where(n_votes >= 2, n_votes - 1, np.inf), 0.975) * stderr
+        half_width = t_quantile(np.where(n_votes >= 2, n_votes - 1, np.inf), 0.95) * stderr
         source = np.arange(len(stderr)) if sources is None else pd.factorize(sources)[0]
         row = np.arange(len(stderr))
         return cls(source, stderr, half_width, row, SharedErrors.of(target), Choices.of(target))

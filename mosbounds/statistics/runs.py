@@ -16,17 +16,17 @@ class Runs(NamedTuple):
 
     ``contrasts`` is label by column. Applied to a name's statistics, the squares of its rows sum
     to the variance of their mean, and names that share a label are paired by it. A label starts
-    with its factor, and ``freedom`` is factor by name.
+    with its factor, and ``df`` is factor by name.
     """
 
     sizes: Ints
     labels: pd.Index
     contrasts: Floats
-    freedom: Floats
+    df: Floats
 
     @classmethod
     def even(cls, n_names: int, n_columns: int) -> "Runs":
-        """Equally many each, whose differences are no error."""
+        """Give each name equally many columns, whose differences do not count as error."""
         sizes = np.full(n_names, n_columns // n_names)
         return cls(
             sizes, pd.Index([]), np.zeros((0, n_columns)), np.full((len(FACTORS), n_names), np.inf)
@@ -34,8 +34,8 @@ class Runs(NamedTuple):
 
     @classmethod
     def of(cls, by_name: Sequence[tuple[pd.MultiIndex, float]]) -> "Runs":
-        """Each name's columns by seed and by pass, and how many predictions an item has a seed."""
-        blocks, freedom = [], []
+        """Take each name's columns, by seed and pass; and an item's predictions to each seed."""
+        blocks, df = [], []
         for columns, n_passes in by_name:
             rows, counts = {}, []
             for factor, count in zip(FACTORS, (len(columns.unique("seed")), n_passes), strict=True):
@@ -46,9 +46,10 @@ class Runs(NamedTuple):
                         lead = ((level == each) * n - 1) / len(columns)
                         rows[f"{factor} {each}"] = lead / np.sqrt(n * counts[-1])
             blocks.append(pd.DataFrame(rows, range(len(columns))))
-            freedom.append(counts)
-        table, sizes = pd.concat(blocks).fillna(0).T, [len(x) for x in blocks]
-        return cls(np.array(sizes), table.index, table.to_numpy(dtype=float), np.array(freedom).T)
+            df.append(counts)
+        table = pd.concat(blocks).fillna(0).T
+        sizes = [len(x) for x in blocks]
+        return cls(np.array(sizes), table.index, table.to_numpy(dtype=float), np.array(df).T)
 
     @property
     def first(self) -> Ints:
@@ -59,6 +60,6 @@ class Runs(NamedTuple):
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def mean(self, by_column: Floats, axis: int = -1) -> Floats:
-        """By name."""
+        """Average each name's columns."""
         totals = np.add.reduceat(by_column, self.first, axis)
         return np.moveaxis(np.moveaxis(totals, axis, -1) / self.sizes, -1, axis)

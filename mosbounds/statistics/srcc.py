@@ -22,14 +22,14 @@ from mosbounds.statistics.weights import Weights
 _MOST_CELLS = 1 << 23
 
 
-# Ranks jump at ties, so they need a whole dose of a fresh panel's noise.
+# Ranks jump at ties, so they need all of a fresh panel's noise.
 @statistic(
     Fisher(),
     "srcc",
     normal_error=1,
     is_mapped=False,
     takes_panels=True,
-    dose=1,
+    noise_fraction=1,
     finest_step=half_swap,
 )
 def srcc(sample: Sample) -> Floats:
@@ -63,13 +63,15 @@ def _reranked(x: Floats, y: Floats, weights: Weights, members: Floats | None) ->
         per_group = product(members)
         return lambda by_group, by_item: per_group @ by_group.astype(float)
 
-    rank_y, rankers = ranker(y), [ranker(column) for column in x.T]
+    rank_y = ranker(y)
+    rankers = [ranker(column) for column in x.T]
     result = np.empty((len(weights), len(rankers)))
     # Running totals are quickest as small integers in the cache; products, over many rows.
     for rows in chunks(len(weights), len(y), max(1 << 16, 32 * len(y) * (members is not None))):
         by_group = np.ascontiguousarray(weights.counts[rows].T, dtype=np.int32)
         by_item = by_group.take(weights.group, axis=0)
-        ranks_y, counts = rank_y(by_group, by_item), by_item.astype(float)
+        ranks_y = rank_y(by_group, by_item)
+        counts = by_item.astype(float)
         weighted_y = counts * ranks_y
         spread_y = np.einsum("ib,ib->b", weighted_y, ranks_y)
         for column, rank in enumerate(rankers):

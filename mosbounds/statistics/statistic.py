@@ -30,12 +30,12 @@ class Statistic:
     normal_error
         The standard error in z of N independent, normal items, times sqrt(N - 3).
     is_mapped
-        Whether it follows the fitted mapping, and so is flattered by it.
+        Whether it follows the fitted mapping, and so is overfitted with it.
     takes_panels
         Whether ``measure`` takes a row of MOS values per panel. If not, it is called for each.
-    dose
+    noise_fraction
         The share of a fresh panel's noise that is added to the MOS; the response is scaled back
-        up. The MOS is noisy already, and a whole dose would damp a smooth statistic's response.
+        up. The MOS is noisy already, and all of it would damp a smooth statistic's response.
     finest_step
         The least change that so many items resolve; for ranks, half of what a swapped pair costs.
     sensitivity
@@ -57,7 +57,7 @@ class Statistic:
     normal_error: float
     is_mapped: bool = True
     takes_panels: bool = False
-    dose: float = 0.01
+    noise_fraction: float = 0.01
     finest_step: Callable[[Floats], Floats] | None = None
     sensitivity: float = 1
     needs: tuple[str, ...] = ()
@@ -81,14 +81,18 @@ class Statistic:
         return self.bound or self.name
 
     def mean(self, by_test: Floats) -> Floats:
-        """Over tests, on the scale where it is tested, leaving out NaN."""
+        """Average over tests on the scale z, leaving out NaN."""
         return self.link.from_z(np.nanmean(self.link.to_z(by_test), axis=0))
 
     def step(self, n_items: Floats | int) -> Floats:
+        """Return the least change that so many items resolve; 0 for a smooth statistic."""
         return (self.finest_step or np.zeros_like)(np.maximum(n_items, 3.0))
 
-    def flattery(self, values: Floats, optimism: Floats | float) -> Floats:
-        return self.link.flattery(values, optimism) * self.is_mapped
+    def overfitting_bias(self, values: Floats, optimism: Floats | float) -> Floats:
+        """Return how much of each value's z is owed to a mapping fitted on the same items."""
+        if not self.is_mapped:
+            return np.zeros(values.shape)
+        return self.link.overfitting_bias(values, optimism)
 
 
 STATISTICS: dict[str, Statistic] = {}
@@ -107,9 +111,7 @@ def statistic(link: Link, bound: str | None, **traits: Any) -> Callable[[Measure
 def agreement_of(
     scores: Floats, mos: Floats, name: str = "srcc", rated: Rated | None = None
 ) -> Floats:
-    """A statistic of each column as it stands, on each item once; chance's, if undefined."""
-    entry, sample = (
-        STATISTICS[name],
-        Sample(scores, scores, mos, Weights.whole(len(mos)), rated=rated),
-    )
+    """Compute a statistic of each column as it stands; that of chance, where it is undefined."""
+    entry = STATISTICS[name]
+    sample = Sample(scores, scores, mos, Weights.whole(len(mos)), rated=rated)
     return np.nan_to_num(entry(sample)[0], nan=entry.link.chance)

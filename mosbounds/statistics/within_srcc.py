@@ -23,13 +23,14 @@ _MOST_SHORT = 0.01  # of 1, that a perfect source may count as
     normal_error=1,
     is_mapped=False,
     takes_panels=True,
-    dose=1,
+    noise_fraction=1,
     sensitivity=0.7,
     needs=("sources",),
 )
 def within_srcc(sample: Sample) -> Floats:
     """A source of constant MOS is left out. Constant scores count as 0, so all stay paired."""
-    source, weights = np.unique(sample.facts.source, return_inverse=True)[1], sample.weights
+    source = np.unique(sample.facts.source, return_inverse=True)[1]
+    weights = sample.weights
     group = weights.group[np.unique(source, True)[1]]
     if np.any(group[source] != weights.group):
         return _source_by_source(sample, source)
@@ -69,10 +70,8 @@ def _by_source(x: Floats, y: Floats, source: Ints) -> tuple[Floats, Floats]:
 
 def _source_by_source(sample: Sample, source: Ints) -> Floats:
     """Where resamples cut across the sources, each source's ranks change with them."""
-    total, count = (
-        np.zeros((len(sample.weights), sample.scores.shape[1])),
-        np.zeros((len(sample.weights), 1)),
-    )
+    total = np.zeros((len(sample.weights), sample.scores.shape[1]))
+    count = np.zeros((len(sample.weights), 1))
     for items in (np.flatnonzero(source == each) for each in range(source.max() + 1)):
         groups, group = np.unique(sample.weights.group[items], return_inverse=True)
         counts = sample.weights.counts[:, groups]

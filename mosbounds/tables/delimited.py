@@ -18,7 +18,8 @@ _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+(,[0-9]+)?")
 
 def split_rows(text: bytes, source: str) -> tuple[list[Row], str]:
     """Each non-empty row of UTF-8 text with its line number, and the separator."""
-    separator, n_lines = _find_separator(text[:_SAMPLE_BYTES]), count_lines(text)
+    separator = _find_separator(text[:_SAMPLE_BYTES])
+    n_lines = count_lines(text)
     require_cells(source, text.count(separator.encode()) + n_lines, n_lines)
     try:
         return list(_rows(text, separator)), separator

@@ -101,7 +101,9 @@ def decode_json(data: bytes, source: PathLike, shape: Any = Any) -> Any:
 
 def _without_bare_numbers(data: bytes) -> bytearray:
     """Built in one piece: ``re.sub`` would hold a large log three times."""
-    mended, view, end = bytearray(), memoryview(data), 0
+    mended = bytearray()
+    view = memoryview(data)
+    end = 0
     for bare in _BARE_NUMBER.finditer(data):
         mended += view[end : bare.start()]
         mended += b"null" if bare[2][:1] in b"nN" else b'"' + bare[1] + b'inf"'

@@ -10,11 +10,10 @@ import pandas as pd
 from mosbounds.base import InputError, listing
 from mosbounds.tables.delimited import Row
 from mosbounds.tables.files import require_cells
-from mosbounds.tables.items import ITEM_NAMES
 from mosbounds.tables.table import BLANKS, Table, is_number, simplify
+from mosbounds.tables.vocabulary import HEADER_WORDS, ITEM_NAMES
 
 LONE_COLUMN = "value"
-_HEADER_WORDS = {*ITEM_NAMES, "frame", "mos"}
 
 
 def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str = "") -> Table:
@@ -39,7 +38,8 @@ def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str 
         notes.insert(0, f"Skipped {start} title row(s) above the {first}.")
     if not body:
         raise InputError(f"{source}: there are no rows below the header.")
-    width, names = _extent(header), {i: name for i, name in enumerate(header) if name}
+    width = _extent(header)
+    names = {i: name for i, name in enumerate(header) if name}
     unnamed = [i for i in range(width) if not header[i]]
     for number, cells in body:
         if cells == header:
@@ -141,7 +141,7 @@ def _header_position(rows: list[Row]) -> int:
         is_text = position == first or not any(
             is_number(x) or x.casefold() in BLANKS - {""} for x in cells
         )
-        if is_wide_enough and is_text and not _HEADER_WORDS.isdisjoint(map(simplify, cells)):
+        if is_wide_enough and is_text and not HEADER_WORDS.isdisjoint(map(simplify, cells)):
             return position
     return first
 

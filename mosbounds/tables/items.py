@@ -10,24 +10,12 @@ from mosbounds.base import Floats, Reading, listing
 from mosbounds.tables.files import MAX_ITEMS
 from mosbounds.tables.summaries import without_summary_rows
 from mosbounds.tables.table import Table, simplify
-
-VAGUE_NAMES = ("name", "id")  # of an item, but as often of a row or a rater
-ITEM_NAMES = (
-    *("item", "itemid", "itemname", "videoname", "stimulus", "stimulusid", "stimulusname"),
-    *("sampleid", "pvsid", "pvs", "clip", "clipid", "clipname", "video", "videoid", "imagename"),
-    *("image", "imageid", "signal", "filepathdeg", "inputfiledist", "filename", "file"),
-    *("filepath", "path", "utterance", "utteranceid", "sample", "sequence", "wav", "audio"),
-    *("distimg", "distimage", "fileurl"),
-    *VAGUE_NAMES,
+from mosbounds.tables.vocabulary import (
+    CONDITION_NAMES,
+    ITEM_NAMES,
+    SOURCE_NAMES,
+    VAGUE_NAMES,
 )
-SOURCE_NAMES = (
-    *("src", "source", "scene", "content", "srcid", "sourceid", "sceneid", "contentid", "srcname"),
-    *("sourcename", "refimg", "refimage", "referenceimage"),
-)
-CONTENT_NAMES = (*SOURCE_NAMES, "signal", "sentence", "sentenceid", "text", "prompt")
-SCALE_NAMES = ("scale", "dimension", "question", "questiontype", "attribute", "aspect", "criterion")
-# One clip under two of these is two items.
-CONDITION_NAMES = ("context", "condition", "hrc", "system", "codec")
 
 
 def is_unnamed(column: str) -> bool:

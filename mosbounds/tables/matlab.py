@@ -33,7 +33,9 @@ def frame_from_mat(data: bytes, source: str) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(f"{source}: not a readable .mat file ({error}).") from None
     lengths = {len(x) for x in variables.values() if x.ndim == 1}
     lengths = lengths or {len(x) for x in variables.values() if x.ndim == 2}
-    n_rows, columns, unused = max(lengths, default=0), {}, []
+    n_rows = max(lengths, default=0)
+    columns = {}
+    unused = []
     require_cells(source, sum(x.size for x in variables.values()), n_rows)
     for name, values in variables.items():
         if values.ndim == 1 and len(values) == n_rows:
@@ -60,7 +62,9 @@ def _arrays(variables: dict[str, Any]) -> dict[str, np.ndarray]:
 
 
 def _unpacked_size(data: bytes) -> int:
-    order, position, size = "<" if data[126:128] == b"IM" else ">", _HEADER_BYTES, 0
+    order = "<" if data[126:128] == b"IM" else ">"
+    position = _HEADER_BYTES
+    size = 0
     while position + 8 <= len(data) and size <= MAX_MAT_BYTES:
         kind, length = struct.unpack_from(f"{order}II", data, position)
         part = data[position + 8 : position + 8 + length]

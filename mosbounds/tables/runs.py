@@ -6,27 +6,14 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import InputError, listing
-from mosbounds.tables.items import SOURCE_NAMES, require_items, unique_key
+from mosbounds.tables.items import require_items, unique_key
 from mosbounds.tables.names import identity
 from mosbounds.tables.table import Table, simplify
-
-
-def _spellings(prefixes: Sequence[str], *words: str) -> tuple[str, ...]:
-    suffixes = "", "id", "idx", "index", "no", "nr", "num", "number"
-    return tuple(a + word + b for a in ("", *prefixes) for word in words for b in suffixes)
-
-
-_KINDS = "cv", "k", "outer", "val", "valid", "validation", "test", "data", "random"
-FOLD_NAMES = (*_spellings(_KINDS, "fold"), "cv")
-PARTITION_NAMES = _spellings(_KINDS, "split", "partition")
-SPLIT_NAMES = (
-    *PARTITION_NAMES,
-    *_spellings((), "repeat", "repetition", "rep", "run", "iter", "iteration", "trial", "round"),
+from mosbounds.tables.vocabulary import (
+    MODEL_NAMES,
+    RUN_NAMES,
+    SOURCE_NAMES,
 )
-SEED_NAMES = (*_spellings(("random", "rng", "train", "model"), "seed"), "randomstate")
-MODEL_NAMES = ("model", "modelname", "predictor", "estimator", "method", "arch", "architecture")
-PREDICTION_NAMES = ("prediction", "pred", "predicted", "ypred", "predictedmos", "score", "output")
-RUN_NAMES = (*SPLIT_NAMES, *FOLD_NAMES, *SEED_NAMES)
 
 
 def called(columns: Iterable[str], usual: Sequence[str]) -> list[str]:
@@ -46,7 +33,8 @@ def keyed_runs(table: Table, item: str | Sequence[str] | None) -> tuple[Table, l
     run = table.codes([*runs, *models])
     key = unique_key(table.keep(run == np.bincount(run).argmax()), item, [*runs, *models])
     table = table.respelled([*key, *models], identify_rows=[*key, *runs, *models])
-    names, run = table.keys(key, "item"), table.codes([*runs, *models])
+    names = table.keys(key, "item")
+    run = table.codes([*runs, *models])
     require_items(table, names.nunique())
     if (is_twice := pd.MultiIndex.from_arrays([names, run]).duplicated()).any():
         row = int(is_twice.argmax())

@@ -63,7 +63,8 @@ def stacked(tables: Sequence[Table], labels: Sequence[str]) -> Table:
                 raise table.error(f"this is a copy of {original.source}. Leave one of them out.")
         cells.index = [f"{row} of {table.source}" for row in table.cells.index]
         frames.append(cells.assign(**{FILE_COLUMN: label}))
-    source, n_rows = f"{len(tables)} files", sum(map(len, frames))
+    source = f"{len(tables)} files"
+    n_rows = sum(map(len, frames))
     require_cells(source, n_rows * (len(names) + 1), n_rows)
     cells = pd.concat(frames).fillna("").astype(object)
     notes = [f"Read as one table: {listing(table.source for table in tables)}."]

@@ -63,7 +63,8 @@ def read_table(
         return table_from_frame(source, "the DataFrame")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
-    data, source = files.read_bytes(source, files.MAX_TABLE_BYTES), str(source)
+    data = files.read_bytes(source, files.MAX_TABLE_BYTES)
+    source = str(source)
     if not data.startswith(BINARY_TABLES):
         data = files.as_utf8(data, source, encoding)
     return table_from_bytes(data, source, sheet, from_json)

@@ -125,7 +125,8 @@ def _meeting(codes: Ints, groups: list[list[int]], partners: Ints) -> set[int]:
     for group in groups:
         first[group] = group[0]
     cells = pd.Series(codes).groupby([first[codes], partners])
-    sizes, n_spellings = cells.size(), cells.nunique()
+    sizes = cells.size()
+    n_spellings = cells.nunique()
     plain = [group[0] for group in groups if len(group) == 1]
     is_plain = sizes.index.get_level_values(0).isin(plain)
     usual_repeats = sizes[is_plain].median() if plain else 1

@@ -10,12 +10,8 @@ import pandas as pd
 from mosbounds.base import Floats, Mask, Question, Reading, listing
 from mosbounds.tables.names import is_media_name
 from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.vocabulary import SUMMARY_WORDS
 
-_WORDS = {
-    *("mean", "average", "avg", "mos", "median", "total", "grandtotal", "sum", "overall", "all"),
-    *("std", "stdev", "stddev", "sd", "var", "variance", "min", "max", "count", "ci", "ci95"),
-    *("mode", "age", "gender", "sex"),
-}
 _LONGEST_BLOCK = 6  # of summary rows at the top or the bottom
 _MOST_COLUMNS = 0.8  # as a share: the rest may be summaries across the rows
 _MOST_CANDIDATES = 2000
@@ -43,7 +39,7 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
     """Numbers alone prove nothing, as evenly spaced data has its mean among its rows."""
     values = np.where(np.abs(values) < 1e100, values, np.nan)
     distinct = pd.Series(labels, dtype=object)
-    worded = distinct.map(simplify).isin(_WORDS).to_numpy()
+    worded = distinct.map(simplify).isin(SUMMARY_WORDS).to_numpy()
     coded = _are_coded(distinct)
     at_edge = np.isin(np.arange(len(values)), [0, len(values) - 1])
     unlike = (~coded & (coded.mean() >= 0.6)) | (distinct == "").to_numpy()
@@ -60,7 +56,8 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
             chance = _chance(values[means], core, unit) * np.where(at_edge[means], 1, len(rows))
             proven[means] |= (worded | finer)[means] | (odd[means] & (chance < _CONCLUSIVE))
             doubtful[means] |= chance < np.where(odd[means], _SUSPICIOUS, _CONCLUSIVE)
-            has_mean, is_wide = proven[means].any(), values.shape[1] > 3
+            has_mean = proven[means].any()
+            is_wide = values.shape[1] > 3
             may_have_mean = (doubtful & odd)[means].any()
             if has_mean or may_have_mean or (worded | finer)[rows].any():
                 others = [_equal(values[rows], each) for each in _other_statistics(core)]
@@ -90,7 +87,8 @@ def _are_cells_of_a_design(labels: pd.Series) -> Mask:
         return np.zeros(len(labels), dtype=bool)
     parts = labels.str.split("|", n=8, expand=True)
     recur = [
-        part.duplicated(keep=False) & ~part.map(simplify).isin(_WORDS) for _, part in parts.items()
+        part.duplicated(keep=False) & ~part.map(simplify).isin(SUMMARY_WORDS)
+        for _, part in parts.items()
     ]
     return np.logical_and.reduce(recur)
 
@@ -109,7 +107,8 @@ def _vary_like_the_rest(values: Floats, rows: Mask) -> Mask:
 
 def _finer_than_votes(values: Floats) -> Mask:
     """Rows of fractions, where the others hold whole or half points."""
-    is_fine, is_filled = values % 0.5 > 0, np.isfinite(values)
+    is_fine = values % 0.5 > 0
+    is_filled = np.isfinite(values)
     coarse = is_fine.sum(axis=0) <= 0.25 * is_filled.sum(axis=0)
     fractions, filled = is_fine[:, coarse].sum(axis=1), is_filled[:, coarse].sum(axis=1)
     return (fractions >= np.maximum(0.3 * filled, 2)) & (np.mean(fractions == 0) >= 0.6)
@@ -117,7 +116,8 @@ def _finer_than_votes(values: Floats) -> Mask:
 
 def _splits(values: Floats, suspects: Mask) -> Iterator[tuple[Floats, np.ndarray]]:
     """The rows that might have been summed up, each time with the rows that might sum them up."""
-    n, rows = len(values), np.flatnonzero(suspects)[:_MOST_CANDIDATES]
+    n = len(values)
+    rows = np.flatnonzero(suspects)[:_MOST_CANDIDATES]
     if n - suspects.sum() >= 2:
         yield values[~suspects], rows
     for size in range(1, min(_LONGEST_BLOCK, n - 2) + 1):
@@ -181,7 +181,8 @@ def without_summary_rows(
 
 def _with_neighbours(values: Floats, coded: Mask, rows: Mask) -> Mask:
     """A median can pass for votes, but not where it stands next to the other summaries."""
-    rows, values = rows.copy(), np.where(np.abs(values) < 1e100, values, np.nan)
+    rows = rows.copy()
+    values = np.where(np.abs(values) < 1e100, values, np.nan)
     beside = np.convolve(rows, np.ones(5))[2:-2].astype(bool) & ~rows & ~coded
     # Where its name does not set a row apart, it must match in every one of many columns.
     fewest_columns, least_share = (3, _MOST_COLUMNS) if coded.mean() >= 0.6 else (12, 1)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, InputError, Ints, Mask, Question, Reading, listing
+from mosbounds.base import NONE, Floats, InputError, Ints, Mask, Question, Reading, is_none, listing
 from mosbounds.tables.names import comparable, extract, joined_names
 from mosbounds.tables.spellings import spellings_of
 
@@ -87,6 +87,10 @@ class Table:
         column: str | None = None,
     ) -> Question:
         return Question(str(self.error(problem, row, column)), readings, otherwise)
+
+    def means_no_column(self, given: object) -> bool:
+        """Tell whether an option says "none", where no column has that very name."""
+        return is_none(given) and not self.find([NONE])
 
     def find(self, aliases: Iterable[str]) -> list[str]:
         """The columns with one of these simplified names, in the aliases' order."""
@@ -201,7 +205,8 @@ class Table:
         """A value that the column has exactly is not also matched in other spellings."""
         column = self.column(name)
         values = value if isinstance(value, list | tuple | set) else [value]
-        cells, labels = self.text(column), spellings_of(self.text(column)).labels
+        cells = self.text(column)
+        labels = spellings_of(self.text(column)).labels
         rows = np.zeros(len(cells), dtype=bool)
         for wanted in map(as_text, values):
             found = cells == wanted

@@ -81,9 +81,11 @@ def _fill_merged(rows: list[Row], ranges: list[str], source: str) -> None:
     """Downward only: a cell merged across the columns is a title or a heading."""
     from openpyxl.utils import range_boundaries
 
-    numbers, n_cells = [number for number, _ in rows], 0
+    numbers = [number for number, _ in rows]
+    n_cells = 0
     for column, top, _, bottom in map(range_boundaries, ranges):
-        start, end = bisect_left(numbers, top), bisect_right(numbers, bottom)
+        start = bisect_left(numbers, top)
+        end = bisect_right(numbers, bottom)
         if start < end and numbers[start] == top and column <= len(rows[start][1]):
             for _, cells in rows[start + 1 : end]:
                 n_cells += max(column - len(cells), 1)

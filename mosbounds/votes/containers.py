@@ -1,5 +1,6 @@
 """Votes in whichever container they arrive, turned into a Table."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -8,13 +9,12 @@ import pandas as pd
 
 from mosbounds.base import InputError, as_floats, listing
 from mosbounds.noise.scale import Scale
-from mosbounds.tables.items import ITEM_NAMES
-from mosbounds.tables.several_files import file_labels, paths_of
+from mosbounds.tables.several_files import FILE_COLUMN, file_labels, paths_of, stacked
 from mosbounds.tables.sources import as_pandas, read_table, table_from_frame, table_from_records
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.layouts.names import USUAL_NAMES
+from mosbounds.tables.vocabulary import ITEM_NAMES, USUAL_NAMES
+from mosbounds.votes.layouts.vote_columns import numbered_raters
 from mosbounds.votes.nested_json import is_nested, table_from_nested
-from mosbounds.votes.parts import joined_parts
 
 
 def votes_table(
@@ -99,7 +99,8 @@ def _sureal_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
         ]
     rows = []
     for name, video in zip(names, document["dis_videos"], strict=True):
-        reference, scores = references.get(video["content_id"], {}), video["os"]
+        reference = references.get(video["content_id"], {})
+        scores = video["os"]
         item = {
             "item": name,
             "source": reference.get("content_name", video["content_id"]),
@@ -109,3 +110,35 @@ def _sureal_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
             repeats = votes if isinstance(votes, list) else [votes]
             rows += [{**item, "rater": rater, "vote": vote} for vote in repeats]
     return rows
+
+
+def joined_parts(tables: list[Table], labels: list[str]) -> Table:
+    """Files with a column for each of their own raters are joined by item. Others are stacked."""
+    table = stacked(tables, labels)
+    n_files = (table.cells != "").groupby(table.cells[FILE_COLUMN]).any().sum().drop(FILE_COLUMN)
+    shared = list(n_files.index[n_files == len(tables)])
+    votes = table.find((*USUAL_NAMES["vote"], *USUAL_NAMES["mos"]))
+    if votes and not numbered_raters(table) and not set(votes) & set(shared):
+        raise table.error(f"not every file has a column {listing(votes)}. Give them one header.")
+    key = [name for name in shared if not table.is_numeric(name)]
+    if raters := [name for name in numbered_raters(table) if name in shared]:
+        _refuse_shared_items(table, key, raters)
+    has_own_columns = (n_files == 1).any() and n_files.isin([1, len(tables)]).all()
+    has_row_per_item = bool(shared) and not table.cells.duplicated([*shared, FILE_COLUMN]).any()
+    if raters or set(votes) & set(shared) or not (has_own_columns and has_row_per_item):
+        return table
+    table = table.respelled(key, identify_rows=[*key, FILE_COLUMN])
+    item = table.codes(shared)
+    cells = table.cells.drop(columns=FILE_COLUMN)
+    joined = cells.mask(cells == "").groupby(item).first().fillna("").astype(object)
+    return replace(table, cells=joined.set_axis(cells.index[~pd.Index(item).duplicated()]))
+
+
+def _refuse_shared_items(table: Table, key: list[str], raters: list[str]) -> None:
+    """Two labs' user1 may be two people, or one who came twice."""
+    if key and table.cells.drop_duplicates([*key, FILE_COLUMN]).duplicated(key).any():
+        raise table.error(
+            f"the same items have the same raters' names in several files ({listing(raters, 3)}). "
+            "If they are other people, rename their columns. If the same people voted again, save "
+            "a row per vote."
+        )

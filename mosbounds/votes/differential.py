@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mosbounds.base import InputError, Mask, listing
 from mosbounds.noise.scale import Scale
-from mosbounds.tables.items import CONTENT_NAMES
+from mosbounds.tables.vocabulary import CONTENT_NAMES
 from mosbounds.votes.noise_methods import choose_method, has_own_spread, known_noise
 from mosbounds.votes.subjective_test import (
     ByItem,
@@ -109,7 +109,8 @@ def reference_flags(test: SubjectiveTest, reference: Reference) -> Mask:
 
 def _references(test: SubjectiveTest, reference: Reference, sources: pd.Series) -> pd.Series:
     """The reference's name for each processed item."""
-    names, is_reference = test.items.index, reference_flags(test, reference)
+    names = test.items.index
+    is_reference = reference_flags(test, reference)
     counts = pd.Series(is_reference, names).groupby(sources).sum()
     if (counts != 1).any():
         wrong = (f"{name} has {count}" for name, count in counts[counts != 1].items())

@@ -1,4 +1,4 @@
-"""Lining up a test's items with the names in another file."""
+"""Lining up a test's items with another file by their names, and reading attributes from those."""
 
 import re
 from collections.abc import Sequence
@@ -9,8 +9,15 @@ import pandas as pd
 
 from mosbounds.base import InputError, listing
 from mosbounds.tables.items import saved_index, unique_key, with_labels_respelled
-from mosbounds.tables.names import describe_unmatched, identity, match_names
+from mosbounds.tables.names import (
+    compile_pattern,
+    describe_unmatched,
+    extract,
+    identity,
+    match_names,
+)
 from mosbounds.tables.sources import read_table
+from mosbounds.tables.spellings import spellings_of
 from mosbounds.tables.table import as_text
 from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 
@@ -20,8 +27,10 @@ def match_items(
 ) -> tuple[SubjectiveTest, list[str]]:
     """The test, and the offered name for each of its items. None: dropping is not on offer."""
     require_test(test)
-    everything, test = test, test.without_references()
-    rated, found = list(test.items.index), _matched(everything, offered, what)
+    everything = test
+    test = test.without_references()
+    rated = list(test.items.index)
+    found = _matched(everything, offered, what)
     pairs = {name: found[name] for name in rated if name in found}
     used = set(found.values())
     missing = [name for name in rated if name not in pairs]
@@ -112,3 +121,25 @@ def join_items(
 
 def _spellings(labels: pd.Series) -> pd.Series:
     return labels.map(as_text).map(identity)
+
+
+def with_sources(test: SubjectiveTest, source_pattern: str | None) -> SubjectiveTest:
+    """Each named group of the pattern becomes an attribute; without any, its match is ``src``."""
+    items = test.items.copy()
+    notes = list(test.notes)
+    if source_pattern is not None:
+        pattern = compile_pattern(source_pattern, "source_pattern")
+        if missed := [name for name in items.index if not extract(pattern, name)]:
+            raise InputError(f"`source_pattern=` finds nothing in: {listing(missed, 3)}.")
+        matches = filter(None, map(pattern.search, items.index))
+        rows = [x.groupdict() or {"src": extract(pattern, x.string)} for x in matches]
+        found = pd.DataFrame(rows, items.index)
+        if reserved := {"mos", "vote_var", "n_votes", "mos_var"} & set(found):
+            raise InputError(f"`source_pattern=` cannot set {listing(reserved)}.")
+        for name, labels in found.items():
+            spellings = spellings_of(labels)
+            items[name] = spellings.labels
+            notes += spellings.notes(name)
+        counts = (f"{name} ({items[name].nunique()} values)" for name in found)
+        notes.append(f"Taken from the items' names: {listing(counts)}.")
+    return replace(test, items=items, notes=notes)

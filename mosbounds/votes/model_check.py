@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import InputError, Ints, track
+from mosbounds.base import InputError, Ints, Note, track
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.seeds import Seed, recorded_seed, require_resamples
+from mosbounds.base.settings import Settings
 from mosbounds.noise.binomial import Binomial
 from mosbounds.noise.model_fit import fit_model
 from mosbounds.noise.scale import MAX_COUNTED_LEVELS
@@ -23,8 +24,8 @@ _LEVEL = 0.05
 class VoteModelCheck(Presentable):
     """``table`` has the observed, BinoVotes and fitted vote variance in bins of MOS.
 
-    ``height`` is the fitted parabola's variance at mid-scale, and ``effective_levels`` the number
-    of levels with which BinoVotes would have that height.
+    ``height`` is the fitted parabola's variance at mid-scale, ``binovotes_height`` that of
+    BinoVotes, and ``effective_levels`` the number of levels with which the two would agree.
 
     Examples
     --------
@@ -38,8 +39,12 @@ class VoteModelCheck(Presentable):
     height: float
     binovotes_height: float
     effective_levels: float
-    n_resamples: int
-    seed: int
+    settings: Settings
+
+    @property
+    def notes(self) -> list[Note]:
+        """How the votes were read."""
+        return list(map(Note, self.test.notes))
 
     @cached_property
     def histograms(self) -> Ints | None:
@@ -68,9 +73,9 @@ class VoteModelCheck(Presentable):
                 f"Vote models are compared on the votes themselves, on up to {MAX_COUNTED_LEVELS} "
                 "levels."
             )
-        rng = np.random.default_rng(self.seed)
+        rng = np.random.default_rng(self.settings.rng)
         rows = {
-            name: fit_model(model, counts, self.test.scale, self.n_resamples, rng)
+            name: fit_model(model, counts, self.test.scale, self.settings.n_resamples, rng)
             for name, model in track(VOTE_MODELS.items(), "Testing the models")
         }
         table = pd.DataFrame.from_dict(rows, "index").rename_axis("model").sort_values("aic")
@@ -115,10 +120,13 @@ def check_vote_model(
     if test.influence is not None:
         raise InputError("Vote models are for ratings, and these are paired comparisons.")
     share, variance, weights = variance_points(test)
-    scale, counts = test.scale, test.values("n_votes")[test.items["vote_var"].notna()]
+    scale = test.scale
+    counts = test.values("n_votes")[test.items["vote_var"].notna()]
     if not variance.any():
         raise InputError("Every item's votes are unanimous, so there is no variance to fit.")
-    model, mos, variance = Binomial(scale), scale.low + share * scale.span, variance * scale.span**2
+    model = Binomial(scale)
+    mos = scale.low + share * scale.span
+    variance = variance * scale.span**2
     # A MOS's own noise lowers its parabola by variance / n on average.
     expected = model.variance(mos, -np.nan_to_num(variance / counts))
     ratio = float(weights @ variance / (weights @ expected))
@@ -128,11 +136,12 @@ def check_vote_model(
     table.insert(0, "n_items", bins.size().to_numpy())
     peak = float(model.variance(scale.low + scale.span / 2))
     return VoteModelCheck(
-        test,
-        table,
-        ratio * peak,
-        peak,
-        1 + (scale.levels - 1) / ratio,
-        n_resamples,
-        recorded_seed(rng),
+        test=test,
+        table=table,
+        height=ratio * peak,
+        binovotes_height=peak,
+        effective_levels=1 + (scale.levels - 1) / ratio,
+        settings=Settings(
+            **scale.as_settings, n_bins=n_bins, n_resamples=n_resamples, rng=recorded_seed(rng)
+        ),
     )

@@ -6,12 +6,11 @@ from typing import Any
 import pandas as pd
 
 from mosbounds.tables.files import require_cells
-from mosbounds.tables.items import ITEM_NAMES
 from mosbounds.tables.names import is_media_name
 from mosbounds.tables.sources import table_from_frame
 from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.vocabulary import ITEM_NAMES, RATER_WORDS, USUAL_NAMES
 from mosbounds.votes.layouts.long_design import share_explained
-from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES
 from mosbounds.votes.layouts.vote_columns import prefix
 
 _COLUMN_NAMES = {*ITEM_NAMES, *USUAL_NAMES["mos"], *USUAL_NAMES["vote"], "ratings", "votes"}

@@ -61,7 +61,8 @@ def without_outlying(item: Ints, rater: Ints, vote: Floats, outlying: Mask, scor
     inconsistency[inconsistency < _NEGLIGIBLE * np.ptp(vote)] = 0
     rejected = outlying & ~outlying.all()
     kept = ~rejected[rater]
-    score, counts = _mean(item, scored, kept), np.bincount(item, kept)
+    score = _mean(item, scored, kept)
+    counts = np.bincount(item, kept)
     variance = _mean(item, (scored - score[item]) ** 2, kept)
     stderr = np.sqrt(variance / np.where(counts > 1, counts - 1, np.nan))
     return Fit(score, stderr, bias, inconsistency, rejected, would_reject_all=bool(outlying.all()))
@@ -71,7 +72,8 @@ def _votes_worth_of_panel(item: Ints, rater: Ints, vote: Floats) -> float:
     """The variance of one squared residual over the true variance between raters' means of them."""
     difference = vote - _mean(item, vote)[item]
     squares = (difference - _mean(rater, difference)[rater]) ** 2
-    loads, within = np.bincount(rater), squares.var()
+    loads = np.bincount(rater)
+    within = squares.var()
     observed = np.average((_mean(rater, squares) - squares.mean()) ** 2, weights=loads)
     between = observed - within * (len(loads) - 1) / len(vote)
     return within / between if between > within / 1000 else 1000
@@ -84,18 +86,21 @@ def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
     no rater can gain weight by dragging the scores along. Biases and inconsistencies shrink toward
     the panel's by empirical Bayes; on dense tests that fades, and the standard's result remains.
     """
-    loads, unit = np.bincount(rater), max(float(np.ptp(vote)), 1e-9)
+    loads = np.bincount(rater)
+    unit = max(float(np.ptp(vote)), 1e-9)
     sparseness = np.clip((_SPARSE_VOTES * (item.max() + 1) / len(vote)) ** 3, 0.02, 1)
     prior_votes = max(sparseness * _votes_worth_of_panel(item, rater, vote), _PRIOR_VOTES)
     least = (_NEGLIGIBLE * unit) ** 2
     variance = np.full(len(loads), unit**2 / 16)
-    bias, bias_var = np.zeros(len(loads)), unit**2 / 16
+    bias = np.zeros(len(loads))
+    bias_var = unit**2 / 16
     state = np.full(item.max() + 1 + len(loads), np.inf)
     for _ in range(_MAX_ITERATIONS):
         weight = 1 / variance[rater]
         precision = np.bincount(item, weight)
         score = np.bincount(item, weight * (vote - bias[rater])) / precision
-        previous, state = state, np.concatenate([score, np.sqrt(variance)])
+        previous = state
+        state = np.concatenate([score, np.sqrt(variance)])
         converged = np.abs(state - previous).max() < 1e-8 * unit
         if converged:
             break

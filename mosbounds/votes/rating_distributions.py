@@ -44,7 +44,8 @@ def rating_distributions(test: SubjectiveTest, method: str = "auto") -> pd.DataF
     """
     require_test(test)
     require_choice("method", method, ["auto", "observed", "max_entropy"])
-    points, has_votes = test.scale.points, test.votes is not None or test.histogram is not None
+    points = test.scale.points
+    has_votes = test.votes is not None or test.histogram is not None
     if method == "observed" and not has_votes:
         raise InputError("Observed distributions need votes or histograms, not only MOS.")
     if method == "max_entropy" or not has_votes:

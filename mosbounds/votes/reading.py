@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,18 +25,17 @@ from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.spreads import INTERVALS
 from mosbounds.votes.layouts.vote_columns import numbered_raters
 from mosbounds.votes.layouts.whole_votes import rounding
-from mosbounds.votes.matching import join_items
+from mosbounds.votes.matching import join_items, with_sources
 from mosbounds.votes.paired.columns import holds_pairs
 from mosbounds.votes.paired.matrix import matrix_labels
-from mosbounds.votes.sources import with_sources
 from mosbounds.votes.subjective_test import SubjectiveTest
 
-USUAL_SCALE = tuple(end for end in (1, 5))  # known by its identity when the user set no scale
+_AUTO, _USUAL_SCALE = "auto", (1, 5)
 
 
 def read_votes(
     source: TableSource | Sequence[PathLike] | ArrayLike,
-    scale: Sequence[float] | None = USUAL_SCALE,
+    scale: Sequence[float] | Literal["auto"] | None = "auto",
     *,
     levels: float | None = None,
     best: str | None = None,
@@ -76,8 +75,9 @@ def read_votes(
     source
         The file, or the votes themselves. A list of files, a folder or a glob is one test.
     scale
-        The lowest and the highest vote; None for z-scores and other unbounded scales. Bare MOS
-        values that are plainly not on the default scale are taken as unbounded.
+        The lowest and the highest vote; None for z-scores and other unbounded scales. ``"auto"`` is
+        1 to 5, except that a known tool's export has its own scale, and bare MOS values that are
+        plainly on another are taken as unbounded.
     levels
         The scale's effective levels: by default one per integer up to 11, and otherwise 7.
     best
@@ -186,7 +186,13 @@ def read_votes(
     return replace(test, best=best, inputs=tuple(os.path.abspath(path) for path in paths))
 
 
-def _as_scale(scale: Sequence[float] | None, levels: float | None) -> Scale:
+def _is_auto(scale: object) -> bool:
+    return isinstance(scale, str) and scale == _AUTO
+
+
+def _as_scale(scale: Any, levels: float | None) -> Scale:
+    if _is_auto(scale):
+        return as_scale(_USUAL_SCALE, levels)
     return UNBOUNDED if scale is None or scale is UNBOUNDED else as_scale(scale, levels)
 
 
@@ -199,7 +205,7 @@ def _read(
     roles = Roles(
         _as_scale(scale, levels),
         **options,
-        scale_is_assumed=scale is USUAL_SCALE and levels is None,
+        scale_is_assumed=_is_auto(scale) and levels is None,
         confirmed=confirmed,
         filtered=tuple(map(table.column, where or {})),
     )
@@ -229,7 +235,8 @@ def _read(
 
 def outline(test: SubjectiveTest) -> str:
     """What a reading gives, in the few figures by which its user would know the test."""
-    parts, counts = [f"{len(test.items)} items"], test.values("n_votes")
+    parts = [f"{len(test.items)} items"]
+    counts = test.values("n_votes")
     if test.votes is not None and test.has_raters:
         parts.append(f"{test.votes['rater'].nunique()} raters")
     elif np.isfinite(counts).all():

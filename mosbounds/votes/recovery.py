@@ -7,6 +7,7 @@ import pandas as pd
 
 from mosbounds.base import InputError, Note, listing, require_choice
 from mosbounds.base.presentable import Presentable
+from mosbounds.base.settings import Settings
 from mosbounds.votes.differential import Reference
 from mosbounds.votes.rater_models import MODELS, without_outlying
 from mosbounds.votes.screening import Screening, by_correlation, by_hidden_reference
@@ -19,6 +20,8 @@ SCREENINGS = ("bt500", "p913", "correlation", "bs1534")
 class Recovery(Presentable):
     """``items`` has ``score`` and ``stderr``; ``raters`` has ``bias``, ``inconsistency``,
     ``rejected`` and ``n_votes``, and what ``correlation`` or ``bs1534`` judged them by.
+
+    ``converged`` says whether the fit of the ``model`` did.
 
     Examples
     --------
@@ -34,7 +37,12 @@ class Recovery(Presentable):
     raters: pd.DataFrame
     converged: bool
     notes: list[Note]
-    ddof: int
+    settings: Settings
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The table that it prints, which is ``raters``."""
+        return self.raters
 
     @property
     def least_consistent(self) -> str | None:
@@ -45,7 +53,8 @@ class Recovery(Presentable):
 
     def screened_test(self) -> SubjectiveTest:
         """The test without the rejected raters, and without any item that only they voted on."""
-        rejected, is_left = self.raters.index[self.raters["rejected"]], self.items["score"].notna()
+        rejected = self.raters.index[self.raters["rejected"]]
+        is_left = self.items["score"].notna()
         test = self.test.subset(is_left) if not is_left.all() else self.test
         test = test.without_raters(rejected[rejected.isin(test.coded_votes()[3])])
         return replace(test, notes=[*test.notes, *self.notes])
@@ -115,7 +124,8 @@ def recover(
         if len(unjudged := names[raters[list(screening.measures)].isna().any(axis=1)]):
             notes.append(f"Kept, since their votes allow no judgement: {listing(unjudged)}.")
     elif model != "p910":
-        notes.append(f"In screening, the items' standard deviations divide by N{' - 1' * ddof}.")
+        divisor = "N - 1" if ddof else "N"
+        notes.append(f"In screening, the items' standard deviations divide by {divisor}.")
     if fit.would_reject_all:
         notes.append("The screening would reject every rater, so it rejects nobody.")
     if len(lost := items.index[items["score"].isna()]):
@@ -124,7 +134,8 @@ def recover(
         )
     if n_single := int((items["stderr"].isna() & items["score"].notna()).sum()):
         notes.append(f"{n_single} item(s) rest on one vote and have no standard error.")
-    return Recovery(test, model, items, raters, fit.converged, list(map(Note, notes)), ddof)
+    settings = Settings(model=model, converged=fit.converged, ddof=ddof, threshold=threshold)
+    return Recovery(test, model, items, raters, fit.converged, list(map(Note, notes)), settings)
 
 
 def _screening(

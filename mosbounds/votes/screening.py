@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from mosbounds.base import Floats, InputError, Ints, Mask, listing, option
 from mosbounds.noise.ceilings import fisher_z
 from mosbounds.tables.table import as_text, simplify
+from mosbounds.tables.vocabulary import REFERENCE_NAMES
 from mosbounds.votes.differential import Reference, reference_flags
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 
@@ -17,7 +18,6 @@ SHARE_OF_EXPECTED = 0.5  # of the correlation that a typical rater would reach o
 CHANCE = 0.01  # that a typical rater falls so far short
 FEWEST_ITEMS = 5
 LOWEST_FOR_REFERENCE, MOST_MISSES = 90, 0.15  # as BS.1534 sets them
-REFERENCE_NAMES = ("reference", "hiddenreference", "hiddenref", "ref")
 
 
 class Screening(NamedTuple):
@@ -40,7 +40,8 @@ def by_correlation(item: Ints, rater: Ints, vote: Floats, threshold: float | Non
         others=(by_item.transform("sum") - cells["own"]) / n_others, rarity=1 / n_others
     ).dropna()
     by_rater = cells.groupby("rater")
-    centred, n = cells - by_rater.transform("mean"), by_rater.size()
+    centred = cells - by_rater.transform("mean")
+    n = by_rater.size()
     own, others, both = (
         (centred[a] * centred[b]).groupby("rater").sum() / (n - 1).where(n >= FEWEST_ITEMS)
         for a, b in (("own", "own"), ("others", "others"), ("own", "others"))
@@ -61,7 +62,8 @@ def by_correlation(item: Ints, rater: Ints, vote: Floats, threshold: float | Non
             "chance explains"
         )
     else:
-        limit, below = observed * 0 + threshold, f"under {threshold:g}"
+        limit = observed * 0 + threshold
+        below = f"under {threshold:g}"
     table = pd.DataFrame({"correlation": observed, "limit": limit}).reindex(range(n_raters))
     rule = f"A rater is rejected whose correlation with the other raters' MOS is {below}."
     rejected = (table["correlation"] < table["limit"]).to_numpy()

@@ -50,7 +50,9 @@ def read_scales(
     for column in columns:
         cells = table.cells.drop(columns=[other for other in columns if other != column])
         is_blank = table.text(column).str.casefold().isin(BLANKS)
-        notes = [*table.notes, *[f"{is_blank.sum()} rows have no {column}."] * bool(is_blank.any())]
+        notes = list(table.notes)
+        if is_blank.any():
+            notes.append(f"{is_blank.sum()} rows have no {column}.")
         if is_blank.all():
             raise table.error("no votes.", column=column)
         alone: Any = replace(table, cells=cells[~is_blank], notes=notes)

@@ -166,6 +166,7 @@ def _clip(seconds: Floats, rng: np.random.Generator) -> Floats:
     knots = np.arange(0, seconds[-1] + 2, 2)
     q = rng.uniform(50, 95) + np.interp(seconds, knots, rng.normal(0, 4, len(knots)))
     for _ in range(rng.integers(4)):
-        centre, half_length = rng.uniform(0, seconds[-1]), np.exp(rng.uniform(-2, 1.3))
+        centre = rng.uniform(0, seconds[-1])
+        half_length = np.exp(rng.uniform(-2, 1.3))
         q *= np.where(np.abs(seconds - centre) < half_length, rng.uniform(0.35, 0.85), 1)
     return np.clip(q + rng.normal(0, 1.5, len(q)), 1, 100).round(4)

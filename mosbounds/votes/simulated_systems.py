@@ -27,7 +27,7 @@ def simulate_systems(
 ) -> SubjectiveTest:
     """Five-point votes of every rater on every system and content.
 
-    Raters have biases and tastes in systems; contents are easy or hard, and suit some systems.
+    Raters have biases and rater-by-system effects; contents have effects of both kinds too.
 
     Parameters
     ----------
@@ -50,7 +50,9 @@ def simulate_systems(
     >>> simulate_systems({"a": 3.0, "b": 3.5}, n_contents=4).items["content"].nunique()
     4
     """
-    quality, scale, rng = quality or _QUALITY, as_scale((1, 5)), np.random.default_rng(rng)
+    quality = quality or _QUALITY
+    scale = as_scale((1, 5))
+    rng = np.random.default_rng(rng)
     if min(n_contents, n_raters) < 1:
         raise InputError("`n_contents=` and `n_raters=` must be at least 1.")
     share = (scale.checked(list(quality.values()), "Quality") - scale.low) / scale.span

@@ -69,13 +69,15 @@ def simulate_test(
     >>> test.items["n_votes"].tolist()
     [4, 4, 4]
     """
-    scale, rng = as_scale(scale, levels), np.random.default_rng(rng)
+    scale = as_scale(scale, levels)
+    rng = np.random.default_rng(rng)
     if quality is None:
         quality = rng.uniform(scale.low, scale.high, n_items)
     elif hasattr(quality, "rvs"):
         check_quality_distribution(quality, scale)
         quality = np.clip(quality.rvs(size=n_items, random_state=rng), scale.low, scale.high)
-    truth, counts = scale.checked(quality, "Quality"), vote_counts(n_votes).astype(int)
+    truth = scale.checked(quality, "Quality")
+    counts = vote_counts(n_votes).astype(int)
     n_raters = int(counts.max()) if n_raters is None else n_raters
     if truth.ndim != 1 or counts.shape not in ((), truth.shape) or counts.max() > n_raters:
         raise InputError("Give a list of qualities, and for each at most `n_raters=` votes.")

@@ -15,8 +15,8 @@ from mosbounds.noise.floors import fill_unknown_variances, largest_variances
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
 from mosbounds.noise.summary_floor import SHARED, PanelDesign
-from mosbounds.tables.items import SOURCE_NAMES
 from mosbounds.tables.table import simplify
+from mosbounds.tables.vocabulary import SOURCE_NAMES
 
 STATISTICS = ("mos", "vote_var", "n_votes", "mos_var")
 IS_REFERENCE = "is_anchor"  # the column that flags references which were set to 0
@@ -197,7 +197,7 @@ class SubjectiveTest:
         return -1 if self.best == "low" else 1
 
     def without_references(self) -> Self:
-        """Without those that were set to 0. They have no noise, and would flatter a metric."""
+        """Leave out those that were set to 0, which have no noise and inflate a correlation."""
         if self.influence is None or not (is_anchor := self.items[IS_REFERENCE]).any():
             return self
         note = f"Left out: {is_anchor.sum()} reference(s), which are 0 by definition."

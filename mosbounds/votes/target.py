@@ -159,13 +159,14 @@ class Target:
 
         Where raters are not known, that is taken from ``others``, a second draw of the same kind.
         """
-        noisy, n_votes = np.flatnonzero(self.independent_noise > 0), self.test.values("n_votes")
+        noisy = np.flatnonzero(self.independent_noise > 0)
+        n_votes = self.test.values("n_votes")
         if self.panel:
             shifts = self.panel.spread_influence @ normals[len(noisy) :]
         else:
             shifts = np.zeros((len(n_votes), others.shape[1]))
-            freedom = np.nan_to_num(np.maximum(n_votes[noisy, None] - 1, 1), nan=_USUAL_VOTES)
-            shifts[noisy] = others[: len(noisy)] / np.sqrt(2 * freedom) * self.has_spread
+            df = np.nan_to_num(np.maximum(n_votes[noisy, None] - 1, 1), nan=_USUAL_VOTES)
+            shifts[noisy] = others[: len(noisy)] / np.sqrt(2 * df) * self.has_spread
         return (self.averaging @ shifts).T
 
 
@@ -250,7 +251,8 @@ def _of_summary(
     stand in for the rater-by-source interaction, which a summary hides as well.
     """
     independent = known_noise(test) if method == "summary" else item_noise(test, method, borrow)
-    noise, influence = (averaging * averaging) @ independent, None
+    noise = (averaging * averaging) @ independent
+    influence = None
     if references := test.hidden_references:
         influence = references.influence.among(test.items.index)
         independent = np.maximum(independent - (influence.matrix**2).sum(axis=1), 0)
@@ -259,7 +261,8 @@ def _of_summary(
             noise = (averaging * averaging) @ independent + shared
     if method != "summary":
         return _Errors(noise, independent, influence)
-    n_votes, has_spread = test.values("n_votes"), has_own_spread(test)
+    n_votes = test.values("n_votes")
+    has_spread = has_own_spread(test)
     corrections = {
         design: correction(design, n_votes, has_spread, test.is_published_dmos)
         for design in PANEL_DESIGNS

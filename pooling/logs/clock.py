@@ -4,15 +4,9 @@ import numpy as np
 
 from mosbounds.base import Floats
 from mosbounds.tables.table import simplify
+from mosbounds.tables.vocabulary import SECONDS_PER_UNIT
 from pooling.clip import Clock
 
-_UNITS = {
-    **dict.fromkeys(("seconds", "second", "sec", "secs", "timesec", "timeseconds"), 1.0),
-    **dict.fromkeys(("ptstime", "pktptstime", "bestefforttimestamptime"), 1.0),
-    **dict.fromkeys(("ms", "timems", "milliseconds", "timestampms"), 1e-3),
-    **dict.fromkeys(("minutes", "timemin"), 60.0),
-}
-TIME_NAMES = (*_UNITS, "time", "times", "timestamp", "timestamps", "frametimes", "t", "pts")
 _LONGEST_STEP = 8  # without a stated unit; a frame lasts 8 ms at 120 fps
 
 
@@ -29,5 +23,5 @@ def read_clock(column: str, times: Floats) -> tuple[Clock | None, Floats | None]
     name = simplify(column)
     could_count = name == "pts" or (name == "t" and step == 1) or step >= _LONGEST_STEP
     is_in_seconds = column.casefold().rstrip(")]").endswith(("_s", "(s", "[s", " s"))
-    unit = _UNITS.get(name, 1.0 if is_in_seconds or not could_count else None)
+    unit = SECONDS_PER_UNIT.get(name, 1.0 if is_in_seconds or not could_count else None)
     return Clock(column, times[0], step, unit), numbers

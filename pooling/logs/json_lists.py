@@ -12,13 +12,13 @@ import numpy as np
 
 from mosbounds.base import InputError, option
 from mosbounds.tables.files import MAX_TABLE_BYTES, decode_json, require_cells, require_size
-from mosbounds.tables.items import ITEM_NAMES
 from mosbounds.tables.sources import as_json_list, table_from_records
 from mosbounds.tables.table import is_number, simplify
-from pooling.logs.clock import TIME_NAMES, Clock, read_clock
+from mosbounds.tables.vocabulary import FRAME_NAMES, ITEM_NAMES, TIME_NAMES
+from pooling.logs.clock import Clock, read_clock
 from pooling.logs.direction import higher_is_better
 from pooling.logs.ffmpeg import metric_name, with_family
-from pooling.logs.metrics import FRAME_NAMES, counts_frames
+from pooling.logs.metrics import counts_frames
 from pooling.logs.records import to_float
 from pooling.logs.request import Parsed, Request, Series
 from pooling.logs.tabular import read_frame_table
@@ -51,7 +51,8 @@ def read_lists(data: bytes, request: Request) -> Parsed:
 
 def _read_p1203(sessions: dict[str, Any], request: Request) -> Parsed:
     """One score a second, for each input file."""
-    clock, clips = Clock("the model's output", 0, 1, 1), []
+    clock = Clock("the model's output", 0, 1, 1)
+    clips = []
     for name, outputs in zip(_input_names(list(sessions)), sessions.values(), strict=True):
         item = name if len(sessions) > 1 else None
         clips.append([replace(x, item=item, clock=clock) for x in _read_clip(outputs, request)])
@@ -106,7 +107,8 @@ def _series(metric: str, values: list[Any], places: dict[str, list[Any]], source
         if len(places[name]) != len(values):
             raise InputError(f"{source}: {metric} and {name} differ in length.")
         if simplify(name) in FRAME_NAMES:
-            clock, numbers = clock if clock and clock.rate else None, _floats(places[name], source)
+            clock = clock if clock and clock.rate else None
+            numbers = _floats(places[name], source)
         elif all(is_number(str(time)) for time in places[name]):
             clock, numbers = read_clock(name, _floats(places[name], source))
     return Series(metric, _floats(values, source), numbers, clock=clock)

@@ -8,10 +8,6 @@ import numpy as np
 from mosbounds.base import Floats, InputError, listing
 from pooling.logs.direction import higher_is_better
 
-FRAME_NAMES = (
-    *("frame", "framenum", "framenumber", "frameno", "frameindex", "frameidx", "frameid", "n"),
-    *("framenumbers", "framenums", "frameindices", "frameids", "sampleindex"),
-)
 # A key that says only that it holds scores.
 GENERIC = re.compile(r"(per)?(frames?)?(score|value|distance|quality|result|)s?(perframe)?")
 _ALIASES = {

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Reading, listing
-from mosbounds.tables.items import ITEM_NAMES, is_unnamed, named_columns
+from mosbounds.tables.items import is_unnamed, named_columns
 from mosbounds.tables.table import Table
+from mosbounds.tables.vocabulary import ITEM_NAMES
 from pooling.logs.direction import higher_is_better, metric_in_name
 from pooling.logs.request import Request
 
@@ -23,8 +24,8 @@ def clip_key(
 ) -> list[str]:
     """Empty for a table of one clip. ``place`` is the column of frame numbers or times."""
     if request.item is not None:
-        is_none = request.item in ("none", ["none"]) and not table.find(["none"])
-        return [] if is_none else named_columns(table, request.item)
+        has_no_item = table.means_no_column(request.item)
+        return [] if has_no_item else named_columns(table, request.item)
     usual = table.find(ITEM_NAMES)
     text = [name for name in table.columns if not table.is_numeric(name) and name not in taken]
     text = [name for name in text if not (usual and is_unnamed(name))]  # a DataFrame's index
@@ -99,7 +100,8 @@ def _describes_frames(table: Table, column: str) -> bool:
     found = [each for each in parts if each]
     if len(labels) < max(len(table.cells), 2) or len(found) < len(parts):
         return False
-    stems, numbers = {each[1] for each in found}, [int(each[2][:18]) for each in found]
+    stems = {each[1] for each in found}
+    numbers = [int(each[2][:18]) for each in found]
     is_framelike = found[0][3] or re.search(r"(?i)(frame|\bf)[ _-]?$", found[0][1])
     return bool(is_framelike) and len(stems) == 1 and set(np.diff(numbers)) == {1}
 

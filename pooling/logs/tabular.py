@@ -12,13 +12,12 @@ from mosbounds.tables.items import saved_index
 from mosbounds.tables.sources import table_from_bytes
 from mosbounds.tables.summaries import without_summary_rows
 from mosbounds.tables.table import Table, as_text, is_number
-from pooling.logs.clock import TIME_NAMES, read_clock
-from pooling.logs.metrics import FRAME_NAMES, counts_frames
+from mosbounds.tables.vocabulary import FRAME_NAMES, NOT_METRIC_NAMES, TIME_NAMES
+from pooling.logs.clock import read_clock
+from pooling.logs.metrics import counts_frames
 from pooling.logs.records import truncated
 from pooling.logs.request import Parsed, Request, Series
 from pooling.logs.table_clips import clip_key, require_one_series
-
-_NOT_METRICS = ("width", "height", "fps", *TIME_NAMES)
 
 
 def read_text_table(data: bytes, request: Request) -> Parsed:
@@ -68,7 +67,7 @@ def _read(table: Table, request: Request) -> Parsed:
     rows_by_clip = names.groupby(names, sort=False).indices
     if request.item is None:
         require_one_series(table, request, key, names, None if place else numeric)
-    free = [name for name in numeric if name not in (*taken, *key, *table.find(_NOT_METRICS))]
+    free = [name for name in numeric if name not in (*taken, *key, *table.find(NOT_METRIC_NAMES))]
     counters = [] if place else _unnamed_counters(table, free, rows_by_clip, request)
     present = [name for name in free if name not in counters]
     chosen = request.choose_labelled(present, "vmaf" if counter == "Frame" else None)
@@ -83,7 +82,8 @@ def _read(table: Table, request: Request) -> Parsed:
     for name, rows in rows_by_clip.items():
         found, numbers = (None, None) if times is None else read_clock(str(clock), times[rows])
         if counter and position is not None:  # beside frame numbers, only a clear clock counts
-            found, numbers = found if found and found.rate else None, position[rows]
+            found = found if found and found.rate else None
+            numbers = position[rows]
         elif found and np.isnan(found.step) and np.any(np.diff(rows) < 0):
             raise table.error(f"{clock!r} is uneven and out of order, so no clock. Rename it.")
         item = str(name) if names_clips else None
@@ -92,7 +92,8 @@ def _read(table: Table, request: Request) -> Parsed:
         )
     parsed = []
     for metric, label in chosen:
-        values, blank = table.numbers(metric), (table.cells[metric] == "").to_numpy()
+        values = table.numbers(metric)
+        blank = (table.cells[metric] == "").to_numpy()
         clips = ((replace(x, metric=label, values=values[rows]), rows) for rows, x in templates)
         parsed.append([_without_skipped_frames(series, blank[rows]) for series, rows in clips])
     return parsed

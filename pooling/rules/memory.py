@@ -27,7 +27,8 @@ def _windows_ahead(q: Floats, length: int) -> Floats:
 @lru_cache(64)  # the clips of a run mostly share their windows' sizes
 def _rank_weights(width: int, n_rows: int) -> Floats:
     """For windows of ``width`` frames, one fewer, and so on."""
-    rank, sizes = np.arange(width), width - np.arange(n_rows)
+    rank = np.arange(width)
+    sizes = width - np.arange(n_rows)
     sigma = (2 * sizes[:, None] - 1) / 12
     weights = np.exp(-0.5 * np.minimum(rank / sigma, 12) ** 2) * (rank < sizes[:, None])
     return weights / weights.sum(axis=1, keepdims=True)

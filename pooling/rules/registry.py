@@ -124,7 +124,8 @@ def rule(
     """
 
     def register(kernel: Callable[..., float]) -> Any:
-        name, signature = kernel.__name__, inspect.signature(kernel)
+        name = kernel.__name__
+        signature = inspect.signature(kernel)
 
         def pooled(
             q: ArrayLike,
@@ -141,8 +142,17 @@ def rule(
             entry.check(options)
             return _along(one_clip, entry.scores_of(q), axis, dim)
 
-        traits = origin, seeks_worst, order_free, allows_infinite
-        RULES[name] = entry = Rule(name, kernel, pooled, parameters, signature.parameters, *traits)
+        RULES[name] = entry = Rule(
+            name,
+            kernel,
+            pooled,
+            parameters,
+            signature.parameters,
+            origin=origin,
+            seeks_worst=seeks_worst,
+            order_free=order_free,
+            allows_infinite=allows_infinite,
+        )
         q, *common, _ = inspect.signature(pooled).parameters.values()
         own = [x for x in signature.parameters.values() if x.name not in ("q", "higher_is_better")]
         pooled.__signature__ = signature.replace(parameters=[q, *own, *common])  # type: ignore[attr-defined]
@@ -153,7 +163,8 @@ def rule(
 
 def sample_rate(q: Any, fps: float | None, owner: str) -> float:
     """Samples a second: by the log's own times, or the frame rate over the clip's subsampling."""
-    fps, clock = getattr(q, "fps", None) if fps is None else fps, getattr(q, "clock", None)
+    fps = getattr(q, "fps", None) if fps is None else fps
+    clock = getattr(q, "clock", None)
     if clock and clock.rate:
         return clock.rate
     if fps is None:

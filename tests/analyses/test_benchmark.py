@@ -16,7 +16,7 @@ from mosbounds import InputError
 from mosbounds.analyses.joined.sources import find_sources
 from mosbounds.inference.design import shared_counts
 from tests import pinned, real_data
-from tests.analyses.test_combine import results_of, separate_tests
+from tests.analyses.test_separate_tests import results_of, separate_tests
 from tests.calibration.designs import Design
 from tests.report.test_reports import HOSTILE
 

@@ -37,6 +37,7 @@ def test_worked_values():
     assert result.table.notna().all(axis=None) and "better" not in set(result.table["verdict"])
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_clips_of_unequal_length_and_whole_metrics():
     frames, test = real_data.p1203()

@@ -12,11 +12,11 @@ import mosbounds
 from mosbounds.report.dispatch import view_of
 from mosbounds.report.views.figures import TWO_FAMILIES
 from tests import real_data
-from tests.analyses.test_combine import results_of, separate_tests
+from tests.analyses.test_separate_tests import results_of, separate_tests
 from tests.calibration import listening
 from tests.calibration.designs import Design
 
-SHOWN = ["better", "worse"]
+SIGNIFICANT = ["better", "worse"]
 FORMS = ("votes", "crowd", "MOS and sd", "bare MOS")
 
 
@@ -64,19 +64,19 @@ def random_result(seed):
 def require_one_story(result):
     table, pairs, best = result.table, result.pairwise(), result.best_set()
     for judged in (table, pairs):
-        shown = judged[judged["verdict"].isin(SHOWN)]
+        shown = judged[judged["verdict"].isin(SIGNIFICANT)]
         assert (shown["verdict_here"] == shown["verdict"]).all()
         assert ((shown["gain_low"] > 0) | (shown["gain_high"] < 0)).all()
-        here = judged[judged["verdict_here"].isin(SHOWN)]
+        here = judged[judged["verdict_here"].isin(SIGNIFICANT)]
         assert ((here["gain"] > 0) == (here["verdict_here"] == "better")).all()
         assert (here["gain"].abs() > here["noise_floor"]).all()
 
-    settled = pairs[pairs["verdict"].isin(SHOWN)]
+    settled = pairs[pairs["verdict"].isin(SIGNIFICANT)]
     wins = {pair[:: 1 if gain > 0 else -1] for pair, gain in settled["gain"].items()}
-    better, worse = (set(table.index[table["verdict"] == x]) for x in SHOWN)
+    better, worse = (set(table.index[table["verdict"] == x]) for x in SIGNIFICANT)
     assert {(name, "m0") for name in better} | {("m0", name) for name in worse} <= wins
 
-    everywhere = set(result.everywhere)
+    everywhere = set(result._in_every_test)
     losers = {loser for winner, loser in wins if winner in everywhere}
     assert best and set(best) <= everywhere and everywhere - set(best) <= losers
     assert not worse & set(best) and not (better & everywhere and "m0" in best)
@@ -112,7 +112,7 @@ def test_systems_verdicts_and_letters_agree(seed):
         table = test.items[["mos", "vote_var", "n_votes", "system", "src"]]
         test = mosbounds.read_votes(table, None, layout="summary")
     result = mosbounds.compare_systems(test)
-    shown = result.pairs[result.pairs["verdict"].isin(SHOWN)]
+    shown = result.pairs[result.pairs["verdict"].isin(SIGNIFICANT)]
     assert (shown["verdict_here"] == shown["verdict"]).all()
     letters = result.table["letters"]
     for pair in result.pairs.index:

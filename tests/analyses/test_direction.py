@@ -155,6 +155,7 @@ def test_an_outlier_does_not_make_a_good_metric_backwards(metrics):
     assert mosbounds.compare(scores, test).table.loc["psnr", "plcc"] > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["dmos", "mos"])
 @pytest.mark.parametrize("names", [["vmaf", "psnr"], ["psnr", "mine"]])
 def test_known_metrics_show_that_a_scale_is_reversed(metrics, column, names):
@@ -170,6 +171,7 @@ def test_known_metrics_show_that_a_scale_is_reversed(metrics, column, names):
         assert [name for name in result.reversed if not best or name != "mine"] == marked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("part", ["ranking", "pairwise", "groups", "influence", "p1401"])
 def test_a_sign_reversed_from_the_data_shows_in_every_format(metrics, part, format):

@@ -231,8 +231,10 @@ def test_luck_with_single_sources_is_not_counted_twice():
     for _ in range(8):
         errors = rng.normal(0, 0.5, (8, 15))[:, SOURCE]
         runs = pd.concat([ONE.assign(seed=k, noisy=QUALITY + x) for k, x in enumerate(errors)])
-        noise = compare(runs, predictors=["noisy"]).draws.run_noise["plcc"]
-        shares.append(np.sum(noise.new[:, 0] ** 2) / np.sum(noise.here[:, 0] ** 2))
+        noise = compare(runs, predictors=["noisy"])._draws.run_deviations["plcc"]
+        shares.append(
+            np.sum(noise.on_new_sources[:, 0] ** 2) / np.sum(noise.on_these_sources[:, 0] ** 2)
+        )
     assert np.mean(shares) < 0.3
 
 
@@ -259,6 +261,7 @@ def test_the_layout_and_the_order_of_rows_do_not_matter():
     assert compare(beside, None).table["plcc"].to_dict() == approx(expected["plcc"].to_dict())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", SAVED_TABLES)
 def test_a_long_table_as_people_save_it(saved):
     path = write("runs.csv", SAVED_TABLES[saved](RUNS.to_csv().replace("model ", "")))

@@ -73,6 +73,7 @@ def gaussian_test(rng, n_repeats, panels):
     return test, test.items["mos"] - quality
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_repeats", "panels", "system"),
     [

@@ -38,7 +38,7 @@ def test_a_part_of_a_source_is_centred_anew(unanchored):
     both -= both.groupby(test.items["src"]).transform("mean")
     result = mosbounds.compare(kept, test, mapping="linear", drop_unmatched=True)
     assert result.table.loc["truth", "plcc"] == approx(both["truth"].corr(both["mos"]))
-    table, _ = score_columns(kept, test, None, None, "none", True)
+    table, _ = score_columns(kept, test, drop_unmatched=True)
     assert table.loc["truth", "mse"] == approx(np.mean((both["truth"] - both["mos"]) ** 2))
 
 
@@ -77,7 +77,7 @@ def test_pairs_differ_by_the_error_of_their_difference():
 def test_four_in_five_pairs_of_a_light_field_differ():
     pairs = mosbounds.read_pairs(real_data.DATA / "pairs" / "light_fields.csv")
     bounds = mosbounds.noise_bounds(mosbounds.scale_pairs(pairs))
-    source, mos = bounds.rated.source, bounds.target.mos
+    source, mos = bounds.rated.source, bounds._target.mos
     first, second = np.nonzero(np.triu(source[:, None] == source, 1))
     differs = np.abs(mos[first] - mos[second]) > z_test(bounds.rated, first, second)
     assert differs.mean() == approx(0.8, abs=0.03)
@@ -97,7 +97,7 @@ def test_centring_that_leaves_nothing_to_compare_stops(unanchored):
     for run in (
         lambda: mosbounds.bounds_table(test, by="condition"),
         lambda: mosbounds.noise_bounds(test, system="src"),
-        lambda: score_columns(scores, test, None, "src", "none", False),
+        lambda: score_columns(scores, test, system="src"),
     ):
         with pytest.raises(mosbounds.InputError, match="compare only within a source"):
             run()

@@ -20,7 +20,7 @@ def test_gains_stay_in_range(statistic, groups):
         test.items["src"] += 10 * seed
         results[seed] = result = design.result(scores, test, 0)
         assert result.table["rmse_high"].max() <= 2  # half the scale
-    for table in (result.table, result.pairwise(), mosbounds.combine(results)):
+    for table in (result.table, result.pairwise(), mosbounds.benchmark(results).table):
         assert table[["gain_low", "gain_high"]].abs().max(axis=None) <= 1 + (statistic == "rmse")
         assert table["gain"].between(table["gain_low"], table["gain_high"]).all()
 

@@ -3,7 +3,8 @@
 import inspect
 import json
 import pickle
-from dataclasses import FrozenInstanceError, fields
+import re
+from dataclasses import fields
 
 import pytest
 
@@ -16,10 +17,10 @@ from mosbounds.report.views.bounds import notices
 from tests import pinned
 
 
-@pytest.mark.parametrize("name", ["compare", "evaluate", "tune", "combine"])
+@pytest.mark.parametrize("name", ["compare", "evaluate", "tune", "benchmark"])
 def test_every_analysis_lists_the_shared_options(name):
     parameters = inspect.signature(getattr(mosbounds, name)).parameters
-    shows_one_statistic = name in ("tune", "combine")
+    shows_one_statistic = name == "tune"
     missing = {each.name for each in fields(Options)} - set(parameters)
     assert missing == ({"statistics"} if shows_one_statistic else set())
     assert all(each.kind != each.VAR_KEYWORD for each in parameters.values())
@@ -29,8 +30,49 @@ def test_settings_are_frozen_and_read_by_key():
     settings = pinned.evaluated().settings
     assert settings["n_groups"] == settings.n_groups == 7 and settings["rng"] == 0
     assert json.loads(json.dumps(dict(settings))) == settings and "protocol" not in settings
-    with pytest.raises(FrozenInstanceError):
+    with pytest.raises(AttributeError, match="cannot be changed"):
         settings.rng = 1
+
+
+RESULTS = {
+    "Comparison": pinned.compared,
+    "Benchmark": pinned.shared_sources,
+    "Tuning": lambda: mosbounds.tune(pinned.study(0).frames, pinned.study(0).test, "percentile"),
+    "NoiseBounds": pinned.bounds,
+    "VoteModelCheck": lambda: mosbounds.check_vote_model(pinned.study(0).test, n_resamples=20),
+    "Recovery": lambda: mosbounds.recover(pinned.listening_test()),
+    "Systems": pinned.systems,
+    "SystemsByScale": lambda: mosbounds.compare_systems({"a": pinned.listening_test()}),
+    "Reliability": lambda: mosbounds.reliability(pinned.listening_test()),
+    "Resolution": pinned.resolved,
+    "ScaledPairs": pinned.scaled,
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_every_result_has_a_table_settings_and_notes(name):
+    result = RESULTS[name]()
+    assert type(result) is getattr(mosbounds, name) and len(result.table.index)
+    assert all(isinstance(note, Note) for note in result.notes)
+    settings = result.settings
+    assert isinstance(settings, mosbounds.Settings)
+    assert {key: getattr(settings, key) for key in settings} == dict(settings)
+    assert json.loads(result.to_text("json"))["settings"] == json.loads(json.dumps(dict(settings)))
+
+
+@pytest.mark.parametrize("name", [x for x in RESULTS if x != "ScaledPairs"])
+def test_what_a_result_does_not_document_is_private(name):
+    kind = getattr(mosbounds, name)
+    public = {x for x in [*dir(kind), *(x.name for x in fields(kind))] if not x.startswith("_")}
+    with_docstring = {x for x in public if getattr(getattr(kind, x, None), "__doc__", None)}
+    in_class_docstring = set(re.findall(r"``(\w+)``", kind.__doc__))
+    rest = {re.sub("_low$|_high$", "", x) for x in public - with_docstring} - in_class_docstring
+    assert rest <= {"table", "settings", "notes", "test"}  # which the manual gives for them all
+
+
+def test_a_datasets_attributes_can_be_saved():
+    assert pinned.evaluated().settings["margin"] is None
+    assert None not in pinned.evaluated().dataset.attrs.values()
 
 
 def test_notes_are_shown_by_their_kind_and_not_their_words():

@@ -100,6 +100,7 @@ def test_no_mapping_fits_nothing_and_reverses_nothing():
         mosbounds.compare(scores, test, mapping="none", lower_is_better="far")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("votes", "system"), [(None, None), (None, "system"), (3, "system")])
 def test_unmapped_floors_count_the_panels_offset(votes, system):
     design, rng = Listening("", 10, 4, 8, votes), np.random.default_rng(0)
@@ -112,7 +113,7 @@ def test_unmapped_floors_count_the_panels_offset(votes, system):
         options = {"mapping": "none", "statistic": "mse", "groups": "system", "n_resamples": 20}
         result = mosbounds.compare(scores, test, system=system, **options)
         errors.append(
-            np.mean((result.draws.candidates.scores[:, 0] - 3 - result.draws.target.mos) ** 2)
+            np.mean((result._draws.candidates.scores[:, 0] - 3 - result._draws.target.mos) ** 2)
         )
         rows.append([result.bounds.mse, *result.table.loc["b", ["gain", "noise_floor"]]])
     floor, gain, noise_floor = np.transpose(rows)

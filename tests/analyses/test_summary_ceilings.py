@@ -20,6 +20,7 @@ def votes():
     return test
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_the_constants_are_those_of_the_public_tests():
     for stored, found in zip(TYPICAL, summaries.typical(), strict=True):
@@ -75,7 +76,7 @@ def test_a_share_of_the_ceiling_is_as_unsure_as_the_ceiling():
     noise = np.random.default_rng(1).normal(0, 1, 1500)
     scores = pd.DataFrame({"a": votes.items["quality"] + noise})
     result = mosbounds.compare(scores, cut_down(votes, "bare MOS"), groups="none", mapping="linear")
-    row, (least, most) = result.table.iloc[0], result.bounds.assumed_pcc_range
+    row, (least, most) = result.table.iloc[0], result.bounds._assumed_pcc_range
     assert row["of_ceiling_low"] < row["plcc"] / most < row["plcc"] / least < row["of_ceiling_high"]
 
 
@@ -90,7 +91,7 @@ def test_the_panel_in_the_shell(votes):
 def test_fresh_panels_move_a_sources_dmos_together_by_its_references_noise(votes):
     summary = cut_down(votes, "MOS and sd")
     references = list(votes.items.index[::10])
-    target = mosbounds.noise_bounds(mosbounds.dmos(summary, references)).target
+    target = mosbounds.noise_bounds(mosbounds.dmos(summary, references))._target
     shifts = target.panel_shifts(np.eye(target.n_noises))
     contrasts = np.kron(np.eye(12), np.c_[-np.ones(9), np.eye(9)])
     noise = votes.values("vote_var") / 20

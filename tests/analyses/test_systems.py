@@ -16,9 +16,10 @@ from statsmodels.stats.proportion import proportion_confint
 import mosbounds
 from mosbounds import InputError, compare_systems
 from mosbounds.analyses.systems.letters import letters
+from mosbounds.base.variance import MostCautious, Variance
+from mosbounds.inference.systems.bounded_scale import mean_interval
 from mosbounds.inference.systems.components import variance_components
 from mosbounds.inference.systems.layout import Layout
-from mosbounds.inference.systems.student import Error, Errors, mean_interval
 from mosbounds.noise.scale import as_scale
 from tests import real_data
 from tests.calibration import listening
@@ -144,6 +145,7 @@ def test_one_rater_is_no_link_between_panels():
     )
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10_000), st.floats(0.2, 0.9))
 def test_any_design_is_invariant_to_order_units_and_direction(seed, density):
     rng = np.random.default_rng(seed)
@@ -214,7 +216,7 @@ def test_a_margin_shows_equivalence():
 
 
 def test_the_inner_end_is_wilsons():
-    errors = Errors.of(Error(np.array([0.9 * 0.1 / 50]), np.array([np.inf])))
+    errors = MostCautious.of(Variance([0.9 * 0.1 / 50]))
     low, high = mean_interval(np.array([0.9]), errors, as_scale((0, 1)), 0.95)
     assert low[0] == approx(proportion_confint(45, 50, method="wilson")[0])
     assert high[0] == approx(proportion_confint(45, 50, method="normal")[1])
@@ -324,7 +326,7 @@ def test_the_advice_is_for_what_is_scarce(shape, scarce):
 
 def test_a_plan_does_not_rely_on_an_interaction_of_zero():
     pilot = compare_systems(drawn(complete(3, 6, 8), sds=listening.NOISE_ONLY, seed=1).test())
-    assert pilot.variances.content_by_system == 0
+    assert pilot._variances.content_by_system == 0
     assert mosbounds.plan(pilot, difference=2)["contents"].min() > 20
 
 

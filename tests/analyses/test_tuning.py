@@ -43,8 +43,8 @@ def test_held_out_votes_change_nothing_that_is_fitted_for_them():
     )
     assert before.folds.loc["source02"].equals(after.folds.loc["source02"])
     assert not before.folds.equals(after.folds)
-    for rule, run in before.runs.items():
-        assert run.predicted[0, 10:20] == approx(after.runs[rule].predicted[0, 10:20], abs=1e-6)
+    for rule, run in before._runs.items():
+        assert run.predicted[0, 10:20] == approx(after._runs[rule].predicted[0, 10:20], abs=1e-6)
 
 
 def test_against_a_literal_loop_and_each_point_is_pooled_once():
@@ -109,6 +109,7 @@ def test_kernel_gradient_and_that_the_printed_kernel_is_the_scored_one():
     }
 
 
+@pytest.mark.slow
 def test_beating_a_negative_held_out_correlation_is_no_gain():
     significant = []
     for seed in range(12):
@@ -142,6 +143,7 @@ def test_refusals(options):
         mosbounds.tune(study.frames, study.test, **options)
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_default_grids_on_real_studies():
     frames, test = real_data.p1203()
@@ -211,7 +213,7 @@ def test_a_memory_is_pooled_once_for_all_mixing_weights(rule, monkeypatch):
     study, calls = mosbounds.simulate_study(n_sources=4, n_encodes=3, **SMALL), []
     look_ahead = memory._windows_ahead
     monkeypatch.setattr(memory, "_windows_ahead", lambda *x: calls.append(1) or look_ahead(*x))
-    grid = mosbounds.tune(study.frames, study.test, rule).grids[rule]
+    grid = mosbounds.tune(study.frames, study.test, rule)._grids[rule]
     assert len(calls) == 12 * len({next(iter(point.values())) for point in grid.points})
     each = pooling.pool(study.frames, [f"{rule}({label})" for label in grid.labels])
     assert grid.scores == approx(each.to_numpy(), abs=1e-10)

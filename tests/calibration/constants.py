@@ -14,12 +14,12 @@ ERRORS = (1, 0.5, 0.8, 1.5)
 # The value that turns a constant off, and a design on which it acts.
 CASES = (
     ("UNSEEN_GROUP_ERROR", 0, Design(50, tails=3)),
-    ("STRETCH_FREEDOM", np.inf, Design(12, tails=3)),
-    ("FREEDOM_PER_EFFECTIVE_GROUP", np.inf, Design(12, tails=3)),
-    ("LEAST_FREEDOM", 1, Design(8)),
+    ("STRETCH_DF", np.inf, Design(12, tails=3)),
+    ("DF_PER_EFFECTIVE_GROUP", np.inf, Design(12, tails=3)),
+    ("LEAST_DF", 1, Design(8)),
     ("LONGEST_STRETCH", np.inf, Design(2)),
     ("FARTHEST_RESAMPLE", np.inf, Design(6, clips=1)),
-    ("FARTHEST_MIDDLE", np.inf, Design(3, clips=2)),
+    ("FARTHEST_MIDPOINT", np.inf, Design(3, clips=2)),
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import mosbounds
-from mosbounds.inference.judge import SHOWN
+from mosbounds.inference.judge import SIGNIFICANT
 from tests import real_data
 from tests.calibration import listening
 from tests.calibration.designs import Design, equal_predictors
@@ -18,7 +18,7 @@ COLUMNS = FORMS | {"MOS alone": ["mos"]}
 
 
 def _any_verdicts(table):
-    return [table[column].isin(SHOWN).any() for column in ("verdict", "verdict_here")]
+    return [table[column].isin(SIGNIFICANT).any() for column in ("verdict", "verdict_here")]
 
 
 def _from_summary(n_studies, case):
@@ -74,7 +74,7 @@ def _letters(n_studies, name):
         test = listening.simulated(design, listening.MUSHRA_LIKE, rng, means).test()
         pairs = mosbounds.compare_systems(test).pairs
         first, second = (means[pairs.index.get_level_values(i).astype(int)] for i in (0, 1))
-        split.append(pairs["verdict"][first == second].isin(SHOWN).any())
+        split.append(pairs["verdict"][first == second].isin(SIGNIFICANT).any())
     return {"panel": name, "equal systems split %": np.mean(split)}
 
 
@@ -131,25 +131,38 @@ def few_raters(cases=tuple(product((2, 3, 5), (0, 0.05, 0.33))), n_studies=800, 
     return pd.DataFrame(list(run(partial(_few_raters, n_studies), cases)))
 
 
-def _unlike_errors(n_studies, shares):
-    rng, source, found = np.random.default_rng(5), np.repeat(np.arange(6), 10), []
+def _unlike_errors(n_studies, case):
+    (design, shares), rng, found = case, np.random.default_rng(5), []
+    source = np.repeat(np.arange(design.groups), design.clips)
     for _ in range(n_studies):
-        quality = rng.uniform(1, 5, 60)
-        test = mosbounds.simulate_test(quality, n_votes=15, rng=rng)
-        errors = [
-            np.sqrt(x) * rng.normal(size=6)[source] + np.sqrt(1 - x) * rng.normal(size=60)
-            for x in shares
-        ]
-        scores = pd.DataFrame(
-            quality[:, None] + 0.42 * np.transpose(errors), test.items.index, ["a", "b"]
-        )
-        table = mosbounds.compare(scores, test, groups=source, mapping="linear").table
+        quality = rng.uniform(1, 5, len(source))
+        test = mosbounds.simulate_test(quality, n_votes=design.votes, rng=rng)
+        test.items["src"] = source
+        between = design.scene_errors((design.groups, 2), rng)[source]
+        errors = np.sqrt(shares) * between
+        errors += np.sqrt(np.subtract(1, shares)) * rng.normal(size=errors.shape)
+        scores = design.bent(quality[:, None] + 0.42 * errors)
+        table = design.compare(pd.DataFrame(scores, test.items.index, ["0", "1"]), test, rng)
         found.append(_any_verdicts(table)[0])
-    return {"a's share %": shares[0], "b's share %": shares[1], "false verdicts %": np.mean(found)}
+    described = {x: design.describe()[x] for x in ("groups", "scene errors", "statistic")}
+    between = f"{shares[0]:.0%}, {shares[1]:.0%}"
+    return described | {"error between groups": between, "false verdicts %": np.mean(found)}
 
 
-def unlike_errors(cases=((0.5, 0.5), (0.8, 0.2), (1.0, 0.0)), n_studies=1000, run=map):
-    """Two equal predictors on six sources, with these shares of their error between sources."""
+UNLIKE_ERRORS = (
+    (Design(6), (1.0, 0.0)),
+    (Design(6), (0.8, 0.2)),
+    (Design(6, mapping="logistic4"), (1.0, 0.0)),
+    (Design(6, statistic="srcc"), (1.0, 0.0)),
+    (Design(12), (1.0, 0.0)),
+    (Design(30), (0.8, 0.2)),
+    (Design(6, tails=5), (0.8, 0.2)),
+    (Design(12, tails=5), (0.8, 0.2)),
+)
+
+
+def unlike_errors(cases=UNLIKE_ERRORS, n_studies=1000, run=map):
+    """Two equal predictors, with different shares of their error between the groups."""
     return pd.DataFrame(list(run(partial(_unlike_errors, n_studies), cases)))
 
 

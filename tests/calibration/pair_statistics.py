@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import mosbounds
-from mosbounds.inference.judge import judge
+from mosbounds.inference.gains import judge_gains
 from tests.calibration import verdicts
 from tests.calibration.designs import Design, inside
 from tests.literal_pairs import literal
@@ -43,17 +43,18 @@ def _study(design, rng):
     rising = dict.fromkeys(scores, False)
     result = design.result(scores, test, rng, lower_is_better=rising)
     # The table would also simulate the ceiling, which takes longer than the rest.
-    table = judge(result.joint, list("012345"), ["0"] * 6)
-    table[[name, f"{name}_low", f"{name}_high"]] = np.transpose(result.draws.interval(name))[:6]
+    table = judge_gains(result._joint, list("012345"), ["0"] * 6)
+    table[[name, f"{name}_low", f"{name}_high"]] = np.transpose(result._draws.interval(name))[:6]
     values, gains = inside(table, name, truth), inside(table, "gain", truth - truth[0])
-    equals = judge(result.joint, list(scores.columns[6:]), ["0"] * 5)
+    equals = judge_gains(result._joint, list(scores.columns[6:]), ["0"] * 5)
     return {
         "value %": values[:4].mean(),
         "gain %": gains[1:4].mean(),
         "weak value %": values[4:].mean(),
         "weak gain %": gains[4:].mean(),
         "false verdicts %": equals["verdict"].isin(["better", "worse"]).any(),
-        "half the error found %": judge(result.joint, ["1"], ["0"])["verdict"][0] == "better",
+        "half the error found %": judge_gains(result._joint, ["1"], ["0"])["verdict"][0]
+        == "better",
     }
 
 

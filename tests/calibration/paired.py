@@ -13,7 +13,7 @@ from tests.calibration.designs import inside
 
 JOD = 1.4826
 # The standard deviation of an observer's taste for an item, and whether observers are known.
-OBSERVERS = {"alike": (0, True), "with tastes": (0.5, True), "alike and unnamed": (0, False)}
+OBSERVERS = {"alike": (0, True), "with interactions": (0.5, True), "alike and unnamed": (0, False)}
 
 
 @cache

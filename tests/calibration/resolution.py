@@ -117,7 +117,7 @@ def held_out_pairs(names=None):
     for left_out in np.unique(source):
         kept = source != left_out
         meaning = mosbounds.resolution(scores[kept], test.subset(kept), n_resamples=20)
-        signs = dict(zip(meaning.names, meaning.prepared.candidates.signs, strict=True))
+        signs = dict(zip(meaning.names, meaning._prepared.candidates.signs, strict=True))
         for scope, n_new in (("within", 2), ("across", 1)):
             i, j = (x[2 - kept[first] - kept[second] == n_new] for x in (first, second))
             for name, curve in meaning.curves[scope].items():

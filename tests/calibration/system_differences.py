@@ -19,7 +19,7 @@ VARIANCES = {
     "hard contents, unequal": (listening.HARD_CONTENTS, True),
     "no interactions": (listening.NOISE_ONLY, False),
 }
-SHOWN = ["better", "worse"]
+SIGNIFICANT = ["better", "worse"]
 
 
 def available(names):
@@ -42,7 +42,7 @@ def _equal_systems(n_studies, case):
     for _ in range(n_studies // (4 if name == "VCC 2020" else 1)):
         votes = simulated(design, sds, rng, unequal=unequal)
         result = mosbounds.compare_systems(votes.test())
-        is_false = result.pairs["verdict"].isin(SHOWN).any()
+        is_false = result.pairs["verdict"].isin(SIGNIFICANT).any()
         here = covered(result, votes.here, ("here", "here"))
         outcomes.append([*covered(result, 0 * votes.here), is_false, *here])
     columns = "means %", "differences %", "false verdicts %", "means here %", "differences here %"
@@ -90,7 +90,7 @@ def _some_equal(n_studies, name):
             simulated(design, listening.MUSHRA_LIKE, rng, means, True).test()
         )
         first, second = (means[result.pairs.index.get_level_values(i).astype(int)] for i in (0, 1))
-        fdr, holm = (result.pairwise(x)["verdict"].isin(SHOWN) for x in ("fdr", "holm"))
+        fdr, holm = (result.pairwise(x)["verdict"].isin(SIGNIFICANT) for x in ("fdr", "holm"))
         outcomes.append(
             [
                 fdr[first == second].any(),

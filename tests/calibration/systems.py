@@ -79,7 +79,7 @@ def _floor(n_panels, design):
         for _ in range(n_panels // 4):
             table, bounds = _compare(scores, design.rate(quality, rng))
             floors.append(bounds.estimate("mse"))
-            truths.append(np.var(bounds.target.mos - quality.mean(axis=1), ddof=1))
+            truths.append(np.var(bounds._target.mos - quality.mean(axis=1), ddof=1))
             gains.append(table[["gain", "noise_floor"]].iloc[1:])
         gain, floor = np.moveaxis(gains, 2, 0)
         passed.append(np.abs(gain - gain.mean(axis=0)) > floor)
@@ -133,7 +133,7 @@ def _split(n_splits, name):
             for x in halves
         )
         stated.append((first.mse + second.mse) / 2)
-        observed.append(np.var(first.target.mos - second.target.mos, ddof=1) / 2)
+        observed.append(np.var(first._target.mos - second._target.mos, ddof=1) / 2)
     means = {"split panels": np.mean(observed), "stated floor": np.mean(stated)}
     return {"test": name, **means, "ratio": f"{np.mean(observed) / np.mean(stated):.2f}"}
 

@@ -30,6 +30,8 @@ from tests.calibration import (
 )
 from tests.calibration.designs import Design
 
+pytestmark = pytest.mark.slow
+
 
 def slack(share, n):
     return 2 * np.sqrt(share * (1 - share) / n)

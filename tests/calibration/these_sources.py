@@ -117,8 +117,8 @@ def _halves(n_splits, case):
 
 def _limits(result):
     """The gains, their floors, and the least gains that ``verdict_here`` would call alone."""
-    table, panels = result.table.loc[result.names[1:]], result.draws.other_panels.to_numpy()
-    spreads = [(x[:, 1:] - x[:, :1]).std(axis=0) for x in (result.draws.panels.to_numpy(), panels)]
+    table, panels = result.table.loc[result.names[1:]], result._draws.panels.alternative
+    spreads = [(x[:, 1:] - x[:, :1]).std(axis=0) for x in (result._draws.panels.main, panels)]
     wider = np.maximum(spreads[1] / spreads[0], 1)
     return np.array([table["gain"], table["noise_floor"], table["noise_floor"] * wider])
 

@@ -67,7 +67,7 @@ def _gains_covered(n_studies, case):
             sources = name + test.items["src"].astype(str)
             options = {"groups": sources, "mapping": "linear", "n_resamples": 500}
             results[name] = mosbounds.compare(scores, test, **options)
-        table = mosbounds.combine(results) if n_tests > 1 else results["a"].table
+        table = mosbounds.benchmark(results).table if n_tests > 1 else results["a"].table
         outcomes.append(inside(table.loc[truth.index], "gain", truth - truth.iloc[0]).iloc[1:])
     design = {"tests": n_tests, "items": n_items, "groups": n_groups or "none"}
     return design | pd.DataFrame(outcomes).mean().add_suffix(" covered %").to_dict()
@@ -83,8 +83,8 @@ def large_gains(
 
 def _settled(result, allowance):
     """The pairs that are settled with this share of the fitted curve's allowance."""
-    draws = replace(result.draws, optimism=result.draws.optimism * allowance)
-    pairs = replace(result, draws=draws).pairwise()
+    draws = replace(result._draws, optimism=result._draws.optimism * allowance)
+    pairs = replace(result, _draws=draws).pairwise()
     return pairs.index[pairs["verdict"] == "better"]
 
 

@@ -104,6 +104,7 @@ def test_a_tests_own_direction_replaces_the_studys(shared, own):
     assert found == [own == "higher", shared == "higher"]
 
 
+@pytest.mark.slow
 def test_subsets_pairs_and_crossed_factors():
     pattern = "--source-pattern '(?P<src>.*)_(?P<encode>.*)'"
     line = f"compare s/scores.csv s/votes.csv {pattern} --mapping linear"

@@ -29,6 +29,7 @@ def document(line, asked=""):
     return json.loads(run(f"{line} {asked} --format json").stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "asked", "expected"),
     [
@@ -222,6 +223,7 @@ def test_pooling(line, expected):
     assert {name: row[name] for name in expected} == approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "retries", "n_metrics", "n_groups"),
     [

@@ -56,6 +56,7 @@ def test_evaluate_equals_python(study):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["table", "csv", "json", "markdown", "latex"])
 @pytest.mark.parametrize(
     ("line", "word"),
@@ -120,6 +121,7 @@ def test_a_result_saved_in_format_1_still_opens():
     assert table["groups_needed"].dropna().gt(4).all() and table["groups_needed"].notna().any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -150,6 +152,7 @@ def test_bad_input_is_one_message_and_status_2(study, line, message):
     assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
 
 
+@pytest.mark.slow
 def test_progress_shows_on_a_terminal_and_not_when_piped():
     code = """import time, mosbounds.base.progress
 for _ in mosbounds.base.progress.track(range(9), "Working"): time.sleep(0.1)"""
@@ -160,6 +163,7 @@ for _ in mosbounds.base.progress.track(range(9), "Working"): time.sleep(0.1)"""
     assert b"Working" in os.read(ours, 1 << 16)
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_the_main_job_on_the_real_study():
     t = real_data.TEST_1
@@ -175,6 +179,7 @@ def test_the_main_job_on_the_real_study():
     )  # not the bitrate
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_every_real_vote_table_loads():
     patterns = (

@@ -25,6 +25,7 @@ def _log():
     write("Δ.csv", "vmaf\n90\n50\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "status"), [("pool Δ.csv", 0), ("--help", 0), ("pool Δ.csv --require mean>80", 1)]
 )
@@ -42,6 +43,7 @@ def test_a_full_disk():
     assert finished.returncode == 2 and finished.stderr.endswith(b"No space left on device\n")
 
 
+@pytest.mark.slow
 def test_a_console_without_greek():
     table, csv = (
         process(f"pool Δ.csv {x}", PYTHONIOENCODING="cp1252") for x in ("", "--format csv")

@@ -29,6 +29,7 @@ def test_the_shell_gives_pythons_numbers():
     pd.testing.assert_frame_equal(csv("reliability s/votes.csv --group none"), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["table", "csv", "json", "markdown", "latex"])
 @pytest.mark.parametrize("more", ["", "--vote naturalness", "--against 3 --show pairwise"])
 def test_every_format(format, more):

@@ -194,6 +194,7 @@ def test_kernel_ridge_beats_vmaf_only_with_folds_over_clips():
     assert honest["srcc"].to_dict() == approx({"vmaf": 0.907, "ridge": 0.84}, abs=0.01)
 
 
+@pytest.mark.slow
 def test_without_torch_only_the_models_are_missing_and_say_what_to_install():
     code = """
 import sys
@@ -258,6 +259,7 @@ def test_a_search_that_shuffles_is_seeded():
     assert first.equals(second) and first["seed"].nunique() == 5 and search.cv.random_state is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [lambda x: x, lambda x: make_pipeline(FunctionTransformer(), x)])
 def test_an_inner_splitter_of_groups_keeps_sources_whole(wrap):
     alphas = np.geomspace(0.01, 100, 9)

@@ -41,6 +41,7 @@ each_model = pytest.mark.parametrize(
 )
 
 
+@pytest.mark.slow
 def test_ucda_beats_its_unadapted_self_under_a_planted_shift():
     models = ucda_and_its_parts(["UCDA", "unadapted"])
     found = mosbounds.cross_validate(models, FEATURES, TESTS, train_on="lab", n_seeds=3)
@@ -83,6 +84,7 @@ def test_bare_mos_goes_through_maximum_entropy_and_is_matched_by_name():
     assert wide == approx(25 * (expected - 1), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_deep_vqa_beats_psnr_on_new_sources_and_finds_the_masking():
     study = masked_clips(7, 100, 4)
     trained, unseen = study.test.items.index[:80], study.test.items.index[80:]

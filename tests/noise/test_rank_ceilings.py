@@ -57,6 +57,7 @@ def test_no_expert_beats_the_ceiling_of_the_other_two(aspect):
             assert votes[expert].corr(others.mean(axis=1), method) < getattr(bounds, name)
 
 
+@pytest.mark.slow
 @given(
     n_items=st.integers(3, 40),
     n_votes=st.integers(2, 30),

@@ -160,6 +160,7 @@ def test_size_limit_holds_before_and_after_decompression(monkeypatch):
         pooling.read_log(write("a.gz", gzip.compress(b"1\n" * (1 << 20))))
 
 
+@pytest.mark.slow
 @settings(max_examples=1500, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(damaged([*map(str.encode, [*LOGS.values(), LONG, json.dumps(FEATURES)]), npy(SCORES)]))
 def test_damaged_logs_give_scores_or_a_clear_error(data):

@@ -84,6 +84,7 @@ def _dask_executor():
     return Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["serial", "processes", "dask"])
 def test_pooling_from_files_through_an_executor(kind):
     for name, scores in CLIPS.items():

@@ -84,6 +84,7 @@ def test_real_vmaf_series():
     np.testing.assert_allclose(scores, expected, rtol=0, atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RULES)
 @given(q=clips)
 def test_lies_between_the_extremes_and_keeps_a_constant(name, q):

@@ -77,6 +77,7 @@ def drawings(study, hostile):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", plots.__all__)
 def test_labels_are_whole_and_apart_and_global_style_is_untouched(drawings, name):
     style = dict(matplotlib.rcParams)
@@ -105,6 +106,7 @@ def test_names_stay_text_in_every_format(hostile):
     assert "<script" not in hostile._repr_html_() and "&lt;script" in hostile._repr_html_()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
@@ -130,6 +132,7 @@ def test_reports_are_self_contained(study, line):
     assert sorted(parts, key=page.index) == parts
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_report_in_a_browser(hostile):
     hostile.to_html("r.html")

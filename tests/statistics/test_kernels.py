@@ -71,6 +71,7 @@ def best_of_curve_fit(x, y, rows=slice(None)):
     return min(errors)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_logistic_reaches_the_best_of_many_starts_also_in_resamples(shape):
     x, y = sample(80, shape)
@@ -94,6 +95,7 @@ def test_a_logistic_is_never_steeper_than_a_tenth_of_the_interquartile_range(map
         assert rmse(fitted, y) == approx(best_of_curve_fit(x, y), abs=2e-4)
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_real_metrics_are_not_fitted_by_steps():
     scores, test = real_data.avt_nvc()
@@ -125,6 +127,7 @@ def test_five_parameter_logistic_recovers_its_own_curve():
     assert fit_curve("logistic5", x, y)(x) == approx(y, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mapping", [name for name in MAPPINGS if name != "none"])
 @given(
     st.lists(

@@ -20,7 +20,7 @@ def test_compare():
     assert "mse" in result.dataset["statistic"] and mosbounds.plan(result)["gain"].notna().all()
 
 
-@pytest.mark.parametrize("table", [pinned.ranking, pinned.tuned, pinned.combined])
+@pytest.mark.parametrize("table", [pinned.ranking, pinned.tuned, pinned.separate_tests])
 def test_verdicts_are_those_of_rmse(table):
     squared, root = table(statistic="mse"), table(statistic="rmse")
     assert squared["p_value"].to_numpy() == approx(root["p_value"])

@@ -102,6 +102,7 @@ def study():
     return mosbounds.simulate_study(n_sources=8, n_encodes=6, fps=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_they_work_wherever_a_statistic_does(study, name):
     options = {"statistic": name, "n_resamples": 100}

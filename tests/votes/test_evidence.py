@@ -142,6 +142,7 @@ def study(layout, seed):
     return rng, votes, top, (1, 5) if top == 5 else (0, 100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_an_ordinary_file_gives_the_clean_result(layout, n_files=25):
     for seed in range(n_files):
@@ -189,12 +190,14 @@ def outcomes(layout, seeds, has_decoys):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_with_headers_in_any_language_the_clean_reading_comes_first(layout):
     found = outcomes(layout, range(24), has_decoys=False)
     assert None not in found and np.mean(np.less_equal(found, 1)) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_among_decoys_the_clean_reading_is_taken_or_offered(layout):
     found = outcomes(layout, range(60), has_decoys=True)

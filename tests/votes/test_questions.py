@@ -58,6 +58,7 @@ def test_a_hint_with_commas_and_spaces_can_be_pasted_into_the_shell():
     assert "192 votes by 8 raters" in run(f"bounds a.csv {first}").stderr
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_every_real_table_loads_after_one_hint_at_most():
     scales = {"tid2013": (0, 9), "csiq": (0, 1)}

@@ -59,6 +59,7 @@ def assert_is_the_test(test, names=tuple(VOTES)):
     np.testing.assert_allclose(test.items[["mos", "vote_var", "n_votes"]], expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", SAVED_TABLES)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_layout_in_each_saved_form(layout, form):
@@ -201,6 +202,7 @@ SUREAL = json.dumps(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=1000, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(damaged([text.encode() for text in (*LAYOUTS.values(), SUREAL)]))
 def test_damaged_tables_give_a_test_or_a_clear_error(data):
@@ -227,6 +229,7 @@ def test_published_summaries_agree_with_their_votes():
     assert np.sqrt(koniq["vote_var"]).to_numpy() == approx(koniq["SD"], abs=0.01)
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_a_codec_misnamed_in_the_votes_is_made_plain():
     folder = real_data.DATA / "avt_uhd1" / "test_4"

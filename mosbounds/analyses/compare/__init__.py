@@ -1,1 +1,1 @@
-"""Clip-level scores judged against MOS."""
+"""Predictors against the MOS of one test."""

@@ -1,28 +1,16 @@
 """``compare``: is a predictor's gain over the baseline real?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 
-import numpy as np
-
-from mosbounds.analyses.compare.fold_scales import on_one_scale
-from mosbounds.analyses.compare.folds import separate_folds
-from mosbounds.analyses.compare.held_out import HeldOut
-from mosbounds.analyses.compare.preparation import line_up, prepare
-from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.analyses.direction import Directions, Part, Settled
-from mosbounds.base import Note
+from mosbounds.analyses.inputs.direction import Directions
+from mosbounds.analyses.inputs.inputs import Inputs
+from mosbounds.analyses.inputs.reading import ScoresLike
 from mosbounds.base.seeds import Seed
-from mosbounds.inference.draws import draw
-from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
-from mosbounds.statistics.statistic import REPORTED
 from mosbounds.votes.bare import TestLike
 from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from pooling.scores import Scores
 
 
 def compare(
@@ -122,56 +110,15 @@ def compare(
     >>> compare(scores, study.test, groups="src").table["verdict"].to_dict()
     {'worst_window': 'better', 'mean': 'baseline', 'late_dominance': 'worse'}
     """
-    options = Options.among(locals())
-    given, test = scores_and_test(scores, test)
-    given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
-    chosen = baseline, predictors, lower_is_better, drop_unmatched
-    return compare_columns(given, test, *chosen, options, held_out, align_folds)
-
-
-def compare_columns(
-    scores: Scores,
-    test: SubjectiveTest,
-    baseline: str | None,
-    predictors: Sequence[str] | None,
-    lower_is_better: Directions | None,
-    drop_unmatched: bool,
-    options: Options,
-    held_out: HeldOut | None = None,
-    align_folds: bool | None = None,
-) -> Comparison:
-    given = baseline, predictors, lower_is_better, drop_unmatched, options
-    scores, test, declared, baseline = line_up(scores, test, *given)
-    scores, held_out = on_one_scale(scores, test, held_out, align_folds, options.mapping)
-    if callable(options.borrow):  # the result keeps its options, and a lambda cannot be pickled
-        options = replace(options, borrow=options.borrow(test.values("mos")))
-    return _judged(scores, test, held_out, declared, {}, baseline, options)
-
-
-def _judged(
-    scores: Scores,
-    test: SubjectiveTest,
-    held_out: HeldOut | None,
-    declared: dict[str, int],
-    settled: Settled,
-    baseline: str,
-    options: Options,
-    part: Part | None = None,
-) -> Comparison:
-    if part:
-        items, settled = part
-        scores, options = replace(scores, table=scores.table[items]), options.for_part(items)
-        test = test.subset(items)
-    held_out = held_out and held_out.among(test.items.index)
-    candidates, expected, factors, bounds, problems = prepare(
-        scores, test, declared, settled, baseline, options, held_out
+    inputs = Inputs.read(
+        scores,
+        test,
+        Options.among(locals()),
+        baseline=baseline,
+        predictors=predictors,
+        lower_is_better=lower_is_better,
+        folds=folds,
+        allow_leak=allow_leak,
+        drop_unmatched=drop_unmatched,
     )
-    rng = np.random.default_rng(options.rng)
-    draws = draw(candidates, bounds.target, bounds.rated, factors, options, rng, REPORTED)
-    notes = [*test.notes, *scores.notes, *expected.notes, *bounds.notes]
-    notes += group_notes(factors, options.over_clips)
-    record = replace(draws.settings, baseline=baseline), list(map(Note, notes)), options
-    again = partial(_judged, scores, test, held_out, declared, settled)
-    return Comparison(
-        draws, expected, factors[0], bounds, problems, scores.rules, *record, again, held_out
-    )
+    return Comparison._of(inputs.with_lossless_first().on_one_scale(align_folds))

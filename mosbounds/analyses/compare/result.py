@@ -1,29 +1,30 @@
 """The result of ``compare`` and ``evaluate``."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from mosbounds.analyses.compare import diagnostics
 from mosbounds.analyses.compare.classical import classical_tests
-from mosbounds.analyses.compare.held_out import MEDIAN, HeldOut
-from mosbounds.analyses.compare.preparation import reversed_from_data, sign_notes
 from mosbounds.analyses.compare.share_of_ceiling import resampled_ceiling, share_of_ceiling
-from mosbounds.analyses.direction import Expectation, Part
+from mosbounds.analyses.inputs.inputs import Inputs
+from mosbounds.analyses.inputs.preparation import Prepared, prepare
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark
 from mosbounds.analyses.joined.sources import as_labelled
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.ranking import ENDS, Ranking
 from mosbounds.base import Floats, InputError, Mask, Note, as_list, require_choice
-from mosbounds.inference.draws import Draws
+from mosbounds.base.settings import Settings, as_attrs
+from mosbounds.inference.draws import Draws, draw
+from mosbounds.inference.gains import GAIN_COLUMNS
+from mosbounds.inference.groups import group_notes
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED
-from mosbounds.inference.options import Options
-from mosbounds.inference.settings import Settings
-from mosbounds.statistics.statistic import STATISTICS
+from mosbounds.inference.judge import NOT_SCORED
+from mosbounds.statistics.statistic import REPORTED, STATISTICS
 from mosbounds.tables.table import as_text
 from mosbounds.votes.subjective_test import ByItem
 
@@ -44,80 +45,111 @@ class Comparison(Ranking):
     (['worst_window'], ('predictor', 'statistic', 'resample'))
     """
 
-    draws: Draws
-    expected: Expectation
-    groups: pd.Series
     bounds: NoiseBounds
-    problems: dict[str, str]
     rules: dict[str, str]
     settings: Settings
     notes: list[Note]
-    options: Options
-    again: Callable[[str, Options, Part | None], "Comparison"]  # with a baseline and options
-    held_out: HeldOut | None = None
+    _inputs: Inputs
+    _prepared: Prepared
+    _draws: Draws
+
+    @classmethod
+    def _of(cls, inputs: Inputs) -> "Comparison":
+        """Fit the mappings and draw the resamples. The rest is computed when it is asked for."""
+        prepared = prepare(inputs)
+        options = inputs.options
+        draws = draw(
+            replace(prepared.candidates, rated=prepared.bounds.rated),
+            prepared.target,
+            prepared.factors,
+            options,
+            rng=np.random.default_rng(options.rng),
+            also=REPORTED,
+        )
+        notes = [
+            *inputs.test.notes,
+            *inputs.scores.notes,
+            *prepared.expected.notes,
+            *prepared.bounds.notes,
+            *group_notes(prepared.factors, options.over_clips),
+        ]
+        return cls(
+            bounds=prepared.bounds,
+            rules=inputs.scores.rules,
+            settings=Settings(baseline=inputs.baseline, **draws.settings),
+            notes=list(map(Note, notes)),
+            _inputs=inputs,
+            _prepared=prepared,
+            _draws=draws,
+        )
 
     @cached_property
-    def joint(self) -> Joint:
-        return Joint.of(self.draws)
+    def _joint(self) -> Joint:
+        return Joint.of(self._draws)
+
+    @property
+    def _groups(self) -> pd.Series:
+        """The source of each item or system."""
+        return self._prepared.factors[0]
 
     @property
     def correlation(self) -> str:
         """The chosen statistic, or PLCC where that is an error."""
-        return self.draws.statistic.correlation.name
+        return self._draws.statistic.correlation.name
 
     @cached_property
     def _ceiling(self) -> Floats:
         return resampled_ceiling(
-            self.bounds, self.draws.statistic.correlation, self.draws.method.design
+            self.bounds, self._draws.statistic.correlation, self._draws.method.design
         )
 
     @property
     def ceilings(self) -> pd.DataFrame:
         """The ceiling, or the floor, of the chosen statistic and of those shown beside it."""
-        names = pd.Index(self.options.asked, name="statistic")
+        names = pd.Index(self._inputs.options.asked, name="statistic")
         return pd.DataFrame(map(self.bounds.estimate, names), names)
 
     @cached_property
     def reversed(self) -> list[str]:
         """The predictors whose sign was reversed because of the data, not by name or option."""
-        return reversed_from_data(self.draws.candidates, self.expected)
+        return self._prepared.reversed_from_data
 
     @property
-    def has_one_run(self) -> bool:
+    def _has_one_run(self) -> bool:
         """Whether these are held-out predictions from one seed and one split."""
-        return self.held_out is not None and not len(self.draws.candidates.runs.labels)
+        return self._inputs.held_out is not None and not len(self._draws.candidates.runs.labels)
 
     @cached_property
     def sign_notes(self) -> pd.Series:
         """By predictor, how it was oriented; empty if it rises with MOS as it stands."""
-        return sign_notes(self.draws.candidates, self.expected, self.draws.target.mos)
+        return self._prepared.sign_notes()
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row per predictor, best first, unrounded."""
-        parts = {x: self.draws.interval(x) for x in self.draws.values.indexes["statistic"]}
+        parts = {x: self._draws.interval(x) for x in self._draws.values.indexes["statistic"]}
         parts["of_ceiling"] = share_of_ceiling(
-            self.draws, parts[self.correlation][1:], self._ceiling, self.bounds
+            self._draws, parts[self.correlation][1:], self._ceiling, self.bounds
         )
         columns = {name + end: parts[name][i] for name in parts for i, end in enumerate(ENDS)}
         table = pd.DataFrame(columns).join(self._gains[GAIN_COLUMNS])
-        if self.held_out and self.held_out.n_cells > 1:
-            table[MEDIAN] = self.held_out.medians(self.draws)
+        if (held_out := self._inputs.held_out) and held_out.n_cells > 1:
+            table[diagnostics.MEDIAN] = diagnostics.median_over_splits(self._draws, held_out)
         table["note"] = self.sign_notes.to_numpy()
         if self._ceiling[0] == 0:
             table["note"] = (table["note"] + " The ceiling is 0, so it has no share.").str.strip()
         table = self._ranked(table)
-        if self.problems:
-            table = table.reindex([*table.index, *self.problems])
-            table.loc[list(self.problems), ["verdict", "verdict_here"]] = NOT_SCORED
-            table.loc[list(self.problems), "note"] = list(self.problems.values())
+        if problems := self._prepared.problems:
+            table = table.reindex([*table.index, *problems])
+            table.loc[list(problems), ["verdict", "verdict_here"]] = NOT_SCORED
+            table.loc[list(problems), "note"] = list(problems.values())
         return table.assign(rule=table.index.map(self.rules)) if self.rules else table
 
     @cached_property
     def dataset(self) -> xr.Dataset:
         """Estimates, intervals, every resample, and the fitted values of each one's first run."""
-        design, candidates = self.draws.method.design, self.draws.candidates
-        draws = self.draws.values[design.drawn].rename(candidate="predictor")
+        design, candidates = self._draws.method.design, self._draws.candidates
+        draws = self._draws.values[design.drawn].rename(candidate="predictor")
         table, statistics = self.table.loc[self.names], draws.indexes["statistic"]
         by_end = (table[statistics + end].to_numpy() for end in ENDS)
         by_statistic = ((("predictor", "statistic"), each) for each in by_end)
@@ -130,40 +162,40 @@ class Comparison(Ranking):
                 "probability": ("resample", design.probabilities),
                 "score": (("predictor", "item"), candidates.scores.T[candidates.runs.first]),
                 "fitted": (("predictor", "item"), candidates.fitted.T[candidates.runs.first]),
-                "mos": ("item", self.draws.target.mos),
+                "mos": ("item", self._draws.target.mos),
             },
-            {"item": list(self.draws.target.names), "group": ("item", list(self.groups))},
-            self.settings,
+            {"item": list(self._draws.target.names), "group": ("item", list(self._groups))},
+            as_attrs(self.settings),
         )
         return dataset.isel(predictor=self._ranking)
 
     def classical(self) -> pd.DataFrame:
         """Every pair by the F-test and P.1401's two tests, which take clips to be independent."""
-        return classical_tests(self.draws, self._pairs)
+        return classical_tests(self._draws, self._pairs)
 
     def by(self, column: ByItem, statistics: Sequence[str] | None = None) -> Benchmark:
         """A benchmark over the subsets that a column makes. The directions stay as they are."""
-        labels, results = self.bounds.test.attribute(column, "subset"), {}
+        labels = self.bounds.test.attribute(column, "subset")
+        results = {}
         codes, values = pd.factorize(labels, sort=labels.dtype.kind in "iuf")
         if not 2 <= len(values) <= MAX_TESTS:
             raise InputError(f"`by=` must make from 2 to {MAX_TESTS} subsets, not {len(values)}.")
-        shown = as_list(statistics or (self.options.asked if self.options.statistics else ()))
-        options = replace(self.options, statistics=shown)
+        options = self._inputs.options
+        shown = as_list(statistics or (options.asked if options.statistics else ()))
         for code, name in enumerate(map(as_text, values)):
             try:
-                results[name] = self._part(codes == code, options)
+                results[name] = self._subset(codes == code, shown)
             except InputError as error:
                 raise InputError(f"In the subset {name}: {error}") from None
-        sources = as_labelled({name: x.draws.method.design.labels for name, x in results.items()})
-        bench = Benchmark.of(results, self.settings.baseline, sources, shown)
-        return replace(bench, unit="subset")
+        sources = as_labelled({name: x._draws.method.design.labels for name, x in results.items()})
+        bench = Benchmark._of(results, self.settings.baseline, sources, shown)
+        return replace(bench, _unit="subset")
 
     def without(self, source: str) -> "Comparison":
         """Judged again without one source's items. The predictors keep their directions."""
-        require_choice("source", str(source), self.groups.unique())
-        rest = self._part(
-            (self.groups != str(source)).to_numpy() @ self.draws.target.averaging > 0, self.options
-        )
+        require_choice("source", str(source), self._groups.unique())
+        is_kept = (self._groups != str(source)).to_numpy() @ self._draws.target.averaging > 0
+        rest = self._subset(is_kept, self._inputs.options.statistics)
         return replace(rest, notes=[*rest.notes, Note(f"Left out: {source}.")])
 
     def against(self, baseline: str) -> "Comparison":
@@ -171,15 +203,17 @@ class Comparison(Ranking):
         require_choice("baseline", baseline, self.names)
         if baseline == self.settings.baseline:
             return self
-        return replace(self, settings=replace(self.settings, baseline=baseline))
+        inputs = replace(self._inputs, baseline=baseline)
+        return replace(self, _inputs=inputs, settings=self.settings | {"baseline": baseline})
 
-    def _part(self, items: Mask, options: Options) -> "Comparison":
-        signs, from_data = self.draws.candidates.signs, self.expected.is_from_data
-        settled = dict(zip(self.names, zip(signs, from_data, strict=True), strict=True))
-        part = self.again(self.settings.baseline, options, (items, settled))
+    def _subset(self, items: Mask, statistics: Sequence[str] | None) -> "Comparison":
+        """Judge some of the items, with these statistics beside the chosen one."""
+        inputs = self._inputs.subset(items, self._prepared.orientations)
+        part = self._of(replace(inputs, options=replace(inputs.options, statistics=statistics)))
         # What was said of the directions still holds, since they are those of the whole.
-        expected = part.expected._replace(notes=self.expected.notes)
-        return replace(part, expected=expected, notes=[*part.notes, *map(Note, expected.notes)])
+        said = self._prepared.expected.notes
+        prepared = replace(part._prepared, expected=part._prepared.expected._replace(notes=said))
+        return replace(part, _prepared=prepared, notes=[*part.notes, *map(Note, said)])
 
     def by_group(self, statistic: str | None = None) -> pd.DataFrame:
         """A statistic of the unmapped scores within each group, and its mean on the scale of z.
@@ -192,13 +226,15 @@ class Comparison(Ranking):
             "correlation", statistic, (n for n, x in STATISTICS.items() if x.correlation is x)
         )
         return self._ranked(
-            diagnostics.within_groups(self.draws, self.groups, STATISTICS[statistic])
+            diagnostics.within_groups(self._draws, self._groups, STATISTICS[statistic])
         )
 
     def influence(self) -> pd.DataFrame:
         """Each predictor's gain minus its gain without a group: positive where the group helps."""
-        return self._ranked(diagnostics.influence(self.draws, self.groups, self.settings.baseline))
+        return self._ranked(
+            diagnostics.influence(self._draws, self._groups, self.settings.baseline)
+        )
 
     def p1401(self) -> pd.DataFrame:
         """RMSE over N - d, epsilon-insensitive RMSE and outlier ratio; and MSE beside its floor."""
-        return self._ranked(pd.DataFrame(diagnostics.p1401_measures(self.draws, self.bounds)))
+        return self._ranked(pd.DataFrame(diagnostics.p1401_measures(self._draws, self.bounds)))

@@ -1,13 +1,13 @@
-"""A correlation as a share of its ceiling, with both resampled together."""
+"""A correlation as a share of its ceiling, with both resampled correlation."""
 
 import numpy as np
 
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.base import Floats
+from mosbounds.inference.cluster_variance import centred_resamples, cluster_variance
 from mosbounds.inference.design import Design
 from mosbounds.inference.draws import Draws
-from mosbounds.inference.intervals import Percentile, multiplier
-from mosbounds.inference.spread import deviations, spread
+from mosbounds.inference.interval_methods import Percentile
 from mosbounds.noise.ceilings import follow_pcc
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.statistics.moments import moments
@@ -16,47 +16,55 @@ from mosbounds.statistics.statistic import Statistic
 
 
 def resampled_ceiling(bounds: NoiseBounds, statistic: Statistic, design: Design) -> Floats:
-    if not bounds.target.has_noise:
+    """Return the statistic's ceiling in each row of the design."""
+    if not bounds.has_noise:
         return np.full(len(design), np.nan)
-    mos, n = bounds.target.mos, design.sizes
+    mos, n = bounds._target.mos, design.sizes
     mos_var = np.nan_to_num(moments(mos - mos.mean(), design)[1]) * n / np.maximum(n - 1, 1)
-    floor = design.means(bounds.target.noise[:, None])[:, 0]
-    pcc = pcc_ceiling(floor, mos_var, bounds.target.noise_df)
+    floor = design.means(bounds._target.noise[:, None])[:, 0]
+    pcc = pcc_ceiling(floor, mos_var, bounds._target.noise_df)
     return _ceiling_at(bounds, statistic, pcc)
 
 
 def _ceiling_at(bounds: NoiseBounds, statistic: Statistic, pcc: Floats) -> Floats:
-    """What the statistic's ceiling would be, were these the PCC ceiling."""
+    """Return what the statistic's ceiling would be, were these the PCC ceiling."""
     if statistic.ceiling:
         return np.full(len(pcc), bounds.estimate(statistic.name).value)
     if statistic.bound == "pcc":
         return pcc
-    moves = bounds.estimate(statistic.name).value, bounds.pcc, pcc
-    return follow_pcc(statistic.bound, *moves) if statistic.bound else follow(statistic, *moves)
+    observed = bounds.estimate(statistic.name).value
+    if statistic.bound:
+        return follow_pcc(statistic.bound, observed, bounds.pcc, pcc)
+    return follow(statistic, observed, bounds.pcc, pcc)
 
 
 def share_of_ceiling(
     draws: Draws, ends: tuple[Floats, ...], ceiling: Floats, bounds: NoiseBounds
-) -> tuple[Floats, ...]:
-    """The share and its interval, from a correlation and its own. NaN without a ceiling."""
+) -> tuple[Floats, Floats, Floats]:
+    """Return the share and the ends of its interval, from the ``ends`` of the correlation's own.
+
+    They are NaN without a ceiling. See "One predictor" in docs/formulas.md.
+    """
     values, method = draws[draws.statistic.correlation.name], draws.method
     if not ceiling[0] > 0:
         return (np.full(values.shape[1], np.nan),) * 3
-    share, design = values[0] / ceiling[0], method.design.parts[0]
+    share = values[0] / ceiling[0]
+    design = method.design.parts[0]
     if isinstance(method, Percentile):
         ratios = values / np.where(ceiling > 0, ceiling, np.nan)[:, None]
         return share, *method.interval(draws.statistic, ratios)
-    centred, weights = deviations(values[design.drawn], design.probabilities)
-    moves = deviations(ceiling[design.drawn, None], design.probabilities)[0]
+    centred, weights = centred_resamples(values[design.drawn], design.probabilities)
+    moves = centred_resamples(ceiling[design.drawn, None], design.probabilities)[0]
     scale = np.sqrt((weights * centred**2).sum(axis=0) * (weights * moves**2).sum(axis=0))
-    together = (weights * centred * moves).sum(axis=0) / np.maximum(scale, 1e-150)
-    by_ceiling = share * multiplier(design.n_groups - 1, method.level)
-    by_ceiling *= spread(ceiling[:, None], design).bootstrap
+    correlation = (weights * centred * moves).sum(axis=0) / np.maximum(scale, 1e-150)
+    by_ceiling = share * cluster_variance(ceiling[:, None], design).bootstrap.half_width(
+        method.level
+    )
     own = np.abs(np.array(ends) - values[0])
-    joint = own**2 + by_ceiling**2 - 2 * together * own * by_ceiling
+    joint = own**2 + by_ceiling**2 - 2 * correlation * own * by_ceiling
     below, above = np.sqrt(np.maximum(joint, 0)) / ceiling[0]
     # What a summary leaves to be assumed moves the ceiling in no resample.
-    assumed = _ceiling_at(bounds, draws.statistic.correlation, bounds.assumed_pcc_range)
+    assumed = _ceiling_at(bounds, draws.statistic.correlation, bounds._assumed_pcc_range)
     highest, lowest = values[0] / np.maximum(assumed, 1e-6)[:, None]
     below, above = np.hypot(below, share - lowest), np.hypot(above, highest - share)
     limit = np.maximum(np.abs(share), 1)  # no predictor's expected share passes 1

@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from mosbounds.analyses.inputs.preparation import Prepared
 from mosbounds.analyses.joined.sources import SameSources, Sources, find_sources
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.ranking import ENDS, Ranking
 from mosbounds.base import InputError, Note, listing
+from mosbounds.base.settings import Settings, as_attrs
 from mosbounds.inference.averaging import estimates
 from mosbounds.inference.draws import Draws
+from mosbounds.inference.gains import GAIN_COLUMNS
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED
-from mosbounds.inference.settings import Settings
+from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.statistics.statistic import STATISTICS
 
 MAX_TESTS = 200
@@ -27,7 +29,7 @@ class OneTest(Protocol):
     """A ``Comparison``, which cannot be named here because its ``by`` makes a benchmark."""
 
     @property
-    def draws(self) -> Draws: ...
+    def _draws(self) -> Draws: ...
     @property
     def bounds(self) -> NoiseBounds: ...
     @property
@@ -37,11 +39,11 @@ class OneTest(Protocol):
     @property
     def rules(self) -> dict[str, str]: ...
     @property
-    def problems(self) -> dict[str, str]: ...
+    def _prepared(self) -> Prepared: ...
     @property
     def reversed(self) -> list[str]: ...
     @property
-    def has_one_run(self) -> bool: ...
+    def _has_one_run(self) -> bool: ...
     @property
     def table(self) -> pd.DataFrame: ...
     def best_set(self, statistic: str | None = None) -> list[str]: ...
@@ -55,19 +57,19 @@ def sources_of(tests: Mapping[str, Draws], same: SameSources | None) -> Sources:
 
 
 def joint_settings(joint: Joint) -> Settings:
+    """Record the first test's options, with the groups, sizes and methods of all."""
     each = [draws.settings for draws in joint.tests]
-    return replace(
-        each[0],
-        groups=listing(dict.fromkeys(x.groups for x in each)),
-        n_groups=len(set().union(*joint.sources)),
-        n_items=sum(x.n_items for x in each),
-        n_resamples=max(x.n_resamples for x in each),
-        method=listing(dict.fromkeys(x.method for x in each)),
-    )
+    return each[0] | {
+        "groups": listing(dict.fromkeys(x.groups for x in each)),
+        "n_groups": len(set().union(*joint.sources)),
+        "n_items": sum(x.n_items for x in each),
+        "n_resamples": max(x.n_resamples for x in each),
+        "method": listing(dict.fromkeys(x.method for x in each)),
+    }
 
 
 def notes_by_test(notes: Mapping[str, Sequence[Note]]) -> list[Note]:
-    """What every test says stands once; the rest names its test."""
+    """Merge the tests' notes. What they all say stands once, and the rest names its test."""
     common = set.intersection(*map(set, notes.values()))
     named = (
         note if note in common else Note(f"{name}: {note}", note.kind)
@@ -82,7 +84,8 @@ class Benchmark(Ranking):
     """``table`` ranks the predictors over all the tests, and ``by_test`` within each.
 
     ``results`` has each test's comparison, ``shared_sources`` the labels that were taken for one
-    source, and ``dataset`` the draw that the tests share. It prints as a paper's table.
+    source, and ``dataset`` the draw that the tests share. ``rules`` has each pooling rule's
+    parameters. It prints as a paper's table.
 
     Examples
     --------
@@ -95,38 +98,38 @@ class Benchmark(Ranking):
     """
 
     results: Mapping[str, OneTest]
-    sources: Sources
-    statistics: tuple[str, ...]  # those that the paper's table shows for each test
+    _sources: Sources
+    _statistics: tuple[str, ...]  # those that the paper's table shows for each test
     settings: Settings
     notes: list[Note]
     rules: dict[str, str]
-    unit: str = "test"  # or subset
+    _unit: str = "test"  # or subset
 
     @classmethod
-    def of(
+    def _of(
         cls,
         results: Mapping[str, OneTest],
         baseline: str,
         sources: Sources,
         statistics: Sequence[str] | None = None,
     ) -> "Benchmark":
-        joint = Joint([result.draws for result in results.values()], sources.by_test)
+        joint = Joint([result._draws for result in results.values()], sources.by_test)
         first = joint.tests[0]
         chosen = first.statistic.name
         statistics = statistics or [chosen, "plcc" if chosen == "srcc" else "srcc"]
-        settings = replace(joint_settings(joint), baseline=baseline)
+        settings = Settings(baseline=baseline, **joint_settings(joint))
         notes = [*notes_by_test({name: x.notes for name, x in results.items()}), *sources.notes]
         rules = {name: label for x in results.values() for name, label in x.rules.items()}
         return cls(results, sources, tuple(dict.fromkeys(statistics)), settings, notes, rules)
 
     @cached_property
-    def joint(self) -> Joint:
-        return Joint([result.draws for result in self.results.values()], self.sources.by_test)
+    def _joint(self) -> Joint:
+        return Joint([result._draws for result in self.results.values()], self._sources.by_test)
 
     @property
     def shared_sources(self) -> pd.DataFrame:
         """Source by test: its label there."""
-        return self.sources.shared
+        return self._sources.shared
 
     @cached_property
     def reversed(self) -> list[str]:
@@ -134,9 +137,9 @@ class Benchmark(Ranking):
         return [x for x in self.names if any(x in each.reversed for each in self.results.values())]
 
     @property
-    def has_one_run(self) -> bool:
+    def _has_one_run(self) -> bool:
         """Whether any test has held-out predictions from one seed and one split."""
-        return any(result.has_one_run for result in self.results.values())
+        return any(result._has_one_run for result in self.results.values())
 
     @cached_property
     def by_test(self) -> pd.DataFrame:
@@ -152,12 +155,13 @@ class Benchmark(Ranking):
     @cached_property
     def table(self) -> pd.DataFrame:
         """The means over the ``n_tests`` that have each predictor, and its gain where both are."""
-        columns, chosen = self.joint.positions(self.names), self.joint.tests[0].statistic
-        ends = estimates(self.joint, self.names)
+        columns = self._joint.positions(self.names)
+        chosen = self._joint.tests[0].statistic
+        ends = estimates(self._joint, self.names)
         table = pd.DataFrame({chosen.name + end: x for end, x in zip(ENDS, ends, strict=True)})
-        for name in self.joint.statistics.drop(chosen.name):
+        for name in self._joint.statistics.drop(chosen.name):
             values = np.array(
-                [x[name][0, own] for x, own in zip(self.joint.tests, columns, strict=True)]
+                [x[name][0, own] for x, own in zip(self._joint.tests, columns, strict=True)]
             )
             table[name] = STATISTICS[name].mean(np.where(columns < 0, np.nan, values))
         table = table.join(self._gains[GAIN_COLUMNS]).assign(n_tests=(columns >= 0).sum(axis=0))
@@ -169,18 +173,20 @@ class Benchmark(Ranking):
 
     def _note(self, name: str) -> str:
         results = self.results.items()
-        lacking = listing(test for test, x in results if name not in x.draws.candidates.names)
+        lacking = listing(test for test, x in results if name not in x._draws.candidates.names)
         turned = listing(test for test, x in results if name in x.reversed)
-        reasons = dict.fromkeys(x.problems[name] for _, x in results if name in x.problems)
-        notes = [*[f"Not scored in {lacking}."] * bool(lacking), *reasons]
-        return " ".join(
-            notes + [f"Its sign was reversed from the data in {turned}."] * bool(turned)
+        reasons = dict.fromkeys(
+            x._prepared.problems[name] for _, x in results if name in x._prepared.problems
         )
+        notes = [f"Not scored in {lacking}.", *reasons] if lacking else []
+        if turned:
+            notes.append(f"Its sign was reversed from the data in {turned}.")
+        return " ".join(notes)
 
     @cached_property
     def dataset(self) -> xr.Dataset:
         """Each test's estimates and intervals, the overall gains, and the draw that tests share."""
-        statistics, names = self.joint.statistics, self.table.index
+        statistics, names = self._joint.statistics, self.table.index
         by_end = zip(("estimate", "low", "high"), ENDS, strict=True)
         tables = {
             x: self.by_test[statistics + end].set_axis(statistics, axis=1) for x, end in by_end
@@ -189,27 +195,27 @@ class Benchmark(Ranking):
         labels = {"test": list(self.results), "predictor": names, "statistic": statistics}
         dataset = xr.Dataset.from_dataframe(pd.DataFrame(columns)).reindex(labels)
         drawn = zip(
-            self.joint.resampled(statistics), self.joint.positions(list(names)), strict=True
+            self._joint.resampled(statistics), self._joint.positions(list(names)), strict=True
         )
         draws = [np.where(own[:, None] < 0, np.nan, values[:, own]) for values, own in drawn]
         dataset["draws"] = (*labels, "resample"), np.moveaxis(np.array(draws), 1, -1)
         overall = {x: ("predictor", self.table[x].to_numpy()) for x in GAIN_COLUMNS}
-        return dataset.assign(overall).assign_attrs(self.settings)
+        return dataset.assign(overall).assign_attrs(as_attrs(self.settings))
 
     def without(self, source: str) -> "Benchmark":
         """Judged again without one source's items. The predictors keep their directions."""
-        if not any(source in own for own in self.sources.by_test):
-            known = listing(dict.fromkeys(x for own in self.sources.by_test for x in own))
+        if not any(source in own for own in self._sources.by_test):
+            known = listing(dict.fromkeys(x for own in self._sources.by_test for x in own))
             raise InputError(f"No test has the source {source!r}. They are called: {known}.")
         results, kept = dict(self.results), []
-        for (name, result), own in zip(self.results.items(), self.sources.by_test, strict=True):
+        for (name, result), own in zip(self.results.items(), self._sources.by_test, strict=True):
             kept.append(own.drop(source, errors="ignore"))
             if source in own:
                 results[name] = result.without(
-                    result.draws.method.design.labels[own.get_loc(source)]
+                    result._draws.method.design.labels[own.get_loc(source)]
                 )
         sources = Sources(kept, self.shared_sources.drop(source, errors="ignore"), [])
-        joint = Joint([result.draws for result in results.values()], kept)
-        settings = replace(joint_settings(joint), baseline=self.settings.baseline)
+        joint = Joint([result._draws for result in results.values()], kept)
+        settings = self.settings | joint_settings(joint)
         notes = [*self.notes, Note(f"Left out: {source}.")]
-        return replace(self, results=results, sources=sources, settings=settings, notes=notes)
+        return replace(self, results=results, _sources=sources, settings=settings, notes=notes)

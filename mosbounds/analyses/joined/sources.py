@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from mosbounds.base import InputError, Note, as_list, caution, listing, option
+from mosbounds.base import InputError, Note, as_list, caution, is_none, listing, option
 from mosbounds.tables.names import identity
 
 SameSources: TypeAlias = Iterable[Iterable[str]] | Mapping[str, str] | str
@@ -29,7 +29,7 @@ def find_sources(
     keys = {test: _keys(own) for test, own in labels.items()}
     merger, notes = _Merger(keys), []
     if isinstance(same, str):
-        if same.casefold() != "none":
+        if not is_none(same):
             raise InputError("`same_sources=` takes lists of labels, or 'none'.")
         by_test = [f"{test}: " + own.astype(str) for test, own in labels.items()]
         return Sources(by_test, _shared(labels, by_test), [])

@@ -1,20 +1,71 @@
-"""Intraclass correlations, Krippendorff's alpha and the SOS parameter, on any pattern of votes."""
+"""The ICCs, Krippendorff's alpha, split halves and the SOS parameter, on any pattern of votes."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from mosbounds.analyses.reliability.ratings import Ratings
-from mosbounds.base import Floats
+from mosbounds.base import Floats, InputError, Ints, Mask
 from mosbounds.inference.systems.layout import crossing
 from mosbounds.noise.floors import fill_unknown_variances, largest_variances
 from mosbounds.noise.panel import Panel
 from mosbounds.noise.scale import Scale
+from mosbounds.votes.noise_methods import MIN_ITEMS
+from mosbounds.votes.subjective_test import SubjectiveTest
 
+_MOST_SPLITS, _FEWEST_SPLITS = 200, 5
+_VOTES_TO_SPLIT = 10_000_000  # over all the splits; the more votes, the less they differ
 NAMES = (
     *("icc1", "icc2", "icc3", "icc1k", "icc2k", "icc3k"),
     *("alpha_interval", "alpha_ordinal", "split_half", "sos"),
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Votes in one form, whether published singly, as histograms, or as MOS with spread.
+
+    Each entry stands for ``count`` equal votes.
+    Unless they ``are_real``, the entries only have their item's mean and variance.
+    """
+
+    item: Ints
+    vote: Floats
+    count: Floats
+    rater: Ints | None = None
+    are_real: bool = True
+
+    @classmethod
+    def of(cls, test: SubjectiveTest) -> "Ratings":
+        if test.votes is not None:
+            item = test.items.index.get_indexer(test.votes["item"])
+            rater = test.coded_votes()[1] if test.has_raters else None
+            return cls(item, test.votes["vote"].to_numpy(dtype=float), np.ones(len(item)), rater)
+        if test.histogram is not None:
+            item, level = np.nonzero(counts := test.histogram.to_numpy(dtype=float))
+            return cls(
+                item, test.histogram.columns.to_numpy(dtype=float)[level], counts[item, level]
+            )
+        n, variance = test.values("n_votes"), test.values("vote_var")
+        if np.isnan(n).any() or np.isnan(variance[n > 1]).any():
+            raise InputError(
+                "Reliability needs the votes, or each item's spread with its vote count "
+                "(`n_votes=`)."
+            )
+        half_gap = np.sqrt(np.nan_to_num(variance) * (n - 1) / n)
+        votes = test.values("mos") + np.array([-half_gap, half_gap])
+        return cls(np.tile(np.arange(len(n)), 2), votes.ravel(), np.tile(n / 2, 2), are_real=False)
+
+    def only(self, kept: Mask) -> "Ratings":
+        item = pd.factorize(self.item[kept])[0]
+        rater = None if self.rater is None else self.rater[kept]
+        return replace(self, item=item, vote=self.vote[kept], count=self.count[kept], rater=rater)
+
+    def by_item(self, values: Floats | float) -> Floats:
+        """Summed over the votes."""
+        return np.bincount(self.item, self.count * values).astype(float)
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -25,7 +76,9 @@ class Agreement:
     """A rater's repeated votes on an item never count as agreement between raters."""
 
     def __init__(self, ratings: Ratings, scale: Scale) -> None:
-        self.ratings, self.scale, self.n_votes = ratings, scale, ratings.by_item(1.0)
+        self.ratings = ratings
+        self.scale = scale
+        self.n_votes = ratings.by_item(1.0)
         self.mos = ratings.by_item(ratings.vote) / self.n_votes
         self.panel = None
         if ratings.rater is not None:
@@ -72,7 +125,8 @@ class Agreement:
         return found
 
     def _iccs(self, within: Floats) -> dict[str, float]:
-        spread, per_vote = self.mos.var(ddof=1), float(np.nanmean(within))
+        spread = self.mos.var(ddof=1)
+        per_vote = float(np.nanmean(within))
         largest = largest_variances(self.mos, within, 1 / self.concentration, self.scale)
         quality = spread - np.mean(fill_unknown_variances(within, largest) * self.concentration)
         found = {"icc1": _ratio(quality, quality + per_vote), "icc1k": _ratio(quality, spread)}
@@ -90,7 +144,8 @@ class Agreement:
 
     def _alpha(self, values: Floats, within: Floats) -> float:
         weights = self.ratings.count * self._is_paired[self.ratings.item]
-        n, mean = weights.sum(), np.average(values, weights=weights)
+        n = weights.sum()
+        mean = np.average(values, weights=weights)
         expected = weights @ (values - mean) ** 2 / (n - 1)
         return 1 - _ratio(np.nansum(self.n_votes * within) / n, expected * (np.ptp(values) > 0))
 
@@ -99,3 +154,38 @@ class Agreement:
         level = np.unique(self.ratings.vote, return_inverse=True)[1]
         counts = np.bincount(level, self.ratings.count * self._is_paired[self.ratings.item])
         return (np.cumsum(counts) - counts / 2)[level]
+
+
+def split_half(ratings: Ratings, rng: np.random.Generator) -> float:
+    """Average the correlation between the MOS of two random halves of the panel.
+
+    Each split leaves out the items on which one half has no vote.
+    """
+    counts = ratings.count.round().astype(int)
+    if not ratings.are_real or counts.sum() > _VOTES_TO_SPLIT:
+        return np.nan
+    item, vote = np.repeat(ratings.item, counts), np.repeat(ratings.vote, counts)
+    n_splits = int(np.clip(_VOTES_TO_SPLIT // len(vote), _FEWEST_SPLITS, _MOST_SPLITS))
+    found = []
+    for first in _splits(item, ratings.rater, n_splits, rng):
+        n, total = (
+            np.bincount(2 * item + first, x, 2 * item.max() + 2).reshape(-1, 2)
+            for x in (None, vote)
+        )
+        means = total[both := n.all(axis=1)] / n[both]
+        if len(means) >= MIN_ITEMS and np.ptp(means, axis=0).all():
+            found.append(np.asarray(np.corrcoef(means.T))[0, 1])
+    return float(np.mean(found)) if found else np.nan
+
+
+def _splits(
+    item: np.ndarray, rater: np.ndarray | None, n_splits: int, rng: np.random.Generator
+) -> Iterator[Mask]:
+    """Halve the raters or, where they are not known, each item's votes."""
+    for _ in range(n_splits):
+        if rater is None:
+            first = np.zeros(len(item), dtype=bool)
+            first[np.argsort(item + rng.random(len(item)))[::2]] = True
+            yield first
+        else:
+            yield rng.permutation(rater.max() + 1)[rater] % 2 == 0

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.reliability.coefficients import NAMES, Agreement
-from mosbounds.analyses.reliability.halves import split_half
+from mosbounds.analyses.reliability.coefficients import NAMES, Agreement, Ratings, split_half
 from mosbounds.analyses.reliability.jackknife import intervals
-from mosbounds.analyses.reliability.ratings import Ratings
 from mosbounds.base import InputError, Note, caution, listing
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.seeds import Seed, recorded_seed
+from mosbounds.base.settings import Settings
 from mosbounds.inference.groups import CALIBRATED_FROM, resolve_factors
 from mosbounds.noise.scale import check_confidence
-from mosbounds.tables.items import CONTENT_NAMES, SCALE_NAMES
+from mosbounds.tables.vocabulary import CONTENT_NAMES, SCALE_NAMES
 from mosbounds.votes.noise_methods import MIN_ITEMS
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
 
@@ -34,7 +33,7 @@ class Reliability(Presentable):
 
     test: SubjectiveTest
     table: pd.DataFrame
-    settings: Mapping[str, Any]
+    settings: Settings
     notes: list[Note]
 
 
@@ -78,7 +77,8 @@ def reliability(
     """
     require_test(test)
     check_confidence(confidence_level)
-    whole, seed = Agreement(Ratings.of(test), test.scale), recorded_seed(rng)
+    whole = Agreement(Ratings.of(test), test.scale)
+    seed = recorded_seed(rng)
     if whole.n_paired_items < MIN_ITEMS:
         raise InputError(f"Reliability needs {MIN_ITEMS} or more items that two raters judged.")
     if groups is None:
@@ -105,7 +105,7 @@ def reliability(
         notes.append(
             caution(f"if {name} tells rating scales apart, pick one with where= (--where).")
         )
-    return Reliability(test, table, settings, list(map(Note, notes)))
+    return Reliability(test, table, Settings(**settings), list(map(Note, notes)))
 
 
 def _varying(test: SubjectiveTest, usual: Sequence[str]) -> list[str]:
@@ -115,8 +115,8 @@ def _varying(test: SubjectiveTest, usual: Sequence[str]) -> list[str]:
 def _notes(whole: Agreement, table: pd.DataFrame, settings: Mapping[str, Any]) -> list[str]:
     panel, n_groups = whole.panel, settings["n_groups"]
     units = "items" if n_groups == settings["n_items"] else f"sources ({settings['groups']})"
-    who = "raters and new " * bool(panel and panel.n_raters > 2)
-    rough = f" With {n_groups} of those they are only rough." * (n_groups < CALIBRATED_FROM)
+    who = "raters and new " if panel and panel.n_raters > 2 else ""
+    rough = f" With {n_groups} of those they are only rough." if n_groups < CALIBRATED_FROM else ""
     notes = [f"The intervals are for new {who}{units}.{rough}"]
     if panel and not panel.is_complete:
         notes.append(
@@ -133,7 +133,6 @@ def _notes(whole: Agreement, table: pd.DataFrame, settings: Mapping[str, Any]) -
             "votes that differ": np.ptp(whole.mos) == 0,
         }
         lacking = " and ".join(need for need, is_lacking in needs.items() if is_lacking)
-        notes.append(
-            f"No value for {listing(missing, 10)}" + f": that takes {lacking}" * bool(lacking) + "."
-        )
+        why = f": that takes {lacking}" if lacking else ""
+        notes.append(f"No value for {listing(missing, 10)}{why}.")
     return notes

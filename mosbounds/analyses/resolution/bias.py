@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from mosbounds.base import Floats, InputError, Ints
+from mosbounds.base.variance import Variance
+from mosbounds.inference.cluster_variance import cluster_variance
 from mosbounds.inference.design import Design
 from mosbounds.inference.judge import judge_differences
-from mosbounds.inference.spread import spread
-from mosbounds.inference.systems.student import Error, Errors
 from mosbounds.statistics.candidates import Candidates
 from mosbounds.statistics.weights import Weights
 from mosbounds.votes.target import Target
@@ -33,31 +33,34 @@ def condition_bias(
     poor condition look over-rated.
     """
     code, values = pd.factorize(labels, sort=True)
-    n_items, n_sources = (
-        np.bincount(code),
-        pd.Series(design.group).groupby(code).nunique().to_numpy(),
-    )
+    n_items = np.bincount(code)
+    n_sources = pd.Series(design.group).groupby(code).nunique().to_numpy()
     if not 2 <= len(values) <= MAX_VALUES or n_sources.max() < FEWEST_SOURCES:
         raise InputError(
             f"`by=` must have from 2 to {MAX_VALUES} values that recur in {FEWEST_SOURCES} or more "
             f"sources. {labels.name} has {len(values)}, in at most {n_sources.max()} each."
         )
-    n, scores = len(candidates.names), candidates.scores * candidates.signs
-    straight, terms = _as_mos(scores, target.mos), _terms(target, code)
+    n = len(candidates.names)
+    scores = candidates.scores * candidates.signs
+    straight = _as_mos(scores, target.mos)
+    terms = _terms(target, code)
     is_within = _varies_within(terms, design.group)
     fits = _fits(straight, terms, np.nan_to_num(target.noise), design.group * is_within, design)
     offsets = np.insert(fits[:, : len(values) - 1], 0, 0, axis=1)
     offsets -= np.average(offsets, axis=1, weights=n_items, keepdims=True)
-    offsets, slopes = offsets.mT.reshape(len(fits), -1), np.repeat(fits[:, -1], len(values), axis=1)
-    freedom = np.tile(np.where(n_sources < FEWEST_SOURCES, np.nan, n_sources - 1), n)
-    errors_of, best = partial(_errors, design, freedom), -1 if target.test.best == "low" else 1
-    errors, own = errors_of(offsets), np.split(np.arange(offsets.shape[1]), n)
+    offsets = offsets.mT.reshape(len(fits), -1)
+    slopes = np.repeat(fits[:, -1], len(values), axis=1)
+    df = np.tile(np.where(n_sources < FEWEST_SOURCES, np.nan, n_sources - 1), n)
+    variance_of = partial(_variance, design, df)
+    best = -1 if target.test.best == "low" else 1
+    variance = variance_of(offsets)
+    own = np.split(np.arange(offsets.shape[1]), n)
     # Each predictor is a question of its own.
     judged = pd.concat(
-        judge_differences(best * offsets[0, x], errors.at(x), errors.at(x), level, "fdr", None)
+        judge_differences(best * offsets[0, x], variance[x], variance[x], level=level, adjust="fdr")
         for x in own
     )
-    in_mos = _ratio(best * offsets, slopes, lambda x: errors_of(x).reach(level))
+    in_mos = _ratio(best * offsets, slopes, lambda x: variance_of(x).half_width(level))
     # A weak metric's slope is near 0, but no bias can be larger than the scale.
     span = target.test.scale.span_for(target.mos)
     in_mos = list(np.clip(in_mos, -span, span))
@@ -67,8 +70,8 @@ def condition_bias(
         "n_items": np.tile(n_items, n),
         **dict(zip(("bias", "bias_low", "bias_high"), in_mos, strict=True)),
         "score_bias": in_score,
-        "score_bias_low": in_score - units * errors.reach(level),
-        "score_bias_high": in_score + units * errors.reach(level),
+        "score_bias_low": in_score - units * variance.half_width(level),
+        "score_bias_high": in_score + units * variance.half_width(level),
         **{name: judged[name].to_numpy() for name in ("p_value", "p_adjusted")},
         "verdict": judged["verdict"].replace(_WORDS).to_numpy(),
         "within_source": is_within,
@@ -77,16 +80,16 @@ def condition_bias(
     return pd.DataFrame(columns, index)
 
 
-def _errors(design: Design, freedom: Floats, values: Floats) -> Errors:
-    """A value has as many degrees of freedom as the sources that it occurs in allow."""
-    variance = np.where(np.isnan(values[0] + freedom), np.nan, spread(values, design).larger ** 2)
-    return Errors.of(Error(variance, freedom))
+def _variance(design: Design, df: Floats, values: Floats) -> Variance:
+    """Return each bias's variance, with the df that the sources in which it occurs allow."""
+    variance = cluster_variance(values, design).conservative.value
+    return Variance(np.where(np.isnan(values[0] + df), np.nan, variance), df)
 
 
-def _ratio(offset: Floats, slope: Floats, reach: Callable[[Floats], Floats]) -> list[Floats]:
+def _ratio(offset: Floats, slope: Floats, half_width: Callable[[Floats], Floats]) -> list[Floats]:
     """With Fieller's interval. Where the slope could be 0, a bias has no size in MOS."""
     a, b = offset[0], slope[0]
-    one, other, both = (reach(x) ** 2 for x in (offset, slope, offset + slope))
+    one, other, both = (half_width(x) ** 2 for x in (offset, slope, offset + slope))
     cross = np.clip((both - one - other) / 2, -np.sqrt(one * other), np.sqrt(one * other))
     is_sure = (b > 0) & (b**2 > other)
     scale = np.where(is_sure, b**2 - other, np.nan)
@@ -122,7 +125,8 @@ def _centred(values: Floats, block: Ints) -> Floats:
 
 def _varies_within(terms: Floats, source: Ints) -> bool:
     """Whether every contrast of conditions, and the MOS, can be seen within the sources."""
-    within, whole = _centred(terms, source), terms - terms.mean(axis=0)
+    within = _centred(terms, source)
+    whole = terms - terms.mean(axis=0)
     kept = np.linalg.eigvals(np.linalg.pinv(whole.T @ whole) @ (within.T @ within)).real
     return bool(kept.min() > _LEAST_WITHIN)
 
@@ -132,12 +136,14 @@ def _fits(responses: Floats, terms: Floats, noise: Floats, block: Ints, weights:
 
     The MOS's own noise would flatten its slope, and so is taken out of the normal equations.
     """
-    both, width = _centred(np.hstack([terms, responses]), block), terms.shape[1]
+    both = _centred(np.hstack([terms, responses]), block)
+    width = terms.shape[1]
     moments = np.stack([weights.means(term[:, None] * both) for term in both.T[:width]], axis=1)
     if not block.any():  # a resample has means of its own
         means = weights.means(both)
         moments -= means[:, :width, None] * means[:, None]
-    gram, left = moments[..., :width], 1 - 1 / np.bincount(block)[block]
+    gram = moments[..., :width]
+    left = 1 - 1 / np.bincount(block)[block]
     gram[:, -1, -1] -= weights.means((noise * left)[:, None])[:, 0]
     is_solvable = np.linalg.eigvalsh(gram)[:, 0] > 1e-10
     fits = np.full(moments[..., width:].shape, np.nan)

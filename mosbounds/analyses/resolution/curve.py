@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
 from mosbounds.base import Floats, Ints
+from mosbounds.inference.cluster_variance import cluster_variance
 from mosbounds.inference.design import Design
-from mosbounds.inference.intervals import multiplier
-from mosbounds.inference.spread import spread
 from mosbounds.statistics.pairs.listed import Pairs, quantile_edges
 from mosbounds.statistics.weights import Weights
 
@@ -52,23 +51,22 @@ class AgreementCurve:
 
 
 def agreement_curve(
-    x: Floats, mos: Floats, pairs: Pairs, count: Counter, design: Design, level: float
+    x: Floats, mos: Floats, pairs: Pairs, count: Counter, *, design: Design, level: float
 ) -> AgreementCurve | None:
-    """None if too few pairs differ in ``x``. Equal MOS count half."""
+    """Fit the curve and its band; None if too few pairs differ in ``x``. Equal MOS count half."""
     pairs = pairs.only(pairs.gaps(x) != 0)
     if len(pairs) < FEWEST_PAIRS:
         return None
     gaps = pairs.gaps(x)
-    sizes, outcome = np.abs(gaps), (np.sign(gaps) * np.sign(pairs.gaps(mos))).astype(np.intp) + 1
+    sizes = np.abs(gaps)
+    outcome = (np.sign(gaps) * np.sign(pairs.gaps(mos))).astype(np.intp) + 1
     edges = quantile_edges(sizes, _N_BINS)
     position = np.searchsorted(edges[edges > sizes.min()], sizes, "right")
     n_bins = int(position.max()) + 1
     counts = np.vstack([count(pairs, 3 * position + outcome, 3 * n_bins, x) for x in design.parts])
     counts = counts.reshape(len(counts), n_bins, 3)
-    n, window = (
-        counts.sum(axis=2),
-        np.clip(_WINDOW * (_AT_PAIRS / len(pairs)) ** 0.2, *_WINDOW_LIMITS),
-    )
+    n = counts.sum(axis=2)
+    window = np.clip(_WINDOW * (_AT_PAIRS / len(pairs)) ** 0.2, *_WINDOW_LIMITS)
     # The largest differences often come from one source alone. They may not raise the curve.
     beyond = np.cumsum(n[:, ::-1], axis=1)[:, ::-1]
     is_shared = beyond[design.left_out].min(axis=0, initial=np.inf) >= _FROM_OTHERS * beyond[0]
@@ -81,11 +79,11 @@ def agreement_curve(
     lead = way * lead
     fitted = np.clip(isotonic_regression(lead[0], weights=n[0]).x, 0, 0.5)
     # On this scale a share's error hardly depends on the share, even next to 1.
-    errors = spread(np.arcsin(2 * np.clip(lead, -0.5, 0.5)), design)
-    least = 1 / np.sqrt(np.minimum(support, len(x) * 4))
-    reach = multiplier(errors.group_freedom, level) * np.maximum(errors.larger, least)
+    variance = cluster_variance(np.arcsin(2 * np.clip(lead, -0.5, 0.5)), design).conservative
+    n_independent_pairs = np.minimum(support, len(x) * 4)  # at most
+    half_width = variance.at_least(1 / n_independent_pairs).half_width(level)
     low, high = (
-        np.sin(np.clip(np.arcsin(2 * fitted) + k * reach, -np.pi / 2, np.pi / 2)) / 2
+        np.sin(np.clip(np.arcsin(2 * fitted) + k * half_width, -np.pi / 2, np.pi / 2)) / 2
         for k in (-1, 1)
     )
     # The truth rises, so the band may too.
@@ -93,13 +91,18 @@ def agreement_curve(
     lines = fitted, np.minimum(low, fitted), np.maximum(high, fitted)
     delta = np.bincount(position, sizes) / np.bincount(position)
     tails = fitted[-1], lines[1][-1], lines[2][-1] if end == n_bins else 0.5
-    ends = [
+    probability, one_end, other_end = [
         0.5 + way * np.r_[0, x, [tail] * (n_bins - end + 1)]
         for x, tail in zip(lines, tails, strict=True)
     ]
     is_stepped = len(np.unique((x / np.ptp(x)).round(9))) <= _FEW_VALUES
-    band = np.minimum(*ends[1:]), np.maximum(*ends[1:])
-    return AgreementCurve(np.r_[0, delta, sizes.max()], ends[0], *band, is_stepped)
+    return AgreementCurve(
+        delta=np.r_[0, delta, sizes.max()],
+        probability=probability,
+        low=np.minimum(one_end, other_end),
+        high=np.maximum(one_end, other_end),
+        is_stepped=is_stepped,
+    )
 
 
 def _smoothed(n: Floats, lead: Floats, window: float) -> tuple[Floats, Floats]:

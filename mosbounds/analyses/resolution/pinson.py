@@ -16,7 +16,8 @@ def decision_rates(x: Floats, mos: Floats, gap: float) -> pd.DataFrame:
     """By threshold, the shares of all pairs. At 0, the metric ties only equal scores."""
     order, n = np.argsort(x), len(x)
     x, mos, step = x[order], mos[order], np.ptp(x) / N_STEPS
-    thresholds, counts = step * np.arange(N_STEPS), np.zeros(((N_STEPS + 1), 3))
+    thresholds = step * np.arange(N_STEPS)
+    counts = np.zeros(((N_STEPS + 1), 3))
     for rows in chunks(n, n, 1 << 19):
         gaps, mos_gaps = (v[rows, None] - v[: rows.stop] for v in (x, mos))
         n_passed = np.minimum(gaps / step + 1e-9, N_STEPS - 1).astype(np.intp) + (gaps > 0)

@@ -1,20 +1,21 @@
 """``resolution``: would viewers agree with a metric that puts one item so far above another?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.compare.fold_scales import on_one_scale
-from mosbounds.analyses.compare.folds import separate_folds
-from mosbounds.analyses.compare.preparation import line_up, prepare
-from mosbounds.analyses.compare.reading import ScoresLike, scores_and_test
-from mosbounds.analyses.direction import Directions
+from mosbounds.analyses.inputs.direction import Directions
+from mosbounds.analyses.inputs.inputs import Inputs
+from mosbounds.analyses.inputs.preparation import prepare
+from mosbounds.analyses.inputs.reading import ScoresLike
 from mosbounds.analyses.resolution import pinson
 from mosbounds.analyses.resolution.curve import FEWEST_PAIRS, Counter, agreement_curve
 from mosbounds.analyses.resolution.result import ACROSS, WITHIN, Resolution
 from mosbounds.base import InputError, Note, track
 from mosbounds.base.seeds import Seed
+from mosbounds.base.settings import Settings
 from mosbounds.inference.design import Design
 from mosbounds.inference.groups import group_notes
 from mosbounds.inference.options import Options
@@ -78,28 +79,38 @@ def resolution(
         confidence_level=confidence_level,
         rng=rng,
     )
-    given, test = scores_and_test(scores, test)
-    given, test, held_out = separate_folds(given, test, folds, allow_leak, options)
-    given, test, declared, _ = line_up(
-        given, test, None, predictors, lower_is_better, drop_unmatched, options, by
+    inputs = Inputs.read(
+        scores,
+        test,
+        options,
+        predictors=predictors,
+        lower_is_better=lower_is_better,
+        folds=folds,
+        allow_leak=allow_leak,
+        drop_unmatched=drop_unmatched,
+        attribute=by,
     )
-    if held_out:
-        held_out.require_one_prediction(given.table.columns)
-    given, held_out = on_one_scale(given, test, held_out, align_folds, options.mapping)
+    inputs.require_one_prediction()
+    inputs = inputs.with_lossless_first().on_one_scale(align_folds)
+    test = inputs.test
     require_few_enough(len(test.items))
-    prepared = prepare(
-        given, test, declared, {}, None, options, held_out and held_out.among(test.items.index)
-    )
+    prepared = prepare(replace(inputs, baseline=None))
     if len(prepared.factors) > 1:
         raise InputError("For resolution, `groups=` takes one factor: the source.")
-    (sources,), candidates, mos = prepared.factors, prepared.candidates, prepared.bounds.target.mos
+    (sources,), candidates, mos = prepared.factors, prepared.candidates, prepared.target.mos
     design = Design.bootstrap(sources, n_resamples, np.random.default_rng(options.rng))
-    every, source = Pairs.among(len(mos)), design.group
+    every = Pairs.among(len(mos))
+    source = design.group
     scopes: dict[str, tuple[Pairs, Counter]] = {
         WITHIN: (Pairs.within(source), Pairs.counts_within),
         ACROSS: (every.only(every.gaps(source) != 0), Pairs.counts),
     }
-    notes = [*test.notes, *given.notes, *prepared.expected.notes, *group_notes([sources], False)]
+    notes = [
+        *test.notes,
+        *inputs.scores.notes,
+        *prepared.expected.notes,
+        *group_notes([sources], False),
+    ]
     if test.is_centred_by_source:  # no choice says which of two sources looks better
         across, scaled_in = scopes[ACROSS][0], pd.factorize(test.paired_sources)[0]
         scopes[ACROSS] = across.only(across.gaps(scaled_in) == 0), Pairs.counts
@@ -111,10 +122,10 @@ def resolution(
     columns = dict(zip(candidates.names, (candidates.scores * candidates.signs).T, strict=True))
     curves = {
         scope: {
-            name: agreement_curve(x, mos, *how, design, confidence_level)
+            name: agreement_curve(x, mos, pairs, count, design=design, level=confidence_level)
             for name, x in track(columns.items(), f"Pairs {scope} sources")
         }
-        for scope, how in scopes.items()
+        for scope, (pairs, count) in scopes.items()
     }
     rates = {}
     if test.scale.is_bounded:
@@ -136,11 +147,19 @@ def resolution(
         "groups": sources.name,
         "n_groups": design.n_groups,
         "n_items": len(mos),
-        "n_resamples": len(design.counts[design.drawn]),
+        "n_resamples": design.n_drawn,
         "confidence_level": confidence_level,
         "rng": options.rng,
     }
-    result = Resolution(prepared, design, curves, rates, by, settings, list(map(Note, notes)))
+    result = Resolution(
+        curves=curves,
+        rates=rates,
+        settings=Settings(**settings),
+        notes=list(map(Note, notes)),
+        _prepared=prepared,
+        _design=design,
+        _by=by,
+    )
     if by is not None:
         result.bias()  # any problem with it shows now
     return result

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.compare.preparation import Prepared
+from mosbounds.analyses.inputs.preparation import Prepared
 from mosbounds.analyses.ranking import ENDS
 from mosbounds.analyses.resolution import pinson
 from mosbounds.analyses.resolution.bias import condition_bias
 from mosbounds.analyses.resolution.curve import AgreementCurve
 from mosbounds.base import InputError, Note, require_choice, require_positive
 from mosbounds.base.presentable import Presentable
+from mosbounds.base.settings import Settings
 from mosbounds.inference.design import Design
 from mosbounds.tables.table import as_text
 from mosbounds.votes.subjective_test import ByItem
@@ -39,23 +40,23 @@ class Resolution(Presentable):
     ['probability', 'low', 'high']
     """
 
-    prepared: Prepared
-    design: Design
     curves: Mapping[str, Mapping[str, AgreementCurve | None]]
     rates: Mapping[str, pd.DataFrame]
-    by: ByItem | None
-    settings: Mapping[str, Any]
+    settings: Settings
     notes: list[Note]
+    _prepared: Prepared
+    _design: Design
+    _by: ByItem | None
 
     @property
     def names(self) -> pd.Index:
         """The predictors that could be scored, in the order given."""
-        return pd.Index(self.prepared.candidates.names, name="predictor")
+        return pd.Index(self._prepared.candidates.names, name="predictor")
 
     @property
-    def has_across(self) -> bool:
+    def _has_across(self) -> bool:
         """Paired comparisons with no reference say nothing across sources."""
-        return WITHIN not in self.curves or not self.prepared.bounds.test.is_centred_by_source
+        return WITHIN not in self.curves or not self._prepared.bounds.test.is_centred_by_source
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -63,10 +64,12 @@ class Resolution(Presentable):
         table = pd.DataFrame(map(self._row, self.names), self.names).astype(
             {"ad_hoc_viewers": "Int64"}
         )
-        table = table.reindex(pd.Index([*self.names, *self.prepared.problems], name="predictor"))
-        notes = self.prepared.sign_notes().to_dict() | self.prepared.problems
+        table = table.reindex(pd.Index([*self.names, *self._prepared.problems], name="predictor"))
+        notes = self._prepared.sign_notes().to_dict() | self._prepared.problems
         scopes = (
-            list(self.curves.values()) if self.has_across else [self.curves[self.settings["scope"]]]
+            list(self.curves.values())
+            if self._has_across
+            else [self.curves[self.settings["scope"]]]
         )
         for name in (x for x in self.names if not all(each[x] for each in scopes)):
             notes[name] = f"{notes[name]} Too few pairs differ in it for a curve.".strip()
@@ -98,7 +101,7 @@ class Resolution(Presentable):
 
     def rates_of(self, predictor: str) -> pd.DataFrame:
         """Pinson's five rates, by threshold."""
-        self.prepared.bounds.test.scale.require_ends()
+        self._prepared.bounds.test.scale.require_ends()
         require_choice("predictor", predictor, self.names)
         return self.rates[predictor]
 
@@ -117,11 +120,12 @@ class Resolution(Presentable):
 
         ``bias`` is in MOS, and positive if over-rated. ``score_bias`` is in the predictor's units.
         """
-        if (by := self.by if by is None else by) is None:
+        if (by := self._by if by is None else by) is None:
             raise InputError("Set `by=` to an attribute of the items, such as the codec.")
-        target = self.prepared.bounds.target
+        target = self._prepared.target
         labels = target.test.attribute(by, "condition")
         if labels.dtype.kind not in "iuf":
             labels = labels.map(as_text)
-        labels, level = labels.rename(labels.name or "condition"), self.settings["confidence_level"]
-        return condition_bias(self.prepared.candidates, target, labels, self.design, level)
+        labels = labels.rename(labels.name or "condition")
+        level = self.settings["confidence_level"]
+        return condition_bias(self._prepared.candidates, target, labels, self._design, level)

@@ -17,10 +17,11 @@ from mosbounds.analyses.systems.labels import (
 )
 from mosbounds.analyses.systems.result import Systems, SystemsByScale
 from mosbounds.base import InputError, Ints, Note, require_choice, require_positive
-from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.base.settings import Settings
+from mosbounds.inference.judge import ADJUSTMENTS
 from mosbounds.inference.systems.components import variance_components
-from mosbounds.inference.systems.errors import fit_systems
 from mosbounds.inference.systems.layout import Layout
+from mosbounds.inference.systems.variances import fit_systems
 from mosbounds.noise.scale import check_confidence
 from mosbounds.votes.noise_methods import known_noise
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest, require_test
@@ -125,7 +126,8 @@ def _compare(
     layout = _layout(test, system, pd.factorize(contents)[0])
     _require_room(layout)
     variances = variance_components(layout)
-    fit, plain = fit_systems(layout, variances), _plain(test, system, layout)
+    fit = fit_systems(layout, variances)
+    plain = _plain(test, system, layout)
     plain.index = pd.Index(names, name="system")
     if np.isnan(fit.new.stderr).all() and np.isnan(fit.here.stderr).all():
         raise InputError(
@@ -148,7 +150,7 @@ def _compare(
         *map(Note, [*test.notes, said, *pooling_notes(test, systems, contents)]),
         *design_notes(layout, fit, plain),
     ]
-    return Systems(test, plain, layout, variances, fit, settings, notes)
+    return Systems(test, plain, layout, variances, fit, Settings(**settings), notes)
 
 
 def _neutral_vote(test: SubjectiveTest, against: float | None) -> float | None:
@@ -165,7 +167,8 @@ def _layout(test: SubjectiveTest, system: Ints, content: Ints) -> Layout:
         noise = np.maximum(known_noise(test), 0)  # BinoVotes' can dip below 0 at a scale's end
         return Layout.of_items(system, content, test.values("mos"), noise, test.rater_overlap)
     item, rater, vote, _ = test.coded_votes()
-    layout, scale = Layout.of_votes(system[item], content[item], rater, vote), test.scale
+    layout = Layout.of_votes(system[item], content[item], rater, vote)
+    scale = test.scale
     if layout.step == 0 and scale.is_bounded:  # all the votes are the same
         return replace(layout, step=scale.span / (scale.levels - 1))
     return layout

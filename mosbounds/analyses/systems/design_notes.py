@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Ints, Note, caution, listing
-from mosbounds.inference.systems.errors import Fit
 from mosbounds.inference.systems.layout import Layout
+from mosbounds.inference.systems.variances import Fit
 
 
 def content_design(layout: Layout) -> str:
     """``crossed``, ``nested`` or ``partly crossed``."""
-    counts, n_contents = layout.counts(layout.content), layout.content.max() + 1
+    counts = layout.counts(layout.content)
+    n_contents = layout.content.max() + 1
     if np.all(counts == n_contents):
         return "crossed"
     return "nested" if counts.sum() == n_contents else "partly crossed"
@@ -20,7 +21,7 @@ def design_notes(layout: Layout, fit: Fit, plain: pd.DataFrame) -> list[Note]:
     notes = _on_raters(layout, fit, plain.index)
     if (design := content_design(layout)) == "nested":
         notes.append("Each system has contents of its own, so the answer here is on those.")
-    elif (parts := layout.parts(layout.content)).max():
+    elif (parts := layout.linked_sets(layout.content)).max():
         notes.append(
             f"These sets of systems share no content: {_sets(parts, plain.index)}. Between them, "
             "the verdicts take each set's contents as a sample of the same material."
@@ -51,7 +52,7 @@ def _on_raters(layout: Layout, fit: Fit, names: pd.Index) -> list[str]:
         return [
             caution(f"too few raters link some systems to measure their bias, so it {by_chance}")
         ]
-    if (parts := layout.parts(layout.rater)).max():
+    if (parts := layout.linked_sets(layout.rater)).max():
         sets = _sets(parts, names)
         return [
             caution(

@@ -4,17 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from mosbounds.base import InputError, caution, listing, option
-from mosbounds.tables.items import CONTENT_NAMES, ITEM_NAMES, SCALE_NAMES
+from mosbounds.base import InputError, caution, is_none, listing, option
 from mosbounds.tables.names import joined_names
 from mosbounds.tables.table import as_text, simplify
+from mosbounds.tables.vocabulary import CONTENT_NAMES, ITEM_NAMES, SCALE_NAMES, SYSTEM_NAMES
 from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
-
-_SYSTEM_NAMES = ("system", "systemid", "systemname", "condition", "hrc", "codec", "model", "method")
-
-
-def _is_none(given: Any) -> bool:
-    return isinstance(given, str) and given.casefold() == "none"
 
 
 def _labels(test: SubjectiveTest, given: Any, what: str) -> pd.Series:
@@ -35,12 +29,13 @@ def _choices(test: SubjectiveTest, role: str, taken: object = None) -> str:
 
 
 def system_labels(test: SubjectiveTest, system: ByItem | None) -> pd.Series:
-    if _is_none(system):
+    if is_none(system):
         return pd.Series("all", test.items.index, name="none")
-    found = test.columns_called(_SYSTEM_NAMES)
+    found = test.columns_called(SYSTEM_NAMES)
     if system is None and len(found) != 1:
+        several = f"{listing(found)} could each name the system. " if found else ""
         raise InputError(
-            f"{f'{listing(found)} could each name the system. ' * bool(found)}Set `system=` to the "
+            f"{several}Set `system=` to the "
             "column, or columns, that name what is compared (join them with `items=`, or find "
             "them in the names with `source_pattern=`), or "
             f"{option('system', 'none')} for one mean of all the items.{_choices(test, 'system')}"
@@ -49,7 +44,7 @@ def system_labels(test: SubjectiveTest, system: ByItem | None) -> pd.Series:
 
 
 def content_labels(test: SubjectiveTest, content: ByItem | None, systems: pd.Series) -> pd.Series:
-    if _is_none(content):
+    if is_none(content):
         return test.items.index.to_series().rename("item")
     # A clip's name that recurs under several systems is that of its content.
     recurring = (
@@ -74,7 +69,7 @@ def scale_labels(
 ) -> pd.Series | None:
     """By default, of a column that is named like a rating scale and tells one stimulus apart."""
     if by is not None:
-        return None if _is_none(by) else _labels(test, by, "subset")
+        return None if is_none(by) else _labels(test, by, "subset")
     cells = [systems] if contents.is_unique else [systems, contents]
     for name in test.columns_called(SCALE_NAMES):
         if (test.attributes[name].groupby([x.to_numpy() for x in cells]).nunique() > 1).any():
@@ -91,10 +86,7 @@ def pooling_notes(test: SubjectiveTest, systems: pd.Series, contents: pd.Series)
     differing = attributes.columns[
         (cells.nunique() > 1).any() & (attributes.nunique() < len(attributes))
     ]
-    hint = f" If {listing(differing, 4)} tells systems apart, add it to system= (--system)."
-    return [
-        caution(
-            f"up to {most} items of a system on one content are "
-            f"averaged.{hint * bool(len(differing))}"
-        )
-    ]
+    said = f"up to {most} items of a system on one content are averaged."
+    if len(differing):
+        said += f" If {listing(differing, 4)} tells systems apart, add it to system= (--system)."
+    return [caution(said)]

@@ -1,4 +1,4 @@
-"""A compact letter display: two systems share a letter exactly if they were not told apart."""
+"""A compact letter display: two systems share a letter unless they differ significantly."""
 
 from string import ascii_letters
 
@@ -12,7 +12,8 @@ def letters(alike: Mask) -> list[str]:
     uncovered, groups = alike.copy(), []
     for first in range(len(alike)):
         while uncovered[first].any():
-            members, candidates = [first], alike[first] & (np.arange(len(alike)) != first)
+            members = [first]
+            candidates = alike[first] & (np.arange(len(alike)) != first)
             while candidates.any():
                 # Those whose pair with the first has no letter yet come first, so the loop ends.
                 urgent = candidates & uncovered[first]

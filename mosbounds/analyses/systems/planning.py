@@ -12,10 +12,10 @@ from scipy.special import chdtri, ndtr
 
 from mosbounds.analyses.systems.result import Systems, SystemsByScale, parts_of
 from mosbounds.base import Floats, InputError
-from mosbounds.inference.judge import SHOWN
+from mosbounds.base.variance import MostCautious, Variance
+from mosbounds.inference.judge import NO_ADJUSTMENT, SIGNIFICANT
 from mosbounds.inference.systems.components import Components
 from mosbounds.inference.systems.layout import group_total
-from mosbounds.inference.systems.student import Error, Errors
 
 MOST = 100_000  # raters, or contents
 _STEPS = (1.1, 1.25, 1.5, 2, 3, 5, 10)  # contents to try, as multiples of the fewest
@@ -37,42 +37,48 @@ class Shares(NamedTuple):
 def shares_of(variances: Components, settings: Mapping[str, Any]) -> Shares:
     """For an average pair, or for one system against a neutral vote."""
     v = variances.known
-    own_content = v.content + v.content_by_system, v.residual + v.rater_by_content
+    # Where contents are not shared, their main effects do not cancel.
+    own_content, own_vote = v.content + v.content_by_system, v.residual + v.rater_by_content
     if settings["n_systems"] == 1:
-        return Shares(v.rater + v.rater_by_system, *own_content)
-    rest = own_content if settings["design"] == "nested" else (v.content_by_system, v.residual)
-    return Shares(*(2 * each for each in (v.rater_by_system, *rest)))
+        return Shares(v.rater + v.rater_by_system, own_content, own_vote)
+    if settings["design"] == "nested":
+        return Shares(2 * v.rater_by_system, 2 * own_content, 2 * own_vote)
+    return Shares(2 * v.rater_by_system, 2 * v.content_by_system, 2 * v.residual)
 
 
 def _is_separable(variances: Components, settings: Mapping[str, Any]) -> bool:
-    """Whether the raters' share of the error can be told from the contents'."""
+    """Whether the raters' share of the error can be separated from the contents'."""
     enough = min(settings["n_raters"] or 0, settings["n_contents"]) > 1
     return enough and not np.isnan([variances.content_by_system, variances.residual]).any()
 
 
 def error_shares(result: Systems) -> Shares | None:
     """The parts of the variance of a typical comparison in this very test. They sum to 1."""
-    if not _is_separable(result.variances, result.settings):
+    if not _is_separable(result._variances, result.settings):
         return None
-    layout, sizes = result.layout, []
+    layout, sizes = result._layout, []
     for group in (layout.rater_by_system, layout.content_by_system, np.arange(len(layout.value))):
         sizes.append(np.mean(group_total(group) / group_total(layout.system)))
-    parts = np.multiply(shares_of(result.variances, result.settings), sizes)
+    parts = np.multiply(shares_of(result._variances, result.settings), sizes)
     return Shares(*(parts / parts.sum()).tolist()) if parts.any() else None
 
 
 def gains_of_doubling(result: Systems, shares: Shares) -> list[float]:
     """The share by which twice the raters, and twice the contents, would narrow an interval."""
-    counts = result.plain[["n_raters", "n_contents"]].median().clip(lower=2).to_numpy(dtype=float)
+    counts = result._plain[["n_raters", "n_contents"]].median().clip(lower=2).to_numpy(dtype=float)
 
-    def reach(factors: Floats) -> float:
-        noise, (raters, contents) = shares.vote / factors.prod(), counts * factors - 1
+    def half_width(factors: Floats) -> float:
+        noise = shares.vote / factors.prod()
+        (raters, contents) = counts * factors - 1
         by_rater, by_content = np.array(shares[:2]) / factors + noise
-        parts = (by_rater, raters), (by_content, contents), (noise, raters * contents)
-        errors = Errors.two_way(*(Error(*map(np.array, each)) for each in parts))
-        return float(errors.reach(result.settings["confidence_level"]))
+        variance = MostCautious.two_way(
+            Variance(by_rater, raters),
+            Variance(by_content, contents),
+            Variance(noise, raters * contents),
+        )
+        return float(variance.half_width(result.settings.confidence_level))
 
-    return [1 - reach(factors) / reach(np.ones(2)) for factors in 1 + np.eye(2)]
+    return [1 - half_width(factors) / half_width(np.ones(2)) for factors in 1 + np.eye(2)]
 
 
 def _plausible(result: Systems) -> Components:
@@ -82,9 +88,10 @@ def _plausible(result: Systems) -> Components:
     A part of its standard error is added, since too low a guess costs more power than too high a
     guess gains.
     """
-    layout, variances, changes = result.layout, result.variances, {}
+    layout, variances, changes = result._layout, result._variances, {}
     for name in ("rater_by_system", "content_by_system"):
-        cells, estimate = getattr(layout, name).max() + 1, getattr(variances, name)
+        cells = getattr(layout, name).max() + 1
+        estimate = getattr(variances, name)
         mean_square = estimate + variances.known.residual * cells / len(layout.value)
         if (error := mean_square * np.sqrt(2 / max(cells - layout.n_systems, 1))) > 0:
             ratio = estimate / error
@@ -106,7 +113,8 @@ class Allocation(NamedTuple):
 
     @classmethod
     def of(cls, result: Systems) -> "Allocation":
-        layout, n_entries = result.layout, len(result.layout.value)
+        layout = result._layout
+        n_entries = len(result._layout.value)
         others = np.mean(group_total(layout.rater_by_content) - 1) / max(layout.n_systems - 1, 1)
         return cls(
             repeats=float(result.test.values("n_votes").sum() / n_entries),
@@ -140,7 +148,9 @@ def pilot_summaries(pilot: Systems | SystemsByScale) -> dict[str, dict[str, Any]
             **part.settings,
             **_plausible(part)._asdict(),
             **Allocation.of(part)._asdict(),
-            "resolved": part.pairs["difference"][part.pairs["verdict"].isin(SHOWN)].abs().tolist(),
+            "resolved": part.pairs["difference"][part.pairs["verdict"].isin(SIGNIFICANT)]
+            .abs()
+            .tolist(),
         }
         for name, part in parts_of(pilot).items()
     }
@@ -160,13 +170,12 @@ class _Test:
 
     def power(self, raters: int, contents: int) -> float:
         """Averaged over the mean squares that the analysis might find."""
-        n, shares = self.n_votes(raters, contents), self.shares
-        noise, by_rater, by_content = (
-            shares.vote / n,
-            shares.rater / raters,
-            shares.content / contents,
-        )
-        freedoms = raters - 1, contents - 1, max(n - raters - contents + 1, 1)
+        n = self.n_votes(raters, contents)
+        shares = self.shares
+        noise = shares.vote / n
+        by_rater = shares.rater / raters
+        by_content = shares.content / contents
+        dfs = raters - 1, contents - 1, max(n - raters - contents + 1, 1)
         # Where raters hear different contents, each factor's effects add to the other's noise.
         from_raters, from_contents = np.array(shares[:2]) * (1 / n - 1 / (raters * contents))
         expected = (
@@ -174,13 +183,13 @@ class _Test:
             by_content + noise + from_raters,
             noise + from_raters + from_contents,
         )
-        draws = np.meshgrid(*(chdtri(f, q) / f for f, q in zip(freedoms, _QUANTILES, strict=True)))
-        parts = [
-            Error(v * x, np.array(f)) for v, x, f in zip(expected, draws, freedoms, strict=True)
-        ]
-        reach: Floats = Errors.two_way(*parts).reach(self.level)
+        draws = np.meshgrid(*(chdtri(f, q) / f for f, q in zip(dfs, _QUANTILES, strict=True)))
+        parts = [Variance(v * x, f) for v, x, f in zip(expected, draws, dfs, strict=True)]
+        half_width: Floats = MostCautious.two_way(*parts).half_width(self.level)
         return float(
-            ndtr((self.difference - reach) / np.sqrt(by_rater + by_content + noise + 1e-200)).mean()
+            ndtr(
+                (self.difference - half_width) / np.sqrt(by_rater + by_content + noise + 1e-200)
+            ).mean()
         )
 
 
@@ -192,14 +201,15 @@ def _level(
     It eases as other pairs are resolved: those that the pilot showed to be as far apart, or at the
     least those between one system that is ahead and all the others.
     """
-    n, alpha = n_systems or pilot["n_systems"], 1 - pilot["confidence_level"]
+    n = n_systems or pilot["n_systems"]
+    alpha = 1 - pilot["confidence_level"]
     gaps = np.array([] if n_systems else pilot["resolved"]) / difference
     n_found = np.interp(gaps, [0.5, 1, 1.5], [0, power, 1]).sum()
     n_pairs, n_others = max(n * (n - 1) // 2, 1), max(n_found - power, power * (n - 2), 0)
     share = {
         "fdr": min((1 + n_others) / n_pairs, 1),
         "holm": 1 / max(n_pairs - n_others, 1),
-        "none": 1,
+        NO_ADJUSTMENT: 1,
     }
     return 1 - alpha * share[pilot["adjust"]]
 
@@ -221,10 +231,8 @@ def plan_systems(
             "This pilot cannot tell the raters' share of the error from the contents'. It needs "
             "several contents for each system, and several raters for each of those."
         )
-    n, allocation = (
-        n_systems or pilot["n_systems"],
-        Allocation(*(pilot[x] for x in Allocation._fields)),
-    )
+    n = n_systems or pilot["n_systems"]
+    allocation = Allocation(*(pilot[x] for x in Allocation._fields))
     level = _level(pilot, n_systems, difference, power)
     test = _Test(shares_of(variances, pilot), difference, level, votes_per_item)
     is_sparse = allocation.raters_per_cell < _NEARLY_ALL * pilot["n_raters"]
@@ -253,7 +261,8 @@ def _fewest(power_with: Callable[[int], float], power: float) -> int:
 
 def _paired_designs(test: _Test, power: float) -> list[tuple[int, int, float]]:
     """Raters, contents and power: from the fewest contents that could do, to many more."""
-    least, designs = _fewest(partial(test.power, MOST), power), {}
+    least = _fewest(partial(test.power, MOST), power)
+    designs = {}
     for contents in dict.fromkeys(int(np.ceil(least * step)) for step in _STEPS):
         raters = _fewest(partial(test.power, contents=contents), power)
         is_new = raters not in designs

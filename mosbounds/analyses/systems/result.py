@@ -11,12 +11,13 @@ import pandas as pd
 from mosbounds.analyses.systems.letters import letters
 from mosbounds.base import Floats, Ints, Note, require_choice
 from mosbounds.base.presentable import Presentable
-from mosbounds.inference.judge import NO_FLOOR, SHOWN, judge_differences
-from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.base.settings import Settings
+from mosbounds.base.variance import MostCautious
+from mosbounds.inference.judge import ADJUSTMENTS, NO_FLOOR, SIGNIFICANT, judge_differences
+from mosbounds.inference.systems.bounded_scale import mean_interval, variance_under_null
 from mosbounds.inference.systems.components import Components
-from mosbounds.inference.systems.errors import Fit
 from mosbounds.inference.systems.layout import Layout
-from mosbounds.inference.systems.student import Errors, errors_at, mean_interval
+from mosbounds.inference.systems.variances import Fit
 from mosbounds.votes.subjective_test import SubjectiveTest
 
 
@@ -33,11 +34,11 @@ class Systems(Presentable):
     """
 
     test: SubjectiveTest
-    plain: pd.DataFrame  # by system, in the layout's order: what needs no model
-    layout: Layout
-    variances: Components
-    fit: Fit
-    settings: Mapping[str, Any]
+    _plain: pd.DataFrame  # by system, in the layout's order: what needs no model
+    _layout: Layout
+    _variances: Components
+    _fit: Fit
+    settings: Settings
     notes: list[Note]
 
     @property
@@ -46,7 +47,7 @@ class Systems(Presentable):
 
     @cached_property
     def _means(self) -> Floats:
-        return np.clip(self.fit.means, *self.test.scale[:2])
+        return np.clip(self._fit.means, *self.test.scale[:2])
 
     @cached_property
     def _ranking(self) -> Ints:
@@ -56,10 +57,8 @@ class Systems(Presentable):
     def table(self) -> pd.DataFrame:
         """One row per system, best first, unrounded."""
         order, scale, level = self._ranking, self.test.scale, self.settings["confidence_level"]
-        mos, new, here = (
-            self._means[order],
-            *(x.at(order, order) for x in (self.fit.new, self.fit.here)),
-        )
+        mos = self._means[order]
+        new, here = self._fit.new[order, order], self._fit.here[order, order]
         columns: dict[str, Any] = {"mos": mos}
         columns["mos_low"], columns["mos_high"] = mean_interval(mos, new, scale, level)
         columns |= {"stderr": new.stderr, "letters": self._letters("verdict")}
@@ -67,42 +66,43 @@ class Systems(Presentable):
         columns |= {"stderr_here": here.stderr, "letters_here": self._letters("verdict_here")}
         if (neutral := self.settings["against"]) is not None:
             columns |= self._against(neutral, order).to_dict("list")
-        return pd.DataFrame(columns, self.plain.index[order]).join(self.plain)
+        return pd.DataFrame(columns, self._plain.index[order]).join(self._plain)
 
     def _against(self, neutral: float, order: Ints) -> pd.DataFrame:
-        mos, both = self._means[order], (self.fit.new, self.fit.here)
-        new, here = (errors_at(neutral, mos, x.at(order, order), self.test.scale) for x in both)
+        mos, both = self._means[order], (self._fit.new, self._fit.here)
+        new, here = (
+            variance_under_null(neutral, mos, x[order, order], self.test.scale) for x in both
+        )
         return self._judged(mos - neutral, new, here, self.settings["adjust"])
 
-    def _judged(self, difference: Floats, new: Errors, here: Errors, adjust: str) -> pd.DataFrame:
+    def _judged(
+        self, difference: Floats, new: MostCautious, here: MostCautious, adjust: str
+    ) -> pd.DataFrame:
         level, margin = self.settings["confidence_level"], self.settings["margin"]
-        return judge_differences(self._sign * difference, new, here, level, adjust, margin)
+        return judge_differences(
+            self._sign * difference, new, here, level=level, adjust=adjust, margin=margin
+        )
 
     def pairwise(self, adjust: str | None = None) -> pd.DataFrame:
         """Every system minus every lower-ranked one; by default, adjusted as the letters are."""
         require_choice("adjustment", adjust := adjust or self.settings["adjust"], ADJUSTMENTS)
         first, second = (self._ranking[x] for x in np.triu_indices(len(self._ranking), 1))
-        difference, level = (
-            self._means[first] - self._means[second],
-            self.settings["confidence_level"],
-        )
-        new, here = (x.at(first, second) for x in (self.fit.new, self.fit.here))
-        judged, reach, reach_here = (
-            self._judged(difference, new, here, adjust),
-            new.reach(level),
-            here.reach(level),
-        )
+        difference = self._means[first] - self._means[second]
+        level = self.settings.confidence_level
+        new, here = self._fit.new[first, second], self._fit.here[first, second]
+        judged = self._judged(difference, new, here, adjust)
+        half_width, half_width_here = new.half_width(level), here.half_width(level)
         columns = {
             "difference": difference,
-            "difference_low": difference - reach,
-            "difference_high": difference + reach,
+            "difference_low": difference - half_width,
+            "difference_high": difference + half_width,
             "stderr": new.stderr,
             **judged[["p_value", "p_adjusted", "verdict"]],
-            "here_low": difference - reach_here,
-            "here_high": difference + reach_here,
+            "here_low": difference - half_width_here,
+            "here_high": difference + half_width_here,
             **judged[["p_here", "verdict_here"]],
         }
-        sides = [self.plain.index[side] for side in (first, second)]
+        sides = [self._plain.index[side] for side in (first, second)]
         return pd.DataFrame(columns).set_axis(
             pd.MultiIndex.from_arrays(sides, names=["system", "versus"])
         )
@@ -113,17 +113,18 @@ class Systems(Presentable):
         return self.pairwise()
 
     def _letters(self, column: str) -> list[str]:
-        n, verdicts = len(self._ranking), self.pairs[column]
+        n = len(self._ranking)
+        verdicts = self.pairs[column]
         if len(verdicts) and (verdicts == NO_FLOOR).all():
             return [""] * n
         differs = np.zeros((n, n), dtype=bool)
-        differs[np.triu_indices(n, 1)] = verdicts.isin(SHOWN)
+        differs[np.triu_indices(n, 1)] = verdicts.isin(SIGNIFICANT)
         return letters(~(differs | differs.T))
 
     @property
     def components(self) -> pd.DataFrame:
         """The variance of a vote by its origin. NaN is one that this design mixes with another."""
-        variance = pd.Series(self.variances._asdict()).rename_axis("component")
+        variance = pd.Series(self._variances._asdict()).rename_axis("component")
         columns = {"variance": variance, "sd": variance**0.5, "share": variance / variance.sum()}
         return pd.DataFrame(columns)
 
@@ -141,23 +142,24 @@ class SystemsByScale(Presentable, Mapping[str, Systems]):
     (FrozenList(['scale', 'system']), 5)
     """
 
-    parts: Mapping[str, Systems]
-    level_name: str = "scale"
+    _parts: Mapping[str, Systems]
+    _level_name: str = "scale"
 
     def __getitem__(self, name: str) -> Systems:
-        return self.parts[name]
+        return self._parts[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.parts)
+        return iter(self._parts)
 
     def __len__(self) -> int:
-        return len(self.parts)
+        return len(self._parts)
 
     def _stacked(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(tables, keys=list(self), names=[self.level_name])
+        return pd.concat(tables, keys=list(self), names=[self._level_name])
 
     @property
     def table(self) -> pd.DataFrame:
+        """One row per scale and system."""
         return self._stacked([part.table for part in self.values()])
 
     def pairwise(self, adjust: str | None = None) -> pd.DataFrame:
@@ -166,13 +168,16 @@ class SystemsByScale(Presentable, Mapping[str, Systems]):
 
     @property
     def components(self) -> pd.DataFrame:
+        """Each scale's variance components."""
         return self._stacked([part.components for part in self.values()])
 
     @property
-    def settings(self) -> Mapping[str, Any]:
+    def settings(self) -> Settings:
         """Those that all the scales share."""
         first, *others = (part.settings for part in self.values())
-        return {key: x for key, x in first.items() if all(each[key] == x for each in others)}
+        return Settings(
+            **{key: x for key, x in first.items() if all(each[key] == x for each in others)}
+        )
 
     @property
     def notes(self) -> list[Note]:

@@ -1,6 +1,7 @@
 """Leaving one test out at a time, together with every source that it shares."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -38,10 +39,11 @@ class LeaveOneTestOut:
         options: Options,
         same: SameSources | None,
     ) -> None:
-        self._options, self.fold_names = options, list(tests)
+        self._options = options
+        self.fold_names = list(tests)
         self.bounds = {name: bounds_under(options, test) for name, test in tests.items()}
         self._factors = [options.factors(test) for test in tests.values()]
-        targets = [each.target for each in self.bounds.values()]
+        targets = [each._target for each in self.bounds.values()]
         for target in targets:
             require_spread(target.mos, options.mapping)
         self.to_rows = sparse.csr_array(sparse.block_diag([x.to_rows for x in targets]))
@@ -56,7 +58,8 @@ class LeaveOneTestOut:
         source = np.concatenate(
             [x[pd.factorize(own)[0]] for x, own in zip(found.by_test, labels.values(), strict=True)]
         )
-        self._sources, codes = found.by_test, pd.factorize(source)[0]
+        self._sources = found.by_test
+        codes = pd.factorize(source)[0]
         self.training = np.array(
             [self._usable(~np.isin(codes, codes[rows])) for rows in self._rows]
         )
@@ -84,7 +87,8 @@ class LeaveOneTestOut:
         """Each test's MOS in the unit of its mean scores, so that one fit can serve all scales."""
         aligned = np.empty(len(self._mos))
         for rows in self._parts(train):
-            mos, means = self._mos[rows] - self._mos[rows].mean(), self._means[rows]
+            mos = self._mos[rows] - self._mos[rows].mean()
+            means = self._means[rows]
             aligned[rows] = means.mean() + self._sign(rows) * mos * (means.std() or 1) / (
                 mos.std() or 1
             )
@@ -93,7 +97,9 @@ class LeaveOneTestOut:
     def _mean(self, statistic: str, scores: Floats, parts: list[Mask]) -> float:
         entry, values = STATISTICS[statistic], []
         for rows in parts:
-            x, mos, sign = scores[rows], self._mos[rows], self._sign(rows)
+            x = scores[rows]
+            mos = self._mos[rows]
+            sign = self._sign(rows)
             x = fit_curve(self._options.mapping, x, mos, sign)(x) if entry.is_mapped else sign * x
             test = self.tests[rows][0]
             rated = list(self.bounds.values())[test].rated[rows[self._rows[test]]]
@@ -113,19 +119,21 @@ class LeaveOneTestOut:
         return self._mean("srcc", choice.scores, list(self._rows))
 
     def joint(self, runs: list[Run]) -> Joint:
-        scores, names = np.vstack([run.scores for run in runs]).T, list(map(str, range(len(runs))))
-        rng, options, tests = np.random.default_rng(self._options.rng), self._options, []
+        scores = np.vstack([run.scores for run in runs]).T
+        names = list(map(str, range(len(runs))))
+        rng = np.random.default_rng(self._options.rng)
+        options = self._options
+        tests = []
         for rows, bounds, factors in zip(
             self._rows, self.bounds.values(), self._factors, strict=True
         ):
             signs = np.full(len(names), self._sign(rows))
             candidates = Candidates.fit(
-                names, scores[rows], self._mos[rows], options.mapping, signs
+                names, scores[rows], self._mos[rows], mapping=options.mapping, expected=signs
             )
+            candidates = replace(candidates, rated=bounds.rated)
             tests.append(
-                draw(
-                    candidates, bounds.target, bounds.rated, factors, options, rng, ["srcc", "rmse"]
-                )
+                draw(candidates, bounds._target, factors, options, rng=rng, also=["srcc", "rmse"])
             )
         return Joint(
             tests, [x.method.design.labels for x in tests] if options.over_clips else self._sources

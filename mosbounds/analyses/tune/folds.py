@@ -43,5 +43,5 @@ def make_folds(
     if not 2 <= n_folds <= len(names) or n_repeats < 1:
         raise InputError(f"`n_folds=` must be from 2 to {len(names)}, and `n_repeats=` at least 1.")
     repeats = [(rng.permutation(len(names)) % n_folds)[codes] for _ in range(n_repeats)]
-    description = f"{n_folds} folds of whole groups, {n_repeats} repeat(s)"
+    description = f"{n_folds} folds of the groups, {n_repeats} repeat(s)"
     return description, [[fold_of == fold for fold in range(n_folds)] for fold_of in repeats]

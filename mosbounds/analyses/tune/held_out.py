@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
-from mosbounds.analyses.direction import inherited_direction
+from mosbounds.analyses.inputs.direction import inherited_direction
 from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_under
 from mosbounds.analyses.tune.folds import make_folds, require_training_items
 from mosbounds.analyses.tune.search import Choice
@@ -18,7 +18,7 @@ from mosbounds.inference.groups import group_notes, resolve_factors
 from mosbounds.inference.joint import Joint
 from mosbounds.inference.options import Options
 from mosbounds.noise.scale import Scale
-from mosbounds.statistics.candidates import Candidates, first_twins
+from mosbounds.statistics.candidates import Candidates, first_identical_columns
 from mosbounds.statistics.mappings.curve import NO_MAPPING, fit_subsets, require_spread
 from mosbounds.statistics.rated import Rated
 from mosbounds.statistics.runs import Runs
@@ -72,19 +72,22 @@ class CrossValidation:
         n_repeats: int,
     ) -> None:
         labels = resolve_factors(test, options.groups, options.system)[0]
-        self._options, self._rng = options, np.random.default_rng(options.rng)
+        self._options = options
+        self._rng = np.random.default_rng(options.rng)
         self.protocol, repeats = make_folds(labels, train_groups, n_folds, n_repeats, self._rng)
-        self.n_repeats, self.tested = len(repeats), np.any(repeats[0], axis=0)
+        self.n_repeats = len(repeats)
+        self.tested = np.any(repeats[0], axis=0)
         self.training = ~np.concatenate(repeats)
         require_training_items(self.training)
         self.final = self.tested if self.tested.all() else ~self.tested
         self.fold_names = [", ".join(labels[~train].unique()) for train in self.training]
         target = options.target(test)
         self.mos, self.to_rows = target.mos, target.to_rows
-        self.tests, self.mapping = np.zeros(len(self.mos), dtype=np.intp), options.mapping
+        self.tests = np.zeros(len(self.mos), dtype=np.intp)
+        self.mapping = options.mapping
         require_spread(self.mos[self.tested], "linear")
         self._rated, items = Rated.of(target, labels), self.tested @ target.averaging > 0
-        self.bounds = {"": bounds_under(options.for_part(items), test.subset(items))}
+        self.bounds = {"": bounds_under(options.for_subset(items), test.subset(items))}
         self._factors = [labels[self.tested] for labels in options.factors(test)]
         notes = [*self.bounds[""].notes, *group_notes(self._factors, options.over_clips)]
         self.notes = list(map(Note, notes))
@@ -110,10 +113,11 @@ class CrossValidation:
         return agreement_of(predicted.T, self.mos[self.tested]).mean()
 
     def joint(self, runs: list[Run]) -> Joint:
-        target = self.bounds[""].target
+        target = self.bounds[""]._target
         candidates = _as_candidates(runs, target.test.scale, self.mapping)
-        given = self.bounds[""].rated, self._factors, self._options, self._rng
-        return Joint.of(draw(candidates, target, *given, ["srcc"]))
+        candidates = replace(candidates, rated=self.bounds[""].rated)
+        draws = draw(candidates, target, self._factors, self._options, rng=self._rng, also=["srcc"])
+        return Joint.of(draws)
 
     def mapped(self, choices: list[Choice]) -> Floats:
         """Fold by item, in MOS: folds that chose differently score on different scales."""
@@ -139,9 +143,13 @@ class CrossValidation:
 def _as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:
     """Beyond its training items a curve can leave the scale."""
     predicted = np.vstack([run.predicted for run in runs]).T
-    twins = first_twins(np.column_stack([run.scores.ravel() for run in runs]))
-    names, possible = list(map(str, range(len(runs)))), np.clip(predicted, scale.low, scale.high)
-    signs, repeats = np.ones(len(runs)), Runs.even(len(runs), predicted.shape[1])
+    first_identical = first_identical_columns(np.column_stack([run.scores.ravel() for run in runs]))
+    names = list(map(str, range(len(runs))))
+    possible = np.clip(predicted, scale.low, scale.high)
+    signs = np.ones(len(runs))
+    repeats = Runs.even(len(runs), predicted.shape[1])
     if mapping == NO_MAPPING:
-        return Candidates(names, predicted, signs, predicted, twins, repeats, is_unmapped=True)
-    return Candidates(names, predicted, signs, possible, twins, repeats)
+        return Candidates(
+            names, predicted, signs, predicted, first_identical, repeats, is_unmapped=True
+        )
+    return Candidates(names, predicted, signs, possible, first_identical, repeats)

@@ -10,7 +10,7 @@ from scipy.optimize import minimize, nnls
 
 from mosbounds.analyses.tune.search import Choice
 from mosbounds.base import Floats, Mask
-from mosbounds.statistics.candidates import first_twins
+from mosbounds.statistics.candidates import first_identical_columns
 from pooling.batch import pool_frames
 from pooling.frames import Frames
 from pooling.rules.aggregation import cnan, pad_for_kernel
@@ -52,7 +52,8 @@ def kernel_loss(
     pooled, weights = clips.pool(kernel)
     judged = to_rows @ pooled
     x, y = judged - judged.mean(), mos - mos.mean()
-    slope, total = x @ y / max(x @ x, 1e-100), max(y @ y, 1e-100)
+    slope = x @ y / max(x @ x, 1e-100)
+    total = max(y @ y, 1e-100)
     residual = y - slope * x
     by_logit = np.zeros(len(clips.padded) - N_TAPS + 1)
     by_score = clips.spread(-2 * slope * (residual @ to_rows) / total)
@@ -65,7 +66,8 @@ def kernel_loss(
 class KernelLearner:
     def __init__(self, frames: Frames, to_rows: sparse.csr_array) -> None:
         self._clips = [clip.values for clip in frames.values()]
-        self._all, self._to_rows = _Clips(self._clips), to_rows
+        self._all = _Clips(self._clips)
+        self._to_rows = to_rows
         self.default = Choice({"kernel": [0]}, to_rows @ [clip.mean() for clip in self._clips])
 
     def fit(self, train: Mask, mos: Floats) -> Choice:
@@ -92,8 +94,9 @@ class BlendLearner:
             .table.dropna(axis=1)
             .apply(lossless_first)
         )
-        scores = scores.iloc[:, np.unique(first_twins(scores.to_numpy()))]
-        self._names, self._scores = list(scores.columns), to_rows @ scores.to_numpy()
+        scores = scores.iloc[:, np.unique(first_identical_columns(scores.to_numpy()))]
+        self._names = list(scores.columns)
+        self._scores = to_rows @ scores.to_numpy()
         self.default = Choice({self._names[0]: 1}, self._scores[:, 0])
 
     def fit(self, train: Mask, mos: Floats) -> Choice:

@@ -34,6 +34,7 @@ def make_learners(
     frames: Frames,
     to_rows: sparse.csr_array,
     tests: Ints,
+    *,
     searched: Mapping[str, Specification],
     learned: list[str],
     grids: Mapping[str, Mapping[str, Any]],

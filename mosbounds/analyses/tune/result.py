@@ -13,7 +13,7 @@ from mosbounds.analyses.tune.held_out import Run, Validation
 from mosbounds.analyses.tune.search import GridSearch
 from mosbounds.base import InputError, Note, require_choice
 from mosbounds.base.presentable import Presentable
-from mosbounds.inference.settings import Settings
+from mosbounds.base.settings import Settings, as_attrs
 from pooling.rules.specification import format_options
 
 
@@ -36,14 +36,14 @@ class Tuning(Presentable):
     rules: dict[str, Callable[..., float]]
     settings: Settings
     notes: list[Note]
-    grids: dict[str, GridSearch]
-    runs: dict[str, Run]
-    validation: Validation
+    _grids: dict[str, GridSearch]
+    _runs: dict[str, Run]
+    _validation: Validation
 
     @property
     def bounds_by_test(self) -> dict[str, NoiseBounds]:
         """The bounds of the held-out items. A single test's name is empty."""
-        return self.validation.bounds
+        return self._validation.bounds
 
     @property
     def bounds(self) -> NoiseBounds:
@@ -55,8 +55,8 @@ class Tuning(Presentable):
     @cached_property
     def folds(self) -> pd.DataFrame:
         """The parameters chosen for each set of held-out groups, by rule."""
-        index = pd.Index(self.validation.fold_names, name="held_out")
-        options = {name: [x.options for x in run.choices] for name, run in self.runs.items()}
+        index = pd.Index(self._validation.fold_names, name="held_out")
+        options = {name: [x.options for x in run.choices] for name, run in self._runs.items()}
         return pd.DataFrame(options, index).map(format_options)
 
     @cached_property
@@ -65,17 +65,17 @@ class Tuning(Presentable):
 
         Point 0 is the default. Shorter grids end in NaN.
         """
-        curves = {name: self.curve(name) for name in self.grids}
+        curves = {name: self.curve(name) for name in self._grids}
         table = pd.concat(curves, names=["rule", "point"]) if curves else pd.DataFrame()
-        return xr.Dataset.from_dataframe(table).assign_attrs(self.settings)
+        return xr.Dataset.from_dataframe(table).assign_attrs(as_attrs(self.settings))
 
     def curve(self, rule: str) -> pd.DataFrame:
         """One rule's part of ``dataset``."""
-        require_choice("searched rule", rule, self.grids)
-        grid, validation = self.grids[rule], self.validation
+        require_choice("searched rule", rule, self._grids)
+        grid, validation = self._grids[rule], self._validation
         points = range(len(grid.points))
         train = [grid.merits(rows, validation.mos_for(rows))[0] for rows in validation.training]
-        keys = [choice.key or 0 for choice in self.runs[rule].choices]
+        keys = [choice.key or 0 for choice in self._runs[rule].choices]
         return pd.DataFrame({"parameters": grid.labels}).assign(
             train_srcc=np.mean(train, axis=0),
             held_out_srcc=[validation.held_out_srcc(grid.choice(point)) for point in points],

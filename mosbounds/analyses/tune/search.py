@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
-from mosbounds.analyses.direction import inherited_direction
+from mosbounds.analyses.inputs.direction import inherited_direction
 from mosbounds.base import DomainError, Floats, InputError, Ints, Mask
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.rows import as_rows
@@ -115,11 +115,9 @@ class GridSearch:
 
     def merits(self, train: Mask, mos: Floats) -> Floats:
         """SRCC and PLCC by point, in the rule's direction. Tests count by their items."""
-        scores, tests, total = (
-            self.scores[train],
-            self.tests[train],
-            np.zeros((2, len(self.points))),
-        )
+        scores = self.scores[train]
+        tests = self.tests[train]
+        total = np.zeros((2, len(self.points)))
         for rows in (tests == test for test in np.unique(tests)):
             found = np.array(
                 [agreement_of(scores[rows], mos[rows], x) for x in ("srcc", "plcc")]

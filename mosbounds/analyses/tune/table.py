@@ -9,8 +9,9 @@ import pandas as pd
 from mosbounds.analyses.tune.held_out import Run
 from mosbounds.analyses.tune.search import Choice, GridSearch
 from mosbounds.inference.averaging import estimates
+from mosbounds.inference.gains import GAIN_COLUMNS, judge_gains
 from mosbounds.inference.joint import Joint
-from mosbounds.inference.judge import GAIN_COLUMNS, NOT_SCORED, judge
+from mosbounds.inference.judge import NOT_SCORED
 from pooling.rules.specification import format_options
 
 
@@ -23,11 +24,13 @@ def tuning_table(
 ) -> tuple[pd.DataFrame, float]:
     """And the mean's held-out score. The runs are the tuned rules, their defaults and the mean."""
     draws = joint.tests[0]
-    n, names, picks = len(chosen), draws.candidates.names, list(chosen.values())
+    n = len(chosen)
+    names = draws.candidates.names
+    picks = list(chosen.values())
     # Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
     useful = list(compress(names, estimates(joint.judged_by("srcc"), names)[1] > 0))
-    over_default = judge(joint, names[:n], names[n:-1], useful)
-    over_mean = judge(joint, names[:n], names[-1:] * n, useful)
+    over_default = judge_gains(joint, names[:n], names[n:-1], useful=useful)
+    over_mean = judge_gains(joint, names[:n], names[-1:] * n, useful=useful)
     held_out = estimates(joint, names)[0]
     table = pd.DataFrame(
         {

@@ -1,14 +1,13 @@
 """``tune``: is a tuned rule better, or only overfitted?"""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mosbounds.analyses.direction import off_scale_notes, settle_frames
-from mosbounds.analyses.evaluate import rated_frames, with_attributes
+from mosbounds.analyses.inputs.direction import off_scale_notes
+from mosbounds.analyses.inputs.frames import rated_frames, with_attributes, with_direction
 from mosbounds.analyses.joined.result import joint_settings, notes_by_test
 from mosbounds.analyses.joined.sources import SameSources
 from mosbounds.analyses.tune.across_tests import LeaveOneTestOut
@@ -17,8 +16,9 @@ from mosbounds.analyses.tune.learners import choose_rules, make_learners
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.analyses.tune.search import Choice, GridSearch, Learner
 from mosbounds.analyses.tune.table import tuning_table
-from mosbounds.base import Floats, InputError, Note, listing, track
+from mosbounds.base import Floats, InputError, Note, labelled, listing, track
 from mosbounds.base.seeds import Seed
+from mosbounds.base.settings import Settings
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.bare import TestLike, as_test
@@ -74,7 +74,7 @@ def tune(
     train_groups
         The groups to tune on; the rest are held out. By default each is left out in turn.
     n_folds, n_repeats
-        Ask for k folds of whole groups instead, so many times over.
+        Ask for k folds of the groups instead, so many times over.
     fps, higher_is_better, series, drop_unmatched
         As in :func:`evaluate`. For several tests, ``series`` is by test, and ``fps`` may be.
     same_sources
@@ -104,12 +104,16 @@ def tune(
     seeks_worst = "blend" in learned or any(spec.needs_direction for spec in searched.values())
     parts, tests = {}, {}
     for name, (own, rated, rate, more) in _by_test(frames, test, fps, series).items():
-        own, tests[name] = rated_frames(own, as_test(rated), rate, higher_is_better, drop_unmatched)
-        own = settle_frames(own, tests[name]) if seeks_worst else own
+        own, tests[name] = rated_frames(
+            own,
+            as_test(rated),
+            fps=rate,
+            higher_is_better=higher_is_better,
+            drop_unmatched=drop_unmatched,
+        )
+        own = with_direction(own, tests[name]) if seeks_worst else own
         parts[name] = with_attributes(own, tests[name], more)
-    clips = Frames(
-        {f"{k}: " * bool(k) + item: x for k, own in parts.items() for item, x in own.items()}
-    )
+    clips = Frames({labelled(k, item): x for k, own in parts.items() for item, x in own.items()})
     means = np.array([clip.values.mean() for clip in clips.values()])
     validation: Validation
     if len(tests) == 1:
@@ -125,15 +129,23 @@ def tune(
         for name, own in parts.items():
             pooled = np.array([[clip.values.mean()] for clip in own.values()])
             notes[name] += off_scale_notes(["mean"], pooled, tests[name].values("mos"))
-    layout = validation.to_rows, validation.tests
     is_lower = all(clip.higher_is_better is False for clip in clips.values())
-    learners, problems = make_learners(clips, *layout, searched, learned, grids or {})
+    learners, problems = make_learners(
+        clips,
+        validation.to_rows,
+        validation.tests,
+        searched=searched,
+        learned=learned,
+        grids=grids or {},
+    )
     mean = validation.to_rows @ means
-    return _tuned(validation, learners, problems, mean, notes_by_test(notes), is_lower)
+    return _tuned(
+        validation, learners, problems, means=mean, notes=notes_by_test(notes), is_lower=is_lower
+    )
 
 
 def _by_test(frames: Any, test: Any, fps: Any, series: Any) -> dict[str, tuple[Any, ...]]:
-    """Each test's frames, votes, rate and series. A single test's name is empty."""
+    """Return each test's frames, votes, rate and series. A single test's name is empty."""
     if not isinstance(test, Mapping):
         return {"": (frames, test, fps, series)}
     if len(test) < 2 or not isinstance(frames, Mapping) or set(frames) != set(test):
@@ -150,6 +162,7 @@ def _tuned(
     validation: Validation,
     learners: dict[str, Learner],
     problems: dict[str, str],
+    *,
     means: Floats,
     notes: list[Note],
     is_lower: bool,
@@ -160,12 +173,13 @@ def _tuned(
     tuned = {name: validation.run(each.fit) for name, each in track(learners.items(), "Tuning")}
     untuned = [*(learner.default for learner in learners.values()), Choice({}, means)]
     runs = [*tuned.values(), *map(fixed, untuned)]
-    joint, final = validation.joint(runs), validation.final
+    joint = validation.joint(runs)
+    final = validation.final
     chosen = {name: each.fit(final, validation.mos_for(final)) for name, each in learners.items()}
     searches = {name: each for name, each in learners.items() if isinstance(each, GridSearch)}
     table, held_out_mean = tuning_table(joint, runs, chosen, searches, problems)
-    settings = replace(
-        joint_settings(joint), protocol=validation.protocol, held_out_mean=held_out_mean
+    settings = Settings(
+        protocol=validation.protocol, **joint_settings(joint), held_out_mean=held_out_mean
     )
     rules = {name: learners[name].rule(chosen[name]) for name in table.index if name in chosen}
     if is_lower:  # a bare array would count as higher-is-better

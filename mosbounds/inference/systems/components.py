@@ -11,7 +11,7 @@ from mosbounds.inference.systems.layout import Layout, backfit, group_total, tab
 
 
 class Components(NamedTuple):
-    """Variances; NaN for one that the design cannot tell from another, which then includes it."""
+    """Variances; NaN for one that the design confounds with another, which then includes it."""
 
     rater: float
     content: float
@@ -25,22 +25,23 @@ class Components(NamedTuple):
         return Components(*np.nan_to_num(self).tolist())
 
 
-# Of two that cannot be told apart, the earlier takes both: it is the one that a difference feels.
+# Of two that are confounded, the earlier takes both: it is the one that a difference feels.
 _INTERACTIONS = ("content_by_system", "rater_by_system")
 _PRECEDENCE = ("residual", *_INTERACTIONS, "content", "rater", "rater_by_content")
 
 
 def variance_components(layout: Layout) -> Components:
-    """On a balanced design these are the ANOVA estimates. A negative one is set to 0."""
+    """Estimate them; on a balanced design, as the ANOVA does. A negative one is set to 0."""
     groups: dict[str, Ints] = {}
     for name in _PRECEDENCE if layout.has_raters else ("content_by_system", "content"):
         groups[name] = np.arange(len(layout.value)) if name == "residual" else getattr(layout, name)
     expected = _expectations(layout.system, list(groups.values()))
-    kept: list[int] = []
+    kept: list[int] = []  # those that are not confounded with earlier ones
     for k in range(len(groups)):
         if np.linalg.matrix_rank(expected[:, [*kept, k]], 1e-9 * len(layout.value)) > len(kept):
             kept.append(k)
-    names, per_system = [list(groups)[k] for k in kept], 1 / group_total(layout.system)
+    names = [list(groups)[k] for k in kept]
+    per_system = 1 / group_total(layout.system)
 
     def solved(values: Floats) -> dict[str, float]:
         centred = values - per_system * group_total(layout.system, values)
@@ -67,8 +68,12 @@ def variance_components(layout: Layout) -> Components:
 
 
 def _expectations(system: Ints, groups: list[Ints]) -> Floats:
-    """Sum of squares by component: what a unit of variance adds, around the systems' means."""
-    ones, sizes = np.ones(len(system)), [np.bincount(x) for x in groups]
+    """Tabulate what a unit of each component (column) adds to each sum of squares (row).
+
+    The sums of squares are those between a factor's groups, around the systems' means.
+    """
+    ones = np.ones(len(system))
+    sizes = [np.bincount(x) for x in groups]
     by_system = [tabulated(x, system, 1 / np.sqrt(np.bincount(system))[system]) for x in groups]
     averaged = [sparse.diags_array(1 / n) @ x for n, x in zip(sizes, by_system, strict=True)]
     plain, weighted = (

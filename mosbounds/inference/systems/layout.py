@@ -14,26 +14,32 @@ _BACKFITS = 20
 
 
 def crossing(first: Ints, second: Ints) -> Ints:
-    """A number for each combination that occurs."""
+    """Number the combinations of two factors that occur, and return each entry's."""
     return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
 
 
 def tabulated(rows: Ints, columns: Ints, values: Floats) -> sparse.csr_array:
+    """Sum the values into a sparse table with these rows and columns."""
     return sparse.csr_array((values, (rows, columns)), (rows.max() + 1, columns.max() + 1))
 
 
 def group_total(group: Ints, values: Floats | None = None) -> Floats:
-    """For each entry, the sum over its group; by default, the group's size."""
+    """Return for each entry the sum over its group; by default, the group's size."""
     return np.bincount(group, values)[group].astype(float)
 
 
 def backfit(values: Floats, weights: Floats, *factors: tuple[Ints, Floats]) -> Floats:
-    """Factor by entry: additive effects, each its gain times the weighted total left to it."""
-    effects, rest = np.zeros((len(factors), len(values))), values.copy()
+    """Fit additive random effects by backfitting, and return them as factor by entry.
+
+    A factor is each entry's group and a multiplier. A group's effect is that multiplier times the
+    weighted sum of what the other factors leave of its values.
+    """
+    effects = np.zeros((len(factors), len(values)))
+    rest = values.copy()
     for _ in range(_BACKFITS):
-        for effect, (group, gain) in zip(effects, factors, strict=True):
+        for effect, (group, multiplier) in zip(effects, factors, strict=True):
             rest += effect
-            effect[:] = gain * group_total(group, weights * rest)
+            effect[:] = multiplier * group_total(group, weights * rest)
             rest -= effect
     return effects
 
@@ -59,8 +65,10 @@ class Layout:
 
     @classmethod
     def of_votes(cls, system: Ints, content: Ints, rater: Ints, vote: Floats) -> "Layout":
-        entry, gaps = crossing(crossing(system, content), rater), np.diff(np.unique(vote))
-        first, mean = np.unique(entry, True)[1], np.bincount(entry, vote) / np.bincount(entry)
+        entry = crossing(crossing(system, content), rater)
+        first = np.unique(entry, return_index=True)[1]
+        mean = np.bincount(entry, vote) / np.bincount(entry)
+        gaps = np.diff(np.unique(vote))
         step = float(gaps.min()) if len(gaps) else 0.0
         return cls(system[first], content[first], rater[first], mean, step)
 
@@ -69,7 +77,8 @@ class Layout:
         cls, system: Ints, content: Ints, mos: Floats, noise: Floats, rater_overlap: float
     ) -> "Layout":
         entry = crossing(system, content)
-        first, n = np.unique(entry, True)[1], np.bincount(entry)
+        first = np.unique(entry, return_index=True)[1]
+        n = np.bincount(entry)
         mean, noise = np.bincount(entry, mos) / n, np.bincount(entry, noise) / n**2
         return cls(
             system[first],
@@ -102,10 +111,10 @@ class Layout:
         return crossing(self.rater, self.content)
 
     def counts(self, factor: Ints) -> Ints:
-        """How many of the raters, or of the contents, each system has."""
+        """Count the raters, or the contents, that each system has."""
         return np.diff(tabulated(self.system, factor, np.ones(len(factor))).indptr)
 
-    def parts(self, factor: Ints) -> Ints:
-        """A number for each system, equal for those that shared raters, or contents, link."""
+    def linked_sets(self, factor: Ints) -> Ints:
+        """Label each system with a number, equal for those that shared raters or contents link."""
         has = tabulated(self.system, factor, np.ones(len(factor)))
         return connected_components(has @ has.T, directed=False)[1]

@@ -16,7 +16,7 @@ _SLIGHT = 1e-4
 
 
 def pair_variances(covariance: Floats) -> Floats:
-    """System by system: the variance of the difference and, on the diagonal, of the mean itself."""
+    """Return the variance of each pair's difference and, on the diagonal, of each mean itself."""
     own = np.diag(covariance)
     return np.maximum(own[:, None] + own - 2 * covariance + np.diag(own), 0)
 
@@ -35,34 +35,40 @@ class Means:
 
     @cached_property
     def weights(self) -> Floats:
-        """An entry says less if others share its rater's or content's effect on the system."""
+        """Each entry's weight: less if others share its rater's or its content's interaction."""
         layout, v = self.layout, self.variances
         by_rater = v.rater_by_system * group_total(layout.rater_by_system)
         by_content = v.content_by_system * group_total(layout.content_by_system)
         return 1 / np.maximum(v.residual + v.rater_by_content + by_rater + by_content, 1e-3)
 
     @cached_property
-    def _heard(self) -> sparse.csr_array:
+    def _rater_by_system(self) -> sparse.csr_array:
         return tabulated(self.layout.rater, self.layout.system, self.weights)
 
     @cached_property
-    def _freedom_of_bias(self) -> Floats:
-        """For each rater, one over the diagonal of the normal equations."""
-        loads, variance = self._heard.sum(axis=1), self.variances.rater
+    def _inverse_by_rater(self) -> Floats:
+        """The inverse of the raters' block of the normal equations, which is diagonal."""
+        loads = self._rater_by_system.sum(axis=1)
+        variance = self.variances.rater
         if self.assumes_like_panels or not self.layout.has_raters:
             return variance / (1 + variance * loads)
         return 1 / (loads + _SLIGHT / (variance + 1 / loads))
 
     @cached_property
     def _inverse(self) -> Floats:
-        """Of the systems' information, once the raters are fitted."""
-        absorbed = self._heard.T @ sparse.diags_array(self._freedom_of_bias) @ self._heard
-        return np.linalg.inv(np.diag(self._heard.sum(axis=0)) - absorbed.toarray())
+        """The inverse of the systems' information, once the raters' biases are eliminated."""
+        absorbed = (
+            self._rater_by_system.T
+            @ sparse.diags_array(self._inverse_by_rater)
+            @ self._rater_by_system
+        )
+        return np.linalg.inv(np.diag(self._rater_by_system.sum(axis=0)) - absorbed.toarray())
 
     def _solve_without_contents(self, right: Floats) -> Floats:
-        n, free = self.layout.n_systems, self._freedom_of_bias[:, None]
-        systems = self._inverse @ (right[:n] - self._heard.T @ (free * right[n:]))
-        return np.vstack([systems, free * (right[n:] - self._heard @ systems)])
+        """Solve the normal equations of the systems and the raters, for each column."""
+        n, per_rater = self.layout.n_systems, self._inverse_by_rater[:, None]
+        systems = self._inverse @ (right[:n] - self._rater_by_system.T @ (per_rater * right[n:]))
+        return np.vstack([systems, per_rater * (right[n:] - self._rater_by_system @ systems)])
 
     @cached_property
     def _terms(self) -> sparse.csr_array:
@@ -75,7 +81,8 @@ class Means:
     @cached_property
     def _loadings(self) -> Floats:
         """Term by system: columns of the inverse of the normal equations."""
-        n, width = self.layout.n_systems, sum(self._heard.shape)
+        n = self.layout.n_systems
+        width = sum(self._rater_by_system.shape)
         loadings = np.zeros((self._terms.shape[1], n))
         links = tabulated(
             self.layout.content, np.arange(len(self.weights)), np.ones(len(self.weights))
@@ -90,6 +97,7 @@ class Means:
         return loadings
 
     def _solve_for_contents(self, links: sparse.csr_array, right: Floats) -> Floats:
+        """Solve for the contents by conjugate gradients, with the other terms eliminated."""
         diagonal = np.bincount(self.layout.content, self.weights) + 1 / self.variances.content
 
         def reduced(flat: Floats) -> Floats:
@@ -107,12 +115,13 @@ class Means:
 
     @cached_property
     def values(self) -> Floats:
+        """Each system's mean: its plain one, corrected by the fit of what that leaves."""
         system, value = self.layout.system, self.layout.value
         plain = np.bincount(system, value) / np.bincount(system)
         return plain + self._terms.T @ (value - plain[system]) @ self._loadings
 
-    def spread(self, cluster: Ints, residuals: Floats) -> Floats:
-        """``pair_variances`` from how far the residuals of each cluster move the means."""
+    def clustered(self, cluster: Ints, residuals: Floats) -> Floats:
+        """Compute the sandwich estimate of ``pair_variances``, with residuals summed by cluster."""
         sums = tabulated(cluster, np.arange(len(cluster)), residuals) @ self._terms
         n = self.layout.n_systems
         covariance = np.zeros((n, n))
@@ -128,14 +137,14 @@ class Means:
         It is one over the number of raters on whom the comparison rests, such as the few who link
         two panels. The diagonal sets a system against the average of all.
         """
-        heard, free, inverse = self._heard, self._freedom_of_bias, self._inverse
-        # The sum over raters of I @ inverse @ I, where I = diag(w) - free * outer(w, w).
-        hidden = (heard.T @ heard).toarray() * inverse
-        for rows in chunks(len(free), len(inverse), 1 << 20):
-            w = heard[rows].toarray()
-            reach, scaled = w * (w @ inverse), w * free[rows, None]
-            cross = reach.T @ scaled
-            hidden += (scaled.T * reach.sum(axis=1)) @ scaled - cross - cross.T
+        weights, per_rater, inverse = self._rater_by_system, self._inverse_by_rater, self._inverse
+        # The sum over raters of I @ inverse @ I, where I = diag(w) - per_rater * outer(w, w).
+        hidden = (weights.T @ weights).toarray() * inverse
+        for rows in chunks(len(per_rater), len(inverse), 1 << 20):
+            w = weights[rows].toarray()
+            projected, scaled = w * (w @ inverse), w * per_rater[rows, None]
+            cross = projected.T @ scaled
+            hidden += (scaled.T * projected.sum(axis=1)) @ scaled - cross - cross.T
         centred = inverse - inverse.mean(axis=0)
         whole = centred - centred.mean(axis=1, keepdims=True)
         return pair_variances(centred @ hidden @ centred.T) / np.maximum(

@@ -1,4 +1,4 @@
-"""Axes, legends and labels shared by all plots."""
+"""Colours, axes, legends and labels shared by all plots."""
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -9,6 +9,10 @@ from matplotlib.figure import Figure
 
 from mosbounds.report.text import printable
 
+# Okabe and Ito's palette, which stays distinct under colour blindness; and two greys.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = COLOURS
+GREY, PALE = "#555555", "#d9d9d9"
 WIDTH, FONT = 3.5, 7
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0.1}

@@ -4,8 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from mosbounds.report.plots.canvas import Canvas, shortened
-from mosbounds.report.plots.colours import COLOURS, GREY, PALE
+from mosbounds.report.plots.canvas import COLOURS, GREY, PALE, Canvas, shortened
 from pooling.batch import pool
 from pooling.rules.registry import sample_rate
 from pooling.rules.specification import RulesLike
@@ -49,7 +48,8 @@ def timeline(
     'Seconds'
     """
     clip = one_clip(q, fps, higher_is_better)
-    pooled, rate = pool({"clip": clip}, rules).iloc[0], sample_rate(clip, None, "timeline")
+    pooled = pool({"clip": clip}, rules).iloc[0]
+    rate = sample_rate(clip, None, "timeline")
     ax = (canvas := Canvas(ax, 2.3 + 0.07 * len(pooled))).ax
     start, end, worst = worst_stretch(clip, window=window)
     canvas.name(f"worst {window:g} s: {worst:.4g}", ax.axvspan(start, end, color=PALE))

@@ -11,11 +11,14 @@ from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.ranking import Ranking
 from mosbounds.analyses.systems.result import Systems
 from mosbounds.base import require_choice, require_result
-from mosbounds.report.plots.canvas import AS_TEXT, FONT, Canvas, shortened
-from mosbounds.report.plots.colours import (
+from mosbounds.report.plots.canvas import (
+    AS_TEXT,
     BLUE,
     COLOURS,
+    FONT,
     GREEN,
+    Canvas,
+    shortened,
 )
 from mosbounds.report.plots.verdict_marks import VERDICTS, answers_in, draw_intervals, mark
 from mosbounds.report.view import marked
@@ -46,10 +49,11 @@ def ranking(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> ranking(mosbounds.evaluate(study.frames, study.test, "perc5")).figure.savefig("ranks.pdf")
     """
     require_result(result, Comparison, "compare or evaluate")
-    table, statistic = result.table.dropna(subset="gain"), result.draws.statistic
+    table = result.table.dropna(subset="gain")
+    statistic = result._draws.statistic
     ax = (canvas := Canvas.of_rows(ax, marked(table.index, result.reversed))).ax
     value, low, high = result.bounds.estimate(statistic.name)
-    if result.bounds.target.has_noise:
+    if result.bounds.has_noise:
         band = ax.axvspan(low, high, color=GREEN, alpha=0.3, linewidth=0)
         line = ax.axvline(value, color=GREEN, linewidth=0.8)
         canvas.name("ceiling" if statistic.link.sign > 0 else "floor", (band, line))
@@ -86,9 +90,11 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
     require_result(result, Comparison, "compare or evaluate")
     predictor = predictor or result.table.index[0]
     require_choice("predictor", predictor, result.names)
-    candidates = result.draws.candidates
+    candidates = result._draws.candidates
     column = candidates.runs.first[result.names.index(predictor)]
-    x, mos, groups = candidates.scores[:, column], result.draws.target.mos, result.groups.unique()
+    x = candidates.scores[:, column]
+    mos = result._draws.target.mos
+    groups = result._groups.unique()
     named = shortened(groups, 20) if len(groups) <= _MOST_GROUPS_NAMED else []
     canvas = Canvas(ax, 2.6 + 0.07 * len(named))
     thinning = min(1, np.sqrt(_MOST_WHOLE_DOTS / len(x)))  # so that density still shows
@@ -97,7 +103,8 @@ def scatter(result: Comparison, predictor: str | None = None, *, ax: Axes | None
         canvas.ax.scatter, s=size, alpha=alpha, linewidths=0, rasterized=len(x) > 2000
     )
     for i, name in enumerate(named):
-        rows, marker = (result.groups == groups[i]).to_numpy(), "os^vDP"[(i + i // 6) % 6]
+        rows = (result._groups == groups[i]).to_numpy()
+        marker = "os^vDP"[(i + i // 6) % 6]
         scatter(x[rows], mos[rows], color=COLOURS[i % 6], marker=marker)
         canvas.plot(name, [], [], marker, COLOURS[i % 6], 3)
     if not named:
@@ -135,7 +142,8 @@ def pairwise(result: Comparison | Benchmark | Systems, *, ax: Axes | None = None
     require_result(
         result, (Ranking, Systems), "compare, benchmark or, on one scale, compare_systems"
     )
-    names, pairs = list(result.table.index), result.pairwise()
+    names = list(result.table.index)
+    pairs = result.pairwise()
     names = [name for name in names if name in getattr(result, "names", names)]
     ax = (canvas := Canvas.of_rows(ax, names)).ax
     labels = shortened(marked(names, getattr(result, "reversed", ())), 22)

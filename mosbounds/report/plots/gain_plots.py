@@ -11,16 +11,18 @@ from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.ranking import Ranking
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import require_result
-from mosbounds.report.plots.canvas import FONT, Canvas, shortened
-from mosbounds.report.plots.colours import (
+from mosbounds.report.plots.canvas import (
     COLOURS,
+    FONT,
     GREY,
     PALE,
+    Canvas,
+    shortened,
 )
 from mosbounds.report.plots.verdict_marks import draw_intervals
 from mosbounds.report.view import marked
 
-_ZOOM, _FEWEST_TO_ZOOM = 2.5, 6  # times the median interval's reach; rows
+_ZOOM, _FEWEST_TO_ZOOM = 2.5, 6  # times the median of the intervals' farther ends; rows
 
 
 def gains(result: Comparison | Benchmark | Tuning, *, ax: Axes | None = None) -> Axes:
@@ -54,18 +56,19 @@ def gains(result: Comparison | Benchmark | Tuning, *, ax: Axes | None = None) ->
     ax.axvline(0, color=GREY, linewidth=0.5)
     draw_intervals(canvas, table, "gain")
     _zoom(ax, table)
-    canvas.name("noise floor" * bool(floor.any()), bars)
+    canvas.name("noise floor" if floor.any() else "", bars)
     return canvas.finish(_gain_label(result), n_columns=3)
 
 
 def _zoom(ax: Axes, table: Any) -> None:
     """A few hopeless predictors must not squeeze the rest. Their gains stand at the left edge."""
     ends = table[["gain_low", "gain_high"]]
-    reach = _ZOOM * ends.abs().max(axis=1).median()
-    near = ends[(table["gain"] >= 0) | (ends.abs().max(axis=1) <= reach)]
-    if len(table) < _FEWEST_TO_ZOOM or len(near) == len(table) or not reach:
+    extent = _ZOOM * ends.abs().max(axis=1).median()
+    near = ends[(table["gain"] >= 0) | (ends.abs().max(axis=1) <= extent)]
+    if len(table) < _FEWEST_TO_ZOOM or len(near) == len(table) or not extent:
         return
-    low, high = min(near["gain_low"].min(), -reach / _ZOOM), max(near["gain_high"].max(), 0)
+    low = min(near["gain_low"].min(), -extent / _ZOOM)
+    high = max(near["gain_high"].max(), 0)
     low, high = low - 0.05 * (high - low), high + 0.05 * (high - low)
     ax.set_xlim(low, high)
     for row in np.flatnonzero(table["gain"] < low).tolist():
@@ -76,7 +79,7 @@ def _zoom(ax: Axes, table: Any) -> None:
 
 
 def _gain_label(result: Ranking | Tuning) -> str:
-    (baseline,) = shortened([result.settings.baseline or "default"], 16)
+    (baseline,) = shortened([result.settings.get("baseline") or "default"], 16)
     return f"{result.settings.statistic.upper()} gain over {baseline}"
 
 
@@ -104,7 +107,8 @@ def forest(result: Benchmark, *, ax: Axes | None = None) -> Axes:
     'PLCC gain over mean'
     """
     require_result(result, Benchmark, "benchmark")
-    table, tests = result.table.dropna(subset="gain"), list(result.results)
+    table = result.table.dropna(subset="gain")
+    tests = list(result.results)
     names = shortened(tests, 12) if len(tests) <= len(COLOURS) else []
     canvas = Canvas.of_rows(ax, marked(table.index, result.reversed), 0.13 + 0.04 * len(names))
     canvas.ax.axvline(0, color=GREY, linewidth=0.5)
@@ -114,7 +118,7 @@ def forest(result: Benchmark, *, ax: Axes | None = None) -> Axes:
         own = own[["gain", "gain_low", "gain_high"]].mask(own["verdict"] == "baseline")
         rows = np.arange(len(table)) + (0.2 + 0.5 * i / max(len(names) - 1, 1) if names else 0.3)
         canvas.plot(
-            names[i] if names else "one test" * (i == 0),
+            names[i] if names else "" if i else "one test",
             own["gain"],
             rows,
             "osdpXh"[i] if names else ".",

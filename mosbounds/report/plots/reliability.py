@@ -4,8 +4,7 @@ from matplotlib.axes import Axes
 
 from mosbounds.analyses.reliability.reliability import Reliability
 from mosbounds.base import require_result
-from mosbounds.report.plots.canvas import Canvas
-from mosbounds.report.plots.colours import BLUE, GREEN, GREY
+from mosbounds.report.plots.canvas import BLUE, GREEN, GREY, Canvas
 
 _KINDS = {
     "single votes": (r"icc\d$|alpha", "o", BLUE),

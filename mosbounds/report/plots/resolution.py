@@ -8,8 +8,16 @@ from matplotlib.axes import Axes
 from mosbounds.analyses.resolution.pinson import RATES, chosen_thresholds
 from mosbounds.analyses.resolution.result import PERCENTS, Resolution
 from mosbounds.base import require_choice, require_result
-from mosbounds.report.plots.canvas import Canvas, offset_in_row, shortened
-from mosbounds.report.plots.colours import BLUE, COLOURS, GREY, PALE, VERMILION
+from mosbounds.report.plots.canvas import (
+    BLUE,
+    COLOURS,
+    GREY,
+    PALE,
+    VERMILION,
+    Canvas,
+    offset_in_row,
+    shortened,
+)
 from mosbounds.votes.subjective_test import ByItem
 
 _SCOPES = {"within": ("within a source", "-", BLUE), "across": ("across sources", "--", VERMILION)}
@@ -101,7 +109,8 @@ def decision_rates(
     'Pairs, %'
     """
     predictor, label = _chosen(result, predictor)
-    rates, canvas = result.rates_of(predictor), Canvas(ax, 2.8)
+    rates = result.rates_of(predictor)
+    canvas = Canvas(ax, 2.8)
     for name, style, colour in zip(RATES, ("-", "-", "--", "--", "-."), COLOURS, strict=False):
         canvas.plot(name.replace("_", " "), rates.index, 100 * rates[name], style, colour)
     for (name, threshold), style in zip(chosen_thresholds(rates).items(), "-:", strict=True):
@@ -150,10 +159,8 @@ def condition_bias(result: Resolution, by: ByItem | None = None, *, ax: Axes | N
     parts = [table.iloc[k :: len(values)] for k in range(len(values))] if is_named else [table]
     looks = zip(parts, shortened(values, 12), cycle(COLOURS), cycle("osD^vP"), strict=False)
     for k, (part, label, colour, marker) in enumerate(looks):
-        y, is_shown = (
-            np.arange(len(part)) + offset_in_row(k, len(parts)),
-            part["verdict"] != "unresolved",
-        )
+        y = np.arange(len(part)) + offset_in_row(k, len(parts))
+        is_shown = part["verdict"] != "unresolved"
         canvas.ax.hlines(y, part["bias_low"], part["bias_high"], color=colour, linewidth=0.8)
         canvas.plot("", part["bias"][~is_shown], y[~is_shown], marker, colour, 3, hollow=True)
         canvas.plot(label * is_named, part["bias"][is_shown], y[is_shown], marker, colour, 3)

@@ -7,9 +7,8 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from mosbounds.analyses.known_tests import known_tests
 from mosbounds.base import require_choice, require_result
 from mosbounds.noise.expected_bounds import pcc_bound
-from mosbounds.report.plots.canvas import Canvas
-from mosbounds.report.plots.colours import BLUE, COLOURS, GREY
-from mosbounds.votes.paired.scaled import ScaledPairs
+from mosbounds.report.plots.canvas import BLUE, COLOURS, GREY, Canvas
+from mosbounds.votes.paired.scaling import ScaledPairs
 
 
 def scores(test: ScaledPairs, source: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -40,7 +39,8 @@ def scores(test: ScaledPairs, source: str | None = None, *, ax: Axes | None = No
     if "src" in items:
         require_choice("source", source := source or items["src"].iloc[0], items["src"].unique())
         items = items[items["src"] == source]
-    table, rows = test.table.loc[items.index], range(len(items))
+    table = test.table.loc[items.index]
+    rows = range(len(items))
     ax = (canvas := Canvas.of_rows(ax, list(items["condition"]))).ax
     ax.axvline(0, color=GREY, linewidth=0.5)
     ax.hlines(rows, table["mos_low"], table["mos_high"], color=BLUE, linewidth=1)
@@ -68,7 +68,8 @@ def known_ceilings(name: str | None = None, *, ax: Axes | None = None) -> Axes:
     >>> known_ceilings("nisqa").get_xlabel()
     'Votes per item'
     """
-    ax, table = (canvas := Canvas(ax, 3.0)).ax, known_tests()
+    ax = (canvas := Canvas(ax, 3.0)).ax
+    table = known_tests()
     counts = np.geomspace(3, 1.3 * table["n_votes"].max(), 100)
     canvas.plot("BinoVotes, even quality on 1-5", counts, pcc_bound(counts), "-", GREY)
     for (kind, rows), colour, marker in zip(

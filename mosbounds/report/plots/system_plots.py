@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 
 from mosbounds.analyses.systems.result import Systems, SystemsByScale, parts_of
 from mosbounds.base import require_result
-from mosbounds.report.plots.canvas import FONT, Canvas, offset_in_row, shortened
-from mosbounds.report.plots.colours import COLOURS, GREY
+from mosbounds.report.plots.canvas import COLOURS, FONT, GREY, Canvas, offset_in_row, shortened
 
 _MOST_LETTERS = 8  # beside a row
 
@@ -40,10 +39,8 @@ def systems(result: Systems | SystemsByScale, *, ax: Axes | None = None) -> Axes
     ax = (canvas := Canvas.of_rows(ax, names, 0.065 + 0.07 * len(parts))).ax
     looks = zip(parts.values(), shortened(parts, 12), cycle(COLOURS), cycle("osD^vP"), strict=False)
     for k, (part, label, colour, marker) in enumerate(looks):
-        table, rows = (
-            part.table.reindex(names),
-            np.arange(len(names)) + offset_in_row(k, len(parts)),
-        )
+        table = part.table.reindex(names)
+        rows = np.arange(len(names)) + offset_in_row(k, len(parts))
         for ends, width, kind in (("mos", 0.8, "new contents"), ("here", 2.4, "these contents")):
             low, high = table[f"{ends}_low"], table[f"{ends}_high"]
             lines = ax.hlines(rows, low, high, color=colour, linewidth=width)
@@ -89,6 +86,7 @@ def variance_components(result: Systems | SystemsByScale, *, ax: Axes | None = N
     names = next(iter(parts.values())).components.index[is_known].str.replace("_", " ")
     canvas = Canvas.of_rows(ax, list(names), 0.1 + 0.06 * len(parts))
     for k, (label, colour) in enumerate(zip(shortened(parts, 12), cycle(COLOURS), strict=False)):
-        rows, height = np.arange(len(names)) + offset_in_row(k, len(parts)), 0.7 / len(parts)
+        rows = np.arange(len(names)) + offset_in_row(k, len(parts))
+        height = 0.7 / len(parts)
         canvas.name(label, canvas.ax.barh(rows, 100 * shares[k, is_known], height, color=colour))
     return canvas.finish("Share of a vote's variance, %", n_columns=3)

@@ -5,8 +5,7 @@ from matplotlib.axes import Axes
 
 from mosbounds.analyses.tune.result import Tuning
 from mosbounds.base import require_choice, require_result
-from mosbounds.report.plots.canvas import AS_TEXT, Canvas, shortened
-from mosbounds.report.plots.colours import BLUE, GREY, ORANGE, PALE
+from mosbounds.report.plots.canvas import AS_TEXT, BLUE, GREY, ORANGE, PALE, Canvas, shortened
 from pooling.rules.specification import format_options
 
 
@@ -39,8 +38,9 @@ def tuning_curve(
     'p of minkowski'
     """
     require_result(result, Tuning, "tune")
-    rule = rule or next((name for name in result.table.index if name in result.grids), "")
-    curve, grid = result.curve(rule), result.grids[rule]
+    rule = rule or next((name for name in result.table.index if name in result._grids), "")
+    curve = result.curve(rule)
+    grid = result._grids[rule]
     best = grid.labels.index(result.table.loc[rule, "chosen"])
     chosen = grid.points[best]
     parameter = parameter or next(iter(chosen))
@@ -48,7 +48,9 @@ def tuning_curve(
     others = {name: value for name, value in chosen.items() if name != parameter}
     along = [i for i, point in enumerate(grid.points) if others.items() <= point.items()]
     along.sort(key=lambda i: grid.points[i][parameter])
-    ax, curve, steps = (canvas := Canvas(ax)).ax, curve.iloc[along], range(len(along))
+    ax = (canvas := Canvas(ax)).ax
+    curve = curve.iloc[along]
+    steps = range(len(along))
     canvas.plot("training", steps, curve["train_srcc"], "o--", ORANGE, 3)
     canvas.plot("held out", steps, curve["held_out_srcc"], "s-", BLUE, 3)
     for point, label, style in ((best, "chosen", "-"), (0, "default", ":")):
@@ -85,7 +87,8 @@ def overfitting(result: Tuning, *, ax: Axes | None = None) -> Axes:
     """
     require_result(result, Tuning, "tune")
     table = result.table.dropna(subset="gain")
-    ax, rows = (canvas := Canvas.of_rows(ax, list(table.index))).ax, np.arange(len(table))
+    ax = (canvas := Canvas.of_rows(ax, list(table.index))).ax
+    rows = np.arange(len(table))
     ax.hlines(rows, table["held_out_tuned"], table["train_tuned"], color=PALE, linewidth=2)
     mean = ax.axvline(result.settings["held_out_mean"], color=GREY, linestyle=":", linewidth=0.8)
     canvas.plot("training", table["train_tuned"], rows, "o", ORANGE)

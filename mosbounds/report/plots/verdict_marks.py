@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from mosbounds.report.plots.canvas import Canvas
-from mosbounds.report.plots.colours import (
+from mosbounds.report.plots.canvas import (
     BLUE,
     GREY,
     ORANGE,
     PURPLE,
     SKY,
     VERMILION,
+    Canvas,
 )
 
 # Shape repeats what colour says, for print in grey.

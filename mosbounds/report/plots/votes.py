@@ -14,8 +14,18 @@ from mosbounds.noise.distributions import BinoMOS
 from mosbounds.noise.expected_bounds import mse_bound, pcc_bound
 from mosbounds.noise.floors import pcc_ceiling
 from mosbounds.noise.scale import as_scale
-from mosbounds.report.plots.canvas import AS_TEXT, FONT, Canvas, shortened
-from mosbounds.report.plots.colours import BLUE, GREEN, GREY, PALE, SKY, VERMILION
+from mosbounds.report.plots.canvas import (
+    AS_TEXT,
+    BLUE,
+    FONT,
+    GREEN,
+    GREY,
+    PALE,
+    SKY,
+    VERMILION,
+    Canvas,
+    shortened,
+)
 from mosbounds.votes.model_check import check_vote_model
 from mosbounds.votes.recovery import Recovery
 from mosbounds.votes.subjective_test import SubjectiveTest
@@ -56,7 +66,8 @@ def ceiling_by_votes(
     'Votes per item'
     """
     require_result(bounds, (NoiseBounds, type(None)), "noise_bounds")
-    ax, counted = (canvas := Canvas(ax)).ax, bounds is None or not np.isnan(bounds.n_votes)
+    ax = (canvas := Canvas(ax)).ax
+    counted = bounds is None or not np.isnan(bounds.n_votes)
     here = n_votes if bounds is None else bounds.n_votes if counted else 1
     counts = np.geomspace(1 if counted else 0.1, max(here * 4, 100 if counted else 0), 200)
     if bounds is None:
@@ -66,7 +77,8 @@ def ceiling_by_votes(
             "mos_mean": mos_mean,
             "mos_var": mos_var,
         }
-        floor, value = mse_bound(here, scale, **assumed), pcc_bound(here, scale, **assumed)
+        floor = mse_bound(here, scale, **assumed)
+        value = pcc_bound(here, scale, **assumed)
         quality_var = floor * value**2 / (1 - value**2) if value < 1 else 1.0
     else:
         floor, value, quality_var = bounds.mse, bounds.pcc, bounds.quality_var
@@ -103,7 +115,7 @@ def ceilings(bounds: NoiseBounds, *, ax: Axes | None = None) -> Axes:
     4
     """
     require_result(bounds, NoiseBounds, "noise_bounds")
-    groups = None if bounds.target.is_by_system else bounds.sources
+    groups = None if bounds._target.is_by_system else bounds._sources
     table = bounds_table(bounds.test, groups=groups, confidence_level=bounds.confidence_level)
     ax = (canvas := Canvas.of_rows(ax, list(table.index))).ax
     styles = {"pcc": (BLUE, "o"), "srcc": (VERMILION, "s"), "krcc": (GREEN, "^")}
@@ -139,13 +151,15 @@ def vote_variance(
     >>> vote_variance(mosbounds.simulate_test()).get_ylabel()
     'Vote variance'
     """
-    canvas, scale = Canvas(ax), test.scale if test else as_scale(scale)
+    canvas = Canvas(ax)
+    scale = test.scale if test else as_scale(scale)
     scale.require_ends()
     along = np.linspace(scale.low, scale.high, 200)
     expected = Binomial(scale).variance(along)
     canvas.plot(f"BinoVotes, {scale.levels:g} levels", along, expected, "--", "black")
     if test:
-        check, points = check_vote_model(test), (test.values("mos"), test.values("vote_var"))
+        check = check_vote_model(test)
+        points = (test.values("mos"), test.values("vote_var"))
         fitted = expected * check.height / check.binovotes_height
         canvas.plot(f"fitted, {check.effective_levels:.1f} levels", along, fitted, "-", VERMILION)
         canvas.name("items", canvas.ax.scatter(*points, 5, SKY, alpha=0.5, lw=0, rasterized=True))
@@ -193,7 +207,8 @@ def binomos(
     values = np.linspace(low, high, int(source.n_votes.max() * (levels - 1)) + 1)
     means = np.ravel(source.mean())
     for i, masses in enumerate(source.pmf(values[:, None]).T):
-        colour, seen = (BLUE, VERMILION, GREEN)[i % 3], masses > 1e-3 * masses.max()
+        colour = (BLUE, VERMILION, GREEN)[i % 3]
+        seen = masses > 1e-3 * masses.max()
         ax.vlines(values[seen], 0, masses[seen], color=colour, linewidth=0.7)
         label = f"mean {means[i]:.3g}" if i < _MOST_NAMED else ""
         canvas.plot(label, values[seen], masses[seen], "os^"[i % 3], colour, 2)

@@ -54,11 +54,9 @@ class _Column(NamedTuple):
 def _columns(bench: Benchmark) -> list[_Column]:
     table, chosen, columns = bench.table, bench.settings.statistic, []
     for test, result in bench.results.items():
-        for name in bench.statistics:
-            values, ceiling = (
-                result.table[name].reindex(table.index),
-                result.bounds.estimate(name),
-            )
+        for name in bench._statistics:
+            values = result.table[name].reindex(table.index)
+            ceiling = result.bounds.estimate(name)
             columns.append(
                 _Column(
                     test,
@@ -88,7 +86,10 @@ def _data(bench: Benchmark, columns: list[_Column]) -> pd.DataFrame:
 
 
 def benchmark_view(bench: Benchmark) -> View:
-    table, settings, kind, columns = bench.table, bench.settings, kind_of(bench), _columns(bench)
+    table = bench.table
+    settings = bench.settings
+    kind = kind_of(bench)
+    columns = _columns(bench)
     cells = [("", kind, [CEILING, *marked(table.index, bench.reversed)])]
     cells += [
         (x.test, x.statistic.upper(), [*map(number, [x.ceiling, *x.values])]) for x in columns
@@ -99,18 +100,19 @@ def benchmark_view(bench: Benchmark) -> View:
     word = bench.group_word
     is_error = STATISTICS[settings.statistic].link.sign < 0
     mean = "geometric mean" if is_error else f"mean in {STATISTICS[settings.statistic].link.name}"
+    here = f"here: the verdict on these {word}. " if "here" in gains else ""
     key = (
-        f"Mapping: {settings.mapping}. Overall: the {mean} over the {bench.unit}s, with "
+        f"Mapping: {settings.mapping}. Overall: the {mean} over the {bench._unit}s, with "
         f"{settings.confidence_level * 100:g}% {settings.interval} intervals. gain: over "
         f"{settings.baseline}. "
-        f"{f'here: the verdict on these {word}. ' * ('here' in gains)}verdict: on new {word}."
+        f"{here}verdict: on new {word}."
     )
     scales = {x.bounds.test.scale[:2] for x in bench.results.values()}
     if is_error and (
         len(scales) > 1 or not all(x.bounds.test.scale.is_bounded for x in bench.results.values())
     ):
         key += " If the tests' scales differ, read an overall gain as a share of the error."
-    bare = [name for name, x in bench.results.items() if not x.bounds.target.has_noise]
+    bare = [name for name, x in bench.results.items() if not x.bounds.has_noise]
     no_noise = (
         f"The vote noise of {', '.join(bare)} is not known, so there is no ceiling and no floor."
     )
@@ -118,8 +120,10 @@ def benchmark_view(bench: Benchmark) -> View:
         figure("forest", bench),
         figure("gains", bench, caption=f"Overall gains over {settings.baseline}. {GAINS_KEY}"),
     ]
+    if 2 < len(bench.names) <= MOST_IN_MATRIX:
+        shown.append(figure("pairwise", bench))
     return View(
-        f"{len(table)} {kind}s in {len(bench.results)} {bench.unit}s: {settings.n_items} items "
+        f"{len(table)} {kind}s in {len(bench.results)} {bench._unit}s: {settings.n_items} items "
         f"from {settings.n_groups} {word}.",
         _data(bench, columns),
         pd.DataFrame(
@@ -127,7 +131,7 @@ def benchmark_view(bench: Benchmark) -> View:
             columns=[f"{a} {b}".strip() for a, b, _ in cells],
         ),
         finding=finding(bench),
-        context=[*notices(bench.notes), *[no_noise] * bool(bare), key],
+        context=[*notices(bench.notes), *([no_noise] if bare else []), key],
         remarks=row_remarks(table["note"]) + parameter_remarks(bench.rules),
         notes=bench.notes,
         settings=settings,
@@ -143,7 +147,7 @@ def benchmark_view(bench: Benchmark) -> View:
         "tests, by "
         f"{settings.statistic.upper()} against the baseline {settings.baseline}. "
         f"{mapping_methods(settings)} {SEVERAL_METHOD} {interval_methods(settings)}",
-        figures=shown + [figure("pairwise", bench)] * (2 < len(bench.names) <= MOST_IN_MATRIX),
+        figures=shown,
         inputs=tuple(path for x in bench.results.values() for path in x.bounds.test.inputs),
     )
 

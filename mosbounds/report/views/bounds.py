@@ -29,12 +29,8 @@ def notices(notes: Sequence[str]) -> list[str]:
     ]
 
 
-def described(scale: Scale) -> dict[str, object]:
-    return {"scale": list(scale[:2]), "levels": scale.levels}
-
-
 def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
-    if not bounds.target.has_noise:
+    if not bounds.has_noise:
         return NO_NOISE
     if bounds.pcc == 0:
         return NO_SPREAD
@@ -43,16 +39,16 @@ def ceiling_sentence(bounds: NoiseBounds, bound: str) -> str:
     )
     return (
         f"Ceiling: {bound.upper()} {value}, by the {bounds.method} "
-        f"method ({bounds.explanation}). {bounds.summary_remark}"
+        f"method ({bounds._explanation}). {bounds._summary_remark}"
     ).strip()
 
 
 def ceiling_methods(bounds: NoiseBounds) -> str:
-    if not bounds.target.has_noise:
+    if not bounds.has_noise:
         return "Vote noise was not known, so there is no ceiling and no noise floor."
     return (
         "The ceiling is the agreement with MOS expected of a predictor that knows each item's "
-        f"true quality (Pieper and Voran). Vote noise was estimated {bounds.explanation}."
+        f"true quality (Pieper and Voran). Vote noise was estimated {bounds._explanation}."
     )
 
 
@@ -66,7 +62,8 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
             0, "bound", [f"{x.upper()} {'floor' if 'mse' in x else 'ceiling'}" for x in BOUNDS]
         )
     else:
-        data, remarks = table, row_remarks(table["note"])
+        data = table
+        remarks = row_remarks(table["note"])
         cells = table.filter(["method"]).rename(index=str).reset_index()
         cells["items"] = [number(n, ".0f") for n in table["n_items"]]
         cells["PCC ceiling"] = with_interval(table, "pcc", 4)
@@ -77,21 +74,18 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
     beside = figure("binomos", test, caption="The MOS values, beside BinoMOS for uniform quality.")
     figures = [figure("ceiling_by_votes", bounds), figure("ceilings", bounds)]
     if test.scale.is_bounded:
-        has_spread = bool(test.items["vote_var"].gt(0).sum() > 2)
-        figures += [beside, *[figure("vote_variance", test)] * has_spread]
-    reach = f"a PCC of {bounds.pcc:.4f} and an RMSE of {bounds.rmse:.4f}"
-    finding = f"On this test a perfect predictor is expected to reach {reach}."
+        figures.append(beside)
+        if test.items["vote_var"].gt(0).sum() > 2:
+            figures.append(figure("vote_variance", test))
+    limits = f"a PCC of {bounds.pcc:.4f} and an RMSE of {bounds.rmse:.4f}"
+    finding = f"On this test a perfect predictor is expected to reach {limits}."
     level = f"{bounds.confidence_level * 100:g}%"
-    asked: dict[str, Any] = {"confidence_level": bounds.confidence_level}
-    if bounds.method == "summary":
-        asked["panel"] = test.panel_design.name
-    units = f"The intervals are for new raters and new {bounds.interval_unit}."
-    if 1 < bounds.sources.nunique() < min(CALIBRATED_FROM, bounds.n_items):
+    units = f"The intervals are for new raters and new {bounds._interval_unit}."
+    if 1 < bounds._sources.nunique() < min(CALIBRATED_FROM, bounds.n_items):
         units += " So few make them wide; --group none takes the items as independent."
-    if table is not None and table.index.name != "method":
-        units += " In a subset with one source, they are for new items of that source." * (
-            bounds.sources.nunique() < bounds.n_items
-        )
+    is_by_subset = table is not None and table.index.name != "method"
+    if is_by_subset and bounds._sources.nunique() < bounds.n_items:
+        units += " In a subset with one source, they are for new items of that source."
     return View(
         f"Noise bounds of {bounds.n_items} items{votes}, with {level} intervals.",
         data,
@@ -100,10 +94,10 @@ def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
         context=[*notices(test.notes), *(x for x in bounds.notes if x != NO_SPREAD), units],
         remarks=remarks,
         notes=test.notes,
-        settings={"method": bounds.method, **described(test.scale), **asked},
+        settings=bounds.settings,
         methods=f"{ceiling_methods(bounds)} The SRCC and KRCC ceilings correlate the MOS with true "
         f"qualities from its deconvolved distribution, which may have ties. The {level} intervals "
-        f"come from a jackknife over {bounds.interval_unit}.",
+        f"come from a jackknife over {bounds._interval_unit}.",
         figures=figures,
         inputs=test.inputs,
     )
@@ -127,7 +121,8 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None, **assume
     """``assumed`` may have a rho, and the mean and the variance of the MOS."""
     options: dict[str, Any] = {"n_votes": n_votes, "scale": scale, "vote_var": vote_var}
     options |= assumed
-    pcc, mse = pcc_bound(**options), mse_bound(**options)
+    pcc = pcc_bound(**options)
+    mse = mse_bound(**options)
     row = {"pcc": pcc, "mse": mse, "rmse": mse**0.5, "n_votes": n_votes}
     data = pd.DataFrame(row, pd.Index(["planning"], name="method"))
     rows = [["PCC ceiling", pcc], ["MSE floor", mse], ["RMSE floor", mse**0.5]]
@@ -149,7 +144,7 @@ def planning_view(n_votes: float, scale: Scale, vote_var: float | None, **assume
         finding=finding,
         context=[planning_assumptions(scale, vote_var, **assumed)],
         notes=["No votes were read: the bounds follow from the options alone."],
-        settings={**options, **described(scale)},
+        settings={**options, **scale.as_settings},
         methods="The bounds are those of Pieper and Voran: the MSE floor is the mean vote variance "
         "over the number of votes.",
         figures=[*figures, figure("vote_variance", scale=scale)],
@@ -165,8 +160,8 @@ def model_check_view(check: VoteModelCheck) -> View:
         finding=f"The votes behave like {check.effective_levels:.1f} levels; BinoVotes assumes "
         f"{test.scale.levels:g}. The variance peaks at {check.height:.3g}, against "
         f"{check.binovotes_height:.3g}.",
-        notes=test.notes,
-        settings=described(test.scale),
+        notes=check.notes,
+        settings=check.settings,
         details=lambda: summary,
         methods="The parabola's height is the ratio of the summed vote variances to their summed "
         "upper limits, (MOS - low)(high - MOS).",
@@ -186,7 +181,7 @@ def model_check_view(check: VoteModelCheck) -> View:
     view.finding += f" {_model_finding(check)}"
     view.methods += (
         " Vote models were compared by AIC on the likelihood given each item's total, and tested "
-        f"against {check.n_resamples} simulated tests with the same totals."
+        f"against {check.settings.n_resamples} simulated tests with the same totals."
     )
     return view
 
@@ -204,8 +199,9 @@ def _model_finding(check: VoteModelCheck) -> str:
     models = check.models
     fitting = [VOTE_MODELS[name].title for name in models.index[models["fits"]]]
     best = models.iloc[0]
+    verb = "fit" if len(fitting) > 1 else "fits"
     return (
-        f"Of the models, {in_words(fitting) if fitting else 'none'} fit{'s' * (len(fitting) < 2)}. "
+        f"Of the models, {in_words(fitting) if fitting else 'none'} {verb}. "
         f"The likeliest is {VOTE_MODELS[best.name].title}, under which the PCC ceiling is "
         f"{best['pcc']:.4f}; the votes' own variances give "
         f"{noise_bounds(check.test, 'data').pcc:.4f}."

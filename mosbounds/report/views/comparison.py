@@ -1,7 +1,8 @@
 """Views of a comparison."""
 
-from mosbounds.analyses.compare.held_out import MEDIAN
+from mosbounds.analyses.compare.diagnostics import MEDIAN
 from mosbounds.analyses.compare.result import Comparison
+from mosbounds.base import counted
 from mosbounds.report.view import (
     View,
     marked,
@@ -38,14 +39,14 @@ def _methods(result: Comparison) -> str:
         f"{rules if result.rules else ''}{len(result.names)} predictors were compared with the MOS "
         f"of {settings.n_items} items, by {settings.statistic.upper()} against the baseline "
         f"{settings.baseline}. {mapping_methods(settings)} {ceiling_methods(result.bounds)} "
-        + interval_methods(settings, refitted * (settings.mapping != NO_MAPPING))
-        + _RUNS_METHOD * bool(result.held_out)
+        + interval_methods(settings, "" if settings.mapping == NO_MAPPING else refitted)
+        + (_RUNS_METHOD if result._inputs.held_out else "")
     )
 
 
 def comparison_view(result: Comparison) -> View:
     table, settings = result.table, result.settings
-    asked = result.options.asked[1:]
+    asked = result._inputs.options.asked[1:]
     others = asked or [name for name in REPORTED if name != settings.statistic]
     kind = kind_of(result)
     cells = {
@@ -58,14 +59,15 @@ def comparison_view(result: Comparison) -> View:
     }
     if has_median := MEDIAN in table and table[MEDIAN].notna().any():
         cells["median"] = list(map(number, table[MEDIAN]))
-    if has_ceiling := result.bounds.target.has_noise:
+    if has_ceiling := result.bounds.has_noise:
         cells["ceil"] = [number(value, ".0%") for value in table["of_ceiling"]]
+    ceiling_key = "ceil: share of the ceiling. " if has_ceiling else ""
     key = (
         f"Mapping: {settings.mapping}. Brackets: {settings.confidence_level * 100:g}% "
-        f"{settings.interval} intervals. {'ceil: share of the ceiling. ' * has_ceiling}gain: over "
-        f"{settings.baseline}.{_MEDIAN_KEY * bool(has_median)}"
+        f"{settings.interval} intervals. {ceiling_key}gain: over "
+        f"{settings.baseline}.{_MEDIAN_KEY if has_median else ''}"
     )
-    title = f"{len(table)} {kind}{'s' * (len(table) > 1)} against the MOS of"
+    title = f"{counted(len(table), kind)} against the MOS of"
     view = judged_view(result, {"": result.bounds}, title, cells | gain_cells(table), key)
     view.finding, view.methods, shared = finding(result), _methods(result), view.details
     view.remarks += parameter_remarks(result.rules)
@@ -75,10 +77,14 @@ def comparison_view(result: Comparison) -> View:
         "ceilings": records(result.ceilings),
     }
     view.not_in_terminal = ("p adj.", *(name.upper() for name in others[1:] if not asked))
-    view.if_room = (*[others[0].upper()] * (not asked), *["ceil"] * has_ceiling)
+    view.if_room = () if asked else (others[0].upper(),)
+    if has_ceiling:
+        view.if_room += ("ceil",)
     if asked and has_ceiling:
         limits = (f"{x.upper()} {number(result.ceilings.loc[x, 'value'])}" for x in asked)
         view.context.insert(-1, f"A perfect predictor would also have: {', '.join(limits)}.")
-    view.figures[1:1], view.main_figure = [figure("ranking", result), figure("scatter", result)], 1
-    view.figures += [figure("pairwise", result)] * (2 < len(result.names) <= MOST_IN_MATRIX)
+    view.figures[1:1] = [figure("ranking", result), figure("scatter", result)]
+    view.main_figure = 1
+    if 2 < len(result.names) <= MOST_IN_MATRIX:
+        view.figures.append(figure("pairwise", result))
     return view

@@ -1,5 +1,7 @@
 """A ranking in a few sentences: on new sources, on these, and without a source that dominates."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -26,27 +28,30 @@ def finding(result: Ranking) -> str:
             f"Only {settings.baseline} could be scored, with {settings.statistic.upper()} "
             f"{value:.3f}."
         )
-    if result.challenger is None:
+    if not result.rivals:
         return f"No {kind_of(result)} differs from {settings.baseline} where both were scored."
-    leak = _LEAK * any(note.kind == "leak" for note in result.notes)
-    parts = (
-        _on_new_sources(result),
-        _on_these(result),
-        _without_dominant(result),
-        _ONE_RUN * result.has_one_run,
-        leak,
-    )
+    parts = [_on_new_sources(result), _on_these(result), _without_dominant(result)]
+    if result._has_one_run:
+        parts.append(_ONE_RUN)
+    if any(note.kind == "leak" for note in result.notes):
+        parts.append(_LEAK)
     return " ".join(filter(None, parts))
 
 
 def _with_tests(result: Ranking, names: pd.Index) -> list[str]:
     """A predictor that met the baseline in only some of the tests says so."""
-    has = result.joint.positions([result.settings.baseline, *names]) >= 0
+    has = result._joint.positions([result.settings.baseline, *names]) >= 0
     counts = (has[:, :1] & has[:, 1:]).sum(axis=0)
     return [
         name if count == len(has) else f"{name} (in {count} of the {len(has)} tests)"
         for name, count in zip(names, counts, strict=True)
     ]
+
+
+def _n_groups_with_baseline(result: Ranking, name: str) -> int:
+    """Count the sources that a predictor met together with the baseline."""
+    has_both = result._joint.positions([name, result.settings.baseline]).min(axis=1) >= 0
+    return len(set().union(*compress(result._joint.sources, has_both)))
 
 
 def _others(names: list[str]) -> str:
@@ -64,8 +69,10 @@ def _at_most(table: pd.DataFrame) -> str:
 
 
 def _on_new_sources(result: Ranking) -> str:
-    table, kind = result.table.loc[result.rivals], kind_of(result)
-    baseline, statistic = result.settings.baseline, result.settings.statistic.upper()
+    table = result.table.loc[result.rivals]
+    kind = kind_of(result)
+    baseline = result.settings.baseline
+    statistic = result.settings.statistic.upper()
     if len(better := table[table["verdict"] == "better"]):
         gain = with_interval(better.iloc[:1], "gain", 3)[0].replace(" [", f" in {statistic} [")
         names = _with_tests(result, better.index)
@@ -73,9 +80,9 @@ def _on_new_sources(result: Ranking) -> str:
     if not (most := _at_most(table)):
         return f"No {kind} is better than {baseline}: every gain's interval lies below 0."
     own = _at_most(table.iloc[:1])
-    leader = f" ({table.index[0]}, the leader, {own})" * bool(
-        own != most and table["gain"].iloc[0] > 0
-    )
+    leader = ""
+    if own != most and table["gain"].iloc[0] > 0:
+        leader = f" ({table.index[0]}, the leader, {own})"
     return (
         f"No {kind} is shown to be better than {baseline} on new {result.group_word}, where any "
         f"could gain at most {most} in {statistic}{leader}."
@@ -88,15 +95,15 @@ def _on_these(result: Ranking) -> str:
         return ""
     top, better = table.iloc[0], table[table["verdict_here"] == "better"]
     names = _with_tests(result, (better if len(better) else table).index)
-    n_groups = result.n_groups_of(better.index[0] if len(better) else top.name)
+    n_groups = _n_groups_with_baseline(result, better.index[0] if len(better) else top.name)
     these = f"On these {n_groups} {result.group_word}"
     if len(better):
         return f"{these}, {names[0]} is better, by {better['gain'].iloc[0]:.2g}{_others(names)}."
     if top["gain"] <= 0:
-        return f"{these}, {result.settings.baseline} leads." * bool(_at_most(table))
-    has_runs = any(len(x.candidates.runs.labels) for x in result.joint.tests)
-    luck = " or the luck of the seeds and splits" * has_runs
-    noise = f", which vote noise{luck} could explain" * (top["verdict_here"] != NO_FLOOR)
+        return f"{these}, {result.settings.baseline} leads." if _at_most(table) else ""
+    has_runs = any(len(x.candidates.runs.labels) for x in result._joint.tests)
+    luck = " or the luck of the seeds and splits" if has_runs else ""
+    noise = "" if top["verdict_here"] == NO_FLOOR else f", which vote noise{luck} could explain"
     return f"{these}, {names[0]} leads by {top['gain']:.2g}{noise}."
 
 
@@ -106,16 +113,16 @@ def _without_dominant(result: Ranking) -> str:
     statistic, baseline = result.settings.statistic, result.settings.baseline
     what = "gain" if dominant.of_gain else statistic.upper()
     carries = (
-        f"{dominant.source} carries {dominant.share:.0%} of the variance of {result.challenger}'s "
+        f"{dominant.source} carries {dominant.share:.0%} of the variance of {result.rivals[0]}'s "
         f"{what}"
     )
     if (rest := result.without_dominant_source) is None:
         return f"{carries}, and too little is left to judge without it."
     without = f"{carries}. Without it, {baseline} has {rest.table.loc[baseline, statistic]:.3f}"
-    if rest.challenger is None:
+    if not rest.rivals:
         return f"{without}."
-    top = rest.table.loc[[rest.challenger]]
+    top = rest.table.loc[[rest.rivals[0]]]
     gain = with_interval(top, "gain", 3, sign="+")[0]
     return (
-        f"{without}, and the highest gain is {rest.challenger}'s {gain}: {top['verdict'].iloc[0]}."
+        f"{without}, and the highest gain is {rest.rivals[0]}'s {gain}: {top['verdict'].iloc[0]}."
     )

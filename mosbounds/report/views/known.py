@@ -19,15 +19,16 @@ def known_view(name: str | None) -> View:
         **{x.upper(): [number(value, ".4f") for value in table[x]] for x in ("srcc", "rmse")},
         "method": list(table["method"]),
     }
-    row, credits = table.iloc[0], table.groupby("credit", sort=False).groups
-    reach = (
+    row = table.iloc[0]
+    credits = table.groupby("credit", sort=False).groups
+    limits = (
         f"a PCC of {row['pcc']:.4f}, an SRCC of {row['srcc']:.4f} and an RMSE of {row['rmse']:.4f}"
     )
     return View(
         f"Noise bounds of {row.name}." if name else f"Noise bounds of {len(table)} public tests.",
         table,
         named_cells(table, cells),
-        finding=f"On {row.name} a perfect predictor is expected to reach {reach}." if name else "",
+        finding=f"On {row.name} a perfect predictor is expected to reach {limits}." if name else "",
         context=[f"{x}: {EXPLANATIONS[x]}." for x in table["method"].unique()],
         remarks=[
             *row_remarks(table["note"]),

@@ -7,7 +7,7 @@ from mosbounds.report.view import View, in_words, named_cells, number, plain_cel
 from mosbounds.report.views.bounds import notices
 from mosbounds.report.views.figures import figure
 from mosbounds.tables.saved_result import records
-from mosbounds.votes.paired.scaled import ScaledPairs
+from mosbounds.votes.paired.scaling import ScaledPairs
 
 MOST_PLOTTED = 12  # sources
 _MODELS = {"thurstone": "Thurstone's case V", "bradley_terry": "the Bradley-Terry model"}
@@ -25,10 +25,8 @@ def scaled_view(test: ScaledPairs, part: str = "items") -> View:
         "trials": [number(n, ".0f") for n in table["n_trials"]],
     }
     zero = settings["reference"] or "each source's mean"
-    level, is_redrawn = (
-        f"{settings['confidence_level'] * 100:g}%",
-        test.items["n_votes"].notna().any(),
-    )
+    level = f"{settings['confidence_level'] * 100:g}%"
+    is_redrawn = test.items["n_votes"].notna().any()
     how = (
         f"{settings['n_resamples']} redraws of the observers"
         if is_redrawn
@@ -45,7 +43,7 @@ def scaled_view(test: ScaledPairs, part: str = "items") -> View:
         details=lambda: {"observers": records(test.observers)},
         methods=f"Each source's conditions were scaled by {_MODELS[settings['model']]}, by maximum "
         + "likelihood"
-        + " with Firth's prior" * (settings["prior"] == "auto")
+        + (" with Firth's prior" if settings["prior"] == "auto" else "")
         + f". A tie counted half each way. The {level} intervals come from {how}.",
         figures=[
             figure("scores", test, x, caption=f"The scale of {x or 'the conditions'}.")
@@ -65,17 +63,16 @@ def scaled_view(test: ScaledPairs, part: str = "items") -> View:
 
 def _finding(test: ScaledPairs) -> str:
     table, observers = test.table, test.observers
-    reach = (table["mos_high"] - table["mos"])[table["stderr"] > 0].median()
+    half_width = (table["mos_high"] - table["mos"])[table["stderr"] > 0].median()
     said = (
         f"Scores run from {table['mos'].min():.2f} to {table['mos'].max():.2f} "
-        f"{test.settings['unit']}, and a typical one is good to {reach:.2f}."
+        f"{test.settings['unit']}, and a typical one is good to {half_width:.2f}."
     )
     if not len(observers):
         return said
     odd = list(observers.index[observers["disagrees"]])
     if not odd:
         return f"{said} No observer disagrees with the rest."
-    return (
-        f"{said} {in_words(odd)} disagree{'s' * (len(odd) == 1)} with the rest, and still "
-        f"count{'s' * (len(odd) == 1)}."
-    )
+    if len(odd) == 1:
+        return f"{said} {odd[0]} disagrees with the rest, and still counts."
+    return f"{said} {in_words(odd)} disagree with the rest, and still count."

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.analyses.noise_bounds import NoiseBounds
+from mosbounds.base import labelled
 from mosbounds.noise.expected_bounds import votes_for, votes_needed
 from mosbounds.noise.known import rated_tests
 from mosbounds.noise.scale import Scale
 from mosbounds.report.view import View, plain_cells, plain_view
-from mosbounds.report.views.bounds import described, planning_assumptions
+from mosbounds.report.views.bounds import planning_assumptions
 
 
 def votes_view(
@@ -25,11 +26,9 @@ def votes_view(
     needed = [assuming(**{name: value}) for name, value in targets.items()]
     index = pd.Index(list(targets), name="bound")
     basis = "The spread of quality and the vote noise are those of"
-    context, notes, like = (
-        [planning_assumptions(scale, vote_var, rho)],
-        [],
-        f"on a scale from {scale}",
-    )
+    context = [planning_assumptions(scale, vote_var, rho)]
+    notes = []
+    like = f"on a scale from {scale}"
     if isinstance(pilot, str):
         context, like = [f"{basis} {pilot}, on its own scale."], f"for a test like {pilot}"
     elif pilot:
@@ -53,7 +52,7 @@ def votes_view(
         notes=notes,
         settings={"known": pilot}
         if isinstance(pilot, str)
-        else {**described(scale), "vote_var": vote_var, "rho": rho},
+        else {**scale.as_settings, "vote_var": vote_var, "rho": rho},
     )
 
 
@@ -87,8 +86,11 @@ def systems_plan_view(table: pd.DataFrame, power: float, design: dict[str, Any])
     by_scale = dict(list(table.groupby(level=0, sort=False))) if table.index.name else {"": table}
     cheapest = {name: rows.iloc[rows["votes"].argmin()] for name, rows in by_scale.items()}
     finding = " ".join(
-        f"{name}: " * bool(name) + f"The fewest votes are with {row['raters']:.0f} raters and "
-        f"{row['contents']:.0f} contents."
+        labelled(
+            name,
+            f"The fewest votes are with {row['raters']:.0f} raters and "
+            f"{row['contents']:.0f} contents.",
+        )
         for name, row in cheapest.items()
     )
     allocation = table.attrs["design"]

@@ -27,7 +27,9 @@ def recovery_view(result: Recovery, part: str = "raters") -> View:
         )
     else:
         if result.model in MODELS:
-            methods += f" Standard deviations were divided by N{' - 1' * result.ddof}."
+            methods += (
+                f" Standard deviations were divided by {'N - 1' if result.settings.ddof else 'N'}."
+            )
         finding = f"Rejected: {rejected}." if rejected else "No rater is rejected."
     tables = {"raters": raters, "items": result.items}
     return plain_view(
@@ -36,7 +38,7 @@ def recovery_view(result: Recovery, part: str = "raters") -> View:
         finding=finding,
         remarks=result.notes,
         notes=result.test.notes,
-        settings={"model": result.model, "converged": result.converged, "ddof": result.ddof},
+        settings=result.settings,
         details=lambda: {
             **{name: records(x) for name, x in tables.items()},
             "remarks": result.notes,

@@ -53,7 +53,7 @@ def reliability_view(result: Reliability) -> View:
         methods=_METHODS,
         figures=[
             figure("rater_agreement", result),
-            *[figure("vote_variance", result.test)] * int(has_variances),
+            *([figure("vote_variance", result.test)] if has_variances else []),
         ],
         inputs=result.test.inputs,
     )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mosbounds.analyses.resolution.pinson import RATES
 from mosbounds.analyses.resolution.result import PERCENTS, WITHIN, Resolution
+from mosbounds.base import counted
 from mosbounds.report.view import (
     View,
     in_words,
@@ -47,9 +48,13 @@ def _percent(share: float) -> str:
 
 
 def resolution_view(result: Resolution, part: str = "deltas", delta: float | None = None) -> View:
-    table, settings, is_within = result.table, result.settings, WITHIN in result.curves
+    table = result.table
+    settings = result.settings
+    is_within = WITHIN in result.curves
     cells: dict[str, Any] = {}
-    scopes = [("within", "")] * is_within + [("across", "_across")] * result.has_across
+    scopes = [("within", "")] if is_within else []
+    if result._has_across:
+        scopes.append(("across", "_across"))
     for heading, suffix in scopes:
         cells |= {f"{heading} {x}%": table[f"delta_{x}{suffix}"].map(_units) for x in PERCENTS}
     if result.rates:
@@ -57,7 +62,7 @@ def resolution_view(result: Resolution, part: str = "deltas", delta: float | Non
         cells["Pinson viewers"] = [number(x, "d") for x in table["ad_hoc_viewers"].astype(object)]
     plotted = result.names[:MOST_PLOTTED]
     view = View(
-        f"What differences in {len(table)} metric{'s' * (len(table) > 1)} mean, on "
+        f"What differences in {counted(len(table), 'metric')} mean, on "
         f"{settings['n_items']} items in {settings['n_groups']} groups ({settings['groups']}).",
         table,
         named_cells(table, {name: list(column) for name, column in cells.items()}),
@@ -68,21 +73,21 @@ def resolution_view(result: Resolution, part: str = "deltas", delta: float | Non
         settings=settings,
         details=lambda: {
             **({"decisions": records(result.decisions)} if result.rates else {}),
-            **({} if result.by is None else {"bias": records(result.bias())}),
+            **({} if result._by is None else {"bias": records(result.bias())}),
         },
         groups=["", *(name.split()[0] for name in cells)],
-        methods=_METHODS + _BIAS_METHODS * (result.by is not None),
+        methods=_METHODS if result._by is None else _METHODS + _BIAS_METHODS,
         figures=[
             figure("agreement_curve", result, x, caption=f"Agreement with {x}.") for x in plotted
         ],
-        inputs=result.prepared.bounds.test.inputs,
+        inputs=result._prepared.bounds.test.inputs,
     )
     view.figures += [
         figure("decision_rates", result, x, caption=f"Pinson's rates for {x}.")
         for x in plotted
         if result.rates
     ]
-    if result.by is not None:
+    if result._by is not None:
         view.figures.insert(1, figure("condition_bias", result))
         view.finding += " " + _bias_finding(result.bias())
     if delta is not None:
@@ -92,7 +97,7 @@ def resolution_view(result: Resolution, part: str = "deltas", delta: float | Non
 
 def _key(result: Resolution) -> str:
     where = "within a source and across sources" if WITHIN in result.curves else "across sources"
-    where = where if result.has_across else "within a source"
+    where = where if result._has_across else "within a source"
     key = (
         f"The difference, in the metric's own units, at which viewers agree so often, {where}. "
         "-: the data never reach that."
@@ -101,7 +106,7 @@ def _key(result: Resolution) -> str:
         " Pinson: her ideal and practical intervals, and the size of an ad-hoc test that errs as "
         "often."
     )
-    return key + pinson * bool(result.rates)
+    return key + pinson if result.rates else key
 
 
 def _pair(result: Resolution) -> str:
@@ -111,7 +116,8 @@ def _pair(result: Resolution) -> str:
 def _finding(result: Resolution) -> str:
     curves = result.curves[result.settings["scope"]]
     table = result.table.loc[[name for name in result.names if curves[name]]]
-    reached, never = table[table["delta_90"].notna()], list(table.index[table["delta_90"].isna()])
+    reached = table[table["delta_90"].notna()]
+    never = list(table.index[table["delta_90"].isna()])
     said = [
         f"{_units(x.delta_90)} in {x.Index} ({_units(x.delta_90_low)} "
         + ("or more)" if np.isnan(x.delta_90_high) else f"to {_units(x.delta_90_high)})")
@@ -150,13 +156,14 @@ def _agreement_view(view: View, result: Resolution, delta: float) -> View:
                 f"{_pair(result)}, no pair differs by {delta:g} in {name}, so the data cannot say."
             )
             continue
-        (share, low, high), other = map(_percent, row), across.loc[name, "probability"]
+        share, low, high = map(_percent, row)
+        other = across.loc[name, "probability"]
+        elsewhere = ""
+        if is_within and np.isfinite(other):
+            elsewhere = f", and {_percent(other)} of the time across sources"
         said.append(
             f"When {name} puts one {'encode of a source' if is_within else 'item'} {delta:g} ahead "
-            f"of another, viewers agree {share} of the time ({low} to {high})"
-            + f", and {_percent(other)} of the time across sources"
-            * bool(is_within and np.isfinite(other))
-            + "."
+            f"of another, viewers agree {share} of the time ({low} to {high}){elsewhere}."
         )
     scopes = {"within": own, "across": across} if is_within else {"across": across}
     cells = {
@@ -191,9 +198,10 @@ def _other_view(view: View, result: Resolution, part: str) -> View:
         "p adj.": list(table["p_adjusted"].map(p_value)),
         "verdict": list(table["verdict"]),
     }
+    same_source = " and on the same source" if table["within_source"].all() else ""
     key = (
         "How far a metric over-rates each value against the average item, at equal MOS"
-        f"{' and on the same source' * bool(table['within_source'].all())}. -: the metric is not "
+        f"{same_source}. -: the metric is not "
         "shown to follow the MOS, or the value occurs in under three sources."
     )
     shown = _showing(view, table, cells, key)

@@ -10,8 +10,8 @@ import pandas as pd
 from mosbounds.analyses.ranking import verdict_matrix
 from mosbounds.analyses.systems.planning import pilot_summaries
 from mosbounds.analyses.systems.result import Systems, SystemsByScale, parts_of
-from mosbounds.base import InputError
-from mosbounds.inference.multiplicity import ADJUSTMENTS
+from mosbounds.base import InputError, counted, labelled
+from mosbounds.inference.judge import ADJUSTMENTS
 from mosbounds.report.view import View, named_cells, number, numbered_matrix, p_value, with_interval
 from mosbounds.report.views.bounds import notices
 from mosbounds.report.views.figures import figure
@@ -41,11 +41,13 @@ def systems_view(
     result: Systems | SystemsByScale, part: str = "systems", matrix: str | None = None
 ) -> View:
     """``matrix`` names the verdicts of pairs to show as 1, 0 and -1."""
-    parts, settings, table = parts_of(result), result.settings, result.table
+    parts = parts_of(result)
+    settings = result.settings
+    table = result.table
     first = next(iter(parts.values()))
-    span = first.test.scale.span_for(first.layout.value)
+    span = first.test.scale.span_for(first._layout.value)
     digits = int(np.clip(2 - np.floor(np.log10(span / 2)), 1, 6))
-    named = {name: f"{name}: " * bool(name) for name in parts}
+    named = {name: labelled(name, "") for name in parts}
     view = View(
         _title(parts),
         table,
@@ -76,7 +78,7 @@ def systems_view(
 def _title(parts: Mapping[str, Systems]) -> str:
     def count(what: str) -> str:
         found = sorted({x.settings[f"n_{what}s"] for x in parts.values()} - {None}) or ["unknown"]
-        return f"{found[0]}{f' to {found[-1]}' * (len(found) > 1)} {what}{'s' * (found != [1])}"
+        return counted(found[0], what) if len(found) == 1 else f"{found[0]} to {found[-1]} {what}s"
 
     settings = next(iter(parts.values())).settings
     return (
@@ -127,10 +129,9 @@ def _detail(
         cells = named_cells(
             table, {k: [number(x, p) for x in table[k]] for k, p in patterns.items()}
         )
-        context += [
-            "The variance of one vote, by its origin.",
-            *[_MIXED] * bool(table.isna().any(axis=None)),
-        ]
+        context.append("The variance of one vote, by its origin.")
+        if table.isna().any(axis=None):
+            context.append(_MIXED)
     elif not len(table := result.pairwise()):
         raise InputError("There is one system, and so no pairs.")
     elif matrix:
@@ -148,7 +149,7 @@ def _detail(
 def _methods(first: Systems, n_scales: int) -> str:
     settings = first.settings
     return (
-        f"{_WITH_RATERS if first.layout.has_raters else _WITHOUT_RATERS} Intervals are at "
+        f"{_WITH_RATERS if first._layout.has_raters else _WITHOUT_RATERS} Intervals are at "
         f"{settings['confidence_level'] * 100:g}%. P-values were {ADJUSTMENTS[settings['adjust']]}"
-        f"{', within each scale' * (n_scales > 1)}."
+        f"{', within each scale' if n_scales > 1 else ''}."
     )

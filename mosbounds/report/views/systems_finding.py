@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from mosbounds.analyses.systems.planning import error_shares, gains_of_doubling
 from mosbounds.analyses.systems.result import Systems
-from mosbounds.inference.judge import NO_FLOOR, SHOWN
+from mosbounds.inference.judge import NO_FLOOR, SIGNIFICANT
 from mosbounds.report.view import in_words, with_interval
 
 _CLEARLY_MORE = 1.25
@@ -16,13 +16,15 @@ def finding(result: Systems, digits: int) -> str:
     sentences = [_against(result)] if "verdict" in table else []
     if not len(pairs):
         return " ".join([f"The MOS is {with_interval(table, 'mos', digits)[0]}.", *sentences])
-    new, here = (pairs[column].isin(SHOWN) for column in ("verdict", "verdict_here"))
+    new, here = (pairs[column].isin(SIGNIFICANT) for column in ("verdict", "verdict_here"))
     best = table.index[0]
     rivals = list(new[best].index[~new[best]])
     if not new.any():
         sentences.append("No two systems are shown to differ on new contents.")
     elif rivals:
-        sentences.append(f"{best} leads, but cannot be told from {in_words(rivals)}.")
+        sentences.append(
+            f"{best} leads, but does not differ significantly from {in_words(rivals)}."
+        )
     else:
         sentences.append(f"{best} is better than every other system.")
     if (pairs["verdict_here"] != NO_FLOOR).any():
@@ -46,7 +48,7 @@ def leaders(parts: Mapping[str, Systems]) -> str:
 
 def _against(result: Systems) -> str:
     table, neutral, said = result.table, f"{result.settings['against']:g}", []
-    for verdict in SHOWN:
+    for verdict in SIGNIFICANT:
         is_new = table["verdict"] == verdict
         is_here = (table["verdict_here"] == verdict) & ~is_new
         for chosen, place in ((is_new, ""), (is_here, " on these contents only")):

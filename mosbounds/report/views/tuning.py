@@ -33,7 +33,8 @@ def _finding(table: pd.DataFrame) -> str:
 
 def tuning_view(result: Tuning) -> View:
     table, settings, by_test = result.table, result.settings, result.bounds_by_test
-    statistic, level = settings.statistic.upper(), settings.confidence_level * 100
+    statistic = settings.statistic.upper()
+    level = settings.confidence_level * 100
 
     def pair(prefix: str) -> list[str]:
         values = table[[f"{prefix}_default", f"{prefix}_tuned"]].to_numpy()
@@ -63,7 +64,8 @@ def tuning_view(result: Tuning) -> View:
         key = key.replace(" stable: how far folds agree.", "")
     title = f"{len(table)} rule(s) tuned ({settings.protocol}) and tested on"
     view = judged_view(result, by_test, title, cells, key)
-    view.finding, view.not_in_terminal = _finding(table), tuple({"floor", "p adj."} & set(cells))
+    view.finding = _finding(table)
+    view.not_in_terminal = tuple({"floor", "p adj."} & set(cells))
     joined = (
         SEVERAL_METHOD
         if len(by_test) > 1
@@ -76,7 +78,7 @@ def tuning_view(result: Tuning) -> View:
         f"{mapping_methods(settings)} {joined * (settings.mapping != NO_MAPPING)} "
         f"{interval_methods(settings)} {ceilings}"
     )
-    searched = [name for name in table.index if name in result.grids][:MOST_CURVES]
+    searched = [name for name in table.index if name in result._grids][:MOST_CURVES]
     curves = [figure("tuning_curve", result, x, caption=f"The grid of {x}.") for x in searched]
     view.figures[1:1] = [figure("overfitting", result), *curves]
     return view

@@ -8,10 +8,10 @@ import pandas as pd
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.tune.result import Tuning
-from mosbounds.inference.intervals import INTERVALS, Percentile
-from mosbounds.inference.judge import NOT_SCORED
-from mosbounds.inference.multiplicity import ADJUSTMENTS
-from mosbounds.inference.settings import Settings
+from mosbounds.base import labelled
+from mosbounds.base.settings import Settings
+from mosbounds.inference.interval_methods import INTERVALS, Percentile
+from mosbounds.inference.judge import ADJUSTMENTS, NOT_SCORED
 from mosbounds.report.view import View, number, p_value, row_remarks, with_interval
 from mosbounds.report.views.bounds import ceiling_sentence, notices
 from mosbounds.report.views.figures import figure
@@ -22,7 +22,7 @@ from mosbounds.votes.noise_methods import UNKNOWN
 
 PAIRED_METHOD = (
     "Gains were tested as paired differences in Fisher z (log for errors, log odds for shares of "
-    "pairs) by Student's t, with standard errors from a bootstrap over whole groups."
+    "pairs) by Student's t, with standard errors from a cluster bootstrap."
 )
 SEVERAL_METHOD = (
     "Each test had its own mapping, and the tests were averaged with equal weights in Fisher z "
@@ -74,7 +74,7 @@ def judged_view(
     """``key`` explains the cells. The first figure is that of the gains."""
     settings = result.settings
     bound = STATISTICS[settings.statistic].correlation.bound_name
-    over = f"Gains over {settings.baseline or 'the defaults, held out'}"
+    over = f"Gains over {settings.get('baseline') or 'the defaults, held out'}"
     gains = figure("gains", result, caption=f"{over}. {GAINS_KEY}")
     rows = {name: records(x.table)[0] for name, x in by_test.items()}
     return View(
@@ -83,7 +83,7 @@ def judged_view(
         pd.DataFrame(cells),
         context=[
             *notices(result.notes),
-            *(f"{k}: " * bool(k) + ceiling_sentence(x, bound) for k, x in by_test.items()),
+            *(labelled(k, ceiling_sentence(x, bound)) for k, x in by_test.items()),
             f"{key} {gain_key(result.table)}",
         ],
         remarks=row_remarks(result.table["note"]),
@@ -92,11 +92,7 @@ def judged_view(
         details=lambda: {"bounds": rows.get("", rows)},
         figures=[
             gains,
-            *(
-                figure("ceiling_by_votes", x)
-                for k, x in by_test.items()
-                if not k and x.target.has_noise
-            ),
+            *(figure("ceiling_by_votes", x) for k, x in by_test.items() if not k and x.has_noise),
         ],
         inputs=tuple(path for x in by_test.values() for path in x.test.inputs),
     )
@@ -110,7 +106,7 @@ def interval_methods(settings: Settings, refitted: str = "") -> str:
         else f"come from {drawn} the {settings.n_groups} groups ({settings.groups}), with a "
         f"small-sample correction and an allowance for groups not seen. {refitted}{PAIRED_METHOD}"
     )
-    floor = f"{FLOOR_METHOD} " * (settings.method != UNKNOWN)
+    floor = "" if settings.method == UNKNOWN else f"{FLOOR_METHOD} "
     if settings.method not in (UNKNOWN, "raters", "pairs"):
         floor += (
             "Where raters were not known, it allowed for the interactions of raters with sources "

@@ -67,7 +67,7 @@ class Curve:
         fits = self.family.search(z, y, resamples, self.parameters)[0]
         if self.family.search is not polynomial.search_line:
             line = polynomial.search_line(z, y, resamples, None)[0]
-            # Where a resample runs against the curve, the least negative curve would flatter it.
+            # Where a resample runs against the curve, the least negative curve would overstate it.
             fits = np.where(fits > 0, np.fmax(fits, line), line)
         return np.clip(fits, -1, 1)
 
@@ -79,12 +79,15 @@ def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) ->
     """
     if mapping == NO_MAPPING:
         return Curve(MAPPINGS[mapping], 0.0, 1.0, 0.0, np.ones(1))
-    centre, radius = scores.max() / 2 + scores.min() / 2, scores.max() / 2 - scores.min() / 2
+    centre = scores.max() / 2 + scores.min() / 2
+    radius = scores.max() / 2 - scores.min() / 2
     unit = (expected or 1) * (radius or 1)
     flat = Curve(MAPPINGS["linear"], centre, unit, 0.0, np.ones(1), 0.0, float(mos.mean()))
     if radius == 0 or np.ptp(mos) == 0:
         return flat
-    family, whole, y = MAPPINGS[mapping], Weights.whole(len(mos)), mos - mos.mean()
+    family = MAPPINGS[mapping]
+    whole = Weights.whole(len(mos))
+    y = mos - mos.mean()
     z = (scores - centre) / radius
     line = np.corrcoef(z, y)[0, 1]
     if expected * line < 0 and expected * mid_ranks(scores) @ mid_ranks(mos) < 0:
@@ -96,7 +99,8 @@ def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) ->
         fits, parameters = family.search(sign * z, y, whole, None)
         fits = np.nan_to_num(fits, nan=-2)
         if fits.max() > best_fit:
-            best_fit, middle = fits.max(), float(np.median(sign * z))
+            best_fit = fits.max()
+            middle = float(np.median(sign * z))
             best = Curve(family, centre, sign * radius, middle, parameters[fits.argmax()])
     assert best is not None
     if expected and max(best_fit, direction * line) <= 0:
@@ -117,13 +121,16 @@ def fit_subsets(
     """
     if mapping == NO_MAPPING:
         return np.tile(scores, (len(subsets), 1))
-    family, weights = MAPPINGS[mapping], subsets / subsets.sum(axis=1, keepdims=True)
+    family = MAPPINGS[mapping]
+    weights = subsets / subsets.sum(axis=1, keepdims=True)
     z = (scores - scores.min()) / (np.ptp(scores) / 2 or 1) - 1
     means = weights @ mos
     centred = weights * (mos - means[:, None])
-    shapes, signs = np.tile(z, (len(subsets), 1)), np.where(centred @ z < 0, -1, 1)
+    shapes = np.tile(z, (len(subsets), 1))
+    signs = np.where(centred @ z < 0, -1, 1)
     for sign in np.unique(signs) if np.ptp(z) and mapping != "linear" else ():
-        rows, middle = np.flatnonzero(signs == sign), float(np.median(sign * z))
+        rows = np.flatnonzero(signs == sign)
+        middle = float(np.median(sign * z))
         resamples = Weights(np.arange(len(z)), subsets[rows].astype(np.uint8))
         # The hint is the line: a fit to all the data would leak the other items' votes.
         _, parameters = family.search(sign * z, mos, resamples, np.array([logistic.LEAST_SLOPE, 0]))

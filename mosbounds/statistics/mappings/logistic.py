@@ -81,7 +81,8 @@ def _refine(
     local = _LocalModel(z, y, resamples)
     rows = np.arange(len(best))
     fit, system = local(rows, best)
-    damping, steepest = np.full(len(best), 1e-5), steepest_slope(z)
+    damping = np.full(len(best), 1e-5)
+    steepest = steepest_slope(z)
     rows = rows[fit > 0]
     for _ in range(most_steps):
         trial, promise = _step(best[rows], system[rows], damping[rows], steepest)
@@ -104,20 +105,20 @@ def _pivot(parameters: Floats) -> Floats:
 
 def _step(at: Floats, system: Floats, damping: Floats, steepest: float) -> tuple[Floats, Floats]:
     """A step in log slope and in the logit at the pivot, and the gain in r^2 that it promises."""
-    pull_slope, pull_logit, h_slope, h_both, h_logit = system.T
+    gradient_slope, gradient_logit, h_slope, h_both, h_logit = system.T
     pivot, slope = _pivot(at), at[:, 0]
     logit = slope * pivot + at[:, 1]
-    slope_is_stuck = np.where(pull_slope > 0, slope >= steepest, slope <= LEAST_SLOPE)
-    logit_is_stuck = logit * np.sign(pull_logit) >= TAIL - 1e-6
+    slope_is_stuck = np.where(gradient_slope > 0, slope >= steepest, slope <= LEAST_SLOPE)
+    logit_is_stuck = logit * np.sign(gradient_logit) >= TAIL - 1e-6
     h_slope = h_slope + damping + 1e9 * slope_is_stuck
     h_logit = h_logit + damping + 1e9 * logit_is_stuck
     determinant = np.maximum(h_slope * h_logit - h_both**2, 1e-100)
-    d_slope = (pull_slope * h_logit - pull_logit * h_both) / determinant
-    d_logit = (pull_logit * h_slope - pull_slope * h_both) / determinant
+    d_slope = (gradient_slope * h_logit - gradient_logit * h_both) / determinant
+    d_logit = (gradient_logit * h_slope - gradient_slope * h_both) / determinant
     shrink = 1 / np.maximum(1, np.maximum(np.abs(d_slope), np.abs(d_logit) / 3))
     slope = np.clip(slope * np.exp(shrink * d_slope), LEAST_SLOPE, steepest)
     logit = np.clip(logit + shrink * d_logit, -TAIL, TAIL)
-    promise = d_slope * pull_slope + d_logit * pull_logit
+    promise = d_slope * gradient_slope + d_logit * gradient_logit
     return np.column_stack([slope, logit - slope * pivot]), promise
 
 
@@ -125,14 +126,17 @@ class _LocalModel:
     """The correlation at given parameters, with the gradient and Gauss-Newton curvature of r^2."""
 
     def __init__(self, z: Floats, y: Floats, resamples: Weights) -> None:
-        self.z, self.resamples, self.middle = z, resamples, float(np.median(z))
+        self.z = z
+        self.resamples = resamples
+        self.middle = float(np.median(z))
         self.mean_y, self.var_y = moments(y, resamples)
         self.basis = np.column_stack([np.ones(len(z)), z, z * z, y, z * y])
 
     def _sums(self, rows: Any, parameters: Floats) -> Floats:
         total = np.zeros((len(rows), 21))
         for items in chunks(len(self.z), len(rows), 1 << 15):
-            f, basis = _sigmoid(self.z[items], parameters), self.basis[items]
+            f = _sigmoid(self.z[items], parameters)
+            basis = self.basis[items]
             g = f - f * f  # the sigmoid's derivative
             weights = self.resamples.item_weights(rows, items)
             wf = weights * f
@@ -151,23 +155,26 @@ class _LocalModel:
         f, _, _, fy, _, g, gz, _, gy, gzy, ff, fg, fgz, _, _, _, gg, ggz, ggzz, _, _ = (
             sums.T / self.resamples.sizes[rows]
         )
-        mean_y, var_y, var_f = self.mean_y[rows], self.var_y[rows], variance(ff, f)
+        mean_y = self.mean_y[rows]
+        var_y = self.var_y[rows]
+        var_f = variance(ff, f)
         cov_y = fy - f * mean_y
         height = cov_y / var_f
         # The curve's derivatives are g along the logit and t = slope * g * (z - pivot) along the
         # log slope. Both are centred, and made orthogonal to f, whose height is refitted anyway.
-        slope, pivot = parameters[:, 0], _pivot(parameters)
+        slope = parameters[:, 0]
+        pivot = _pivot(parameters)
         t, ty, ft, gt = (
             slope * (a - pivot * b) for a, b in ((gz, g), (gzy, gy), (fgz, fg), (ggz, gg))
         )
         tt = slope**2 * (ggzz - 2 * pivot * ggz + pivot**2 * gg)
         cov_t, cov_g = ft - f * t, fg - f * g
-        pull, bend = side * height / var_y, height**2 / var_y
+        of_gradient, of_hessian = side * height / var_y, height**2 / var_y
         system = [
-            pull * (ty - t * mean_y - height * cov_t),
-            pull * (gy - g * mean_y - height * cov_g),
-            bend * np.maximum(tt - t * t - cov_t**2 / var_f, 0),
-            bend * (gt - g * t - cov_t * cov_g / var_f),
-            bend * np.maximum(gg - g * g - cov_g**2 / var_f, 0),
+            of_gradient * (ty - t * mean_y - height * cov_t),
+            of_gradient * (gy - g * mean_y - height * cov_g),
+            of_hessian * np.maximum(tt - t * t - cov_t**2 / var_f, 0),
+            of_hessian * (gt - g * t - cov_t * cov_g / var_f),
+            of_hessian * np.maximum(gg - g * g - cov_g**2 / var_f, 0),
         ]
         return side * cov_y / np.sqrt(var_f * var_y), np.column_stack(system)

@@ -24,7 +24,8 @@ def search(z: Floats, y: Floats, resamples: Weights, hint: Floats | None) -> tup
     if hint is None:
         best = np.vstack([best, logistic.grid(z)[::2, ::2].reshape(-1, 2)])
         resamples = Weights.whole(len(z), len(best))
-    profile, rows = _Profile(z, y, resamples), np.arange(len(best))
+    profile = _Profile(z, y, resamples)
+    rows = np.arange(len(best))
     fit, best = profile(rows, best)
 
     def attempt(rows: np.ndarray, trial: Floats) -> np.ndarray:
@@ -35,7 +36,8 @@ def search(z: Floats, y: Floats, resamples: Weights, hint: Floats | None) -> tup
 
     if hint is not None:
         attempt(rows, np.tile(hint[:2], (len(rows), 1)))
-    stride, steepest = np.full(len(best), 0.5), logistic.steepest_slope(z)
+    stride = np.full(len(best), 0.5)
+    steepest = logistic.steepest_slope(z)
     for _ in range(30 if hint is not None else 80):
         moved = np.zeros(len(rows), dtype=bool)
         for d_slope, d_logit in _MOVES:
@@ -55,7 +57,9 @@ class _Profile:
     """The best monotone mix of a given sigmoid and the line."""
 
     def __init__(self, z: Floats, y: Floats, resamples: Weights) -> None:
-        self.z, self.resamples, self.middle = z, resamples, float(np.median(z))
+        self.z = z
+        self.resamples = resamples
+        self.middle = float(np.median(z))
         self.basis = np.column_stack([np.ones(len(z)), z, y])
         self.mean_y, self.var_y = moments(y, resamples)
         self.mean_z, self.var_z = moments(z, resamples)
@@ -69,9 +73,12 @@ class _Profile:
     def __call__(self, rows: np.ndarray, sigmoid: Floats) -> tuple[Floats, Floats]:
         sums = [self._sums(rows[part], sigmoid[part]) for part in chunks(len(rows), len(self.z))]
         f, fz, fy, ff = np.vstack(sums).T / self.resamples.sizes[rows]
-        var_f, var_z, cov_zy = variance(ff, f), self.var_z[rows], self.cov_zy[rows]
+        var_f = variance(ff, f)
+        var_z = self.var_z[rows]
+        cov_zy = self.cov_zy[rows]
         cov_fz, cov_fy = fz - f * self.mean_z[rows], fy - f * self.mean_y[rows]
-        slope, distance = sigmoid[:, 0], np.abs(sigmoid[:, 1])
+        slope = sigmoid[:, 0]
+        distance = np.abs(sigmoid[:, 1])
         steepest, flattest = (
             slope / (4 * np.cosh(np.minimum(logit, 100) / 2) ** 2)
             for logit in (np.maximum(distance - slope, 0), distance + slope)
@@ -79,7 +86,8 @@ class _Profile:
         free = cov_fy * var_z - cov_zy * cov_fz, cov_zy * var_f - cov_fy * cov_fz
         is_monotone = np.minimum(free[0] * steepest, free[0] * flattest) + free[1] >= 0
         # The free fit if it is monotone; the two mixes that are flat at one point; each alone.
-        ones, zeros = np.ones(len(rows)), np.zeros(len(rows))
+        ones = np.ones(len(rows))
+        zeros = np.zeros(len(rows))
         a = np.array([free[0] * is_monotone, ones, -ones, ones, zeros])
         b = np.array([free[1] * is_monotone, -flattest, steepest, zeros, ones])
         parts = a * a * var_f + b * b * var_z

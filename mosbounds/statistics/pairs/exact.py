@@ -20,7 +20,9 @@ def whole_tally(scores: Floats, mos: Floats, rated: Rated, threshold: Threshold)
         rated[order],
         len(mos),
     )
-    n_different, right, wrong = 0, np.zeros(len(columns)), np.zeros(len(columns))
+    n_different = 0
+    right = np.zeros(len(columns))
+    wrong = np.zeros(len(columns))
     for rows in chunks(n, n, 1 << 19):
         above, below = (rows, None), slice(rows.stop)
         is_clear = mos[above] - mos[below] > threshold(rated, above, below)
@@ -40,9 +42,12 @@ def ranked_ratio(
     The differences are taken range by range. The ratio over those ranges as bins lacks only what
     the order within each adds to its numerator.
     """
-    order, n_ranges = np.argsort(x), len(x) * (len(x) - 1) // 2 // MOST_LISTED + 1
+    order = np.argsort(x)
+    n_ranges = len(x) * (len(x) - 1) // 2 // MOST_LISTED + 1
     # A power of two changes no tie, and below 1 a float's first two bits are free.
-    x, mos, rated = np.ldexp(x[order], -np.frexp(np.ptp(x))[1]), mos[order], rated[order]
+    x = np.ldexp(x[order], -np.frexp(np.ptp(x))[1])
+    mos = mos[order]
+    rated = rated[order]
     inner = quantile_edges(np.abs(Pairs.among(len(x)).gaps(x)), n_ranges) if n_ranges > 1 else x[:0]
     coarse, within = [], 0.0
     for low, high in track(list(pairwise([0.0, *inner, np.inf])), "Ranking pairs"):
@@ -63,7 +68,8 @@ def ranked_ratio(
 
 def _near_range(x: Floats, low: float, high: float) -> Iterator[tuple[Ints, Ints]]:
     """Pairs of the sorted ``x`` whose gap is in the range or, by rounding, may be."""
-    slack, items = 4 * np.spacing(np.abs(x).max() + 1), np.arange(len(x))
+    slack = 4 * np.spacing(np.abs(x).max() + 1)
+    items = np.arange(len(x))
     starts = np.maximum(np.searchsorted(x, x + low - slack), items + 1)
     sizes = np.maximum(np.searchsorted(x, x + high + slack) - starts, 0)
     before = np.cumsum(sizes) - sizes
@@ -74,7 +80,8 @@ def _near_range(x: Floats, low: float, high: float) -> Iterator[tuple[Ints, Ints
 
 def _by_distinct_gap(keys: np.ndarray, counts: Ints) -> Floats:
     order = np.argsort(keys, kind="stable")
-    gaps, kind = keys[order] >> np.uint64(2), (keys[order] & np.uint64(3)).astype(np.intp)
+    gaps = keys[order] >> np.uint64(2)
+    kind = (keys[order] & np.uint64(3)).astype(np.intp)
     position = np.cumsum(np.diff(gaps, prepend=gaps[:1]) > 0)
     size = (position.max(initial=0) + 1) * N_KINDS
     return (

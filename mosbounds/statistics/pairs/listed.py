@@ -34,14 +34,16 @@ class Pairs:
     def among(n_items: int, most: int = MOST_LISTED) -> "Pairs":
         if n_items * (n_items - 1) // 2 <= most:
             return Pairs(*np.triu_indices(n_items, 1), is_whole=True)
-        ring, lags = np.random.default_rng(0).permutation(n_items), max(most // n_items, 1)
+        ring = np.random.default_rng(0).permutation(n_items)
+        lags = max(most // n_items, 1)
         partners = np.concatenate([np.roll(ring, lag + 1) for lag in range(lags)])
         return Pairs(np.tile(ring, lags), partners, is_whole=False)
 
     @classmethod
     def within(cls, source: Ints) -> "Pairs":
         """Of items that share a source. If those are too many, all sources are thinned alike."""
-        order, sizes = np.argsort(source, kind="stable"), np.bincount(source)
+        order = np.argsort(source, kind="stable")
+        sizes = np.bincount(source)
         share = min(MOST_LISTED / max((sizes * (sizes - 1) // 2).sum(), 1), 1)
         starts, found = np.cumsum(sizes) - sizes, []
         for size in np.unique(sizes).tolist():
@@ -66,7 +68,8 @@ class Pairs:
 
         Among many groups, that product is taken to first order in each weight.
         """
-        n, totals = weights.n_groups, np.zeros((len(weights), n_cells))
+        n = weights.n_groups
+        totals = np.zeros((len(weights), n_cells))
         first, second = weights.group[self.first], weights.group[self.second]
         if n <= _FEW_GROUPS:
             one, other = np.triu_indices(n)

@@ -34,7 +34,8 @@ class _OverPairs:
         exact = self._exact(sample)
         if sample.weights.is_whole:
             return exact[None]
-        pairs, columns = Pairs.among(len(sample.mos)), []
+        pairs = Pairs.among(len(sample.mos))
+        columns = []
         by_votes = decided(pairs.gaps(sample.mos), self._thresholds(sample, pairs))
         for gaps, value in zip(map(pairs.gaps, sample.scores.T), exact, strict=True):
             start, n_cells = self._bins(gaps)
@@ -48,11 +49,15 @@ class _OverPairs:
 
         A fresh panel moves both, and with them which pairs count as different.
         """
-        pairs, rated, n = Pairs.among(len(sample.mos)), sample.facts, len(sample.mos)
-        mos_gaps, thresholds = pairs.gaps(sample.mos), self._thresholds(sample, pairs)
+        pairs = Pairs.among(len(sample.mos))
+        rated = sample.facts
+        n = len(sample.mos)
+        mos_gaps = pairs.gaps(sample.mos)
+        thresholds = self._thresholds(sample, pairs)
         least = rated.stderr.mean() / 2 or 1.0  # for an item on which all the votes agree
         steps = np.array([np.maximum(rated.stderr, least), np.full(n, _LOG_STEP)])
-        stretched, moves = rated.beside_stretched(np.exp([_LOG_STEP, -_LOG_STEP])), []
+        stretched = rated.beside_stretched(np.exp([_LOG_STEP, -_LOG_STEP]))
+        moves = []
         for own, other, sign in ((pairs.first, pairs.second, 1), (pairs.second, pairs.first, -1)):
             moved = [decided(mos_gaps + k * sign * steps[0, own], thresholds) for k in (1, -1)]
             widened = [
@@ -61,7 +66,8 @@ class _OverPairs:
             for table, (up, down) in enumerate((moved, widened)):
                 flips = np.flatnonzero(up != down)
                 moves.append((table, own[flips], flips, up[flips], down[flips]))
-        by_votes, slopes = decided(mos_gaps, thresholds), np.zeros((2, *sample.scores.shape))
+        by_votes = decided(mos_gaps, thresholds)
+        slopes = np.zeros((2, *sample.scores.shape))
         for k, gaps in enumerate(map(pairs.gaps, sample.scores.T)):
             start, n_cells = self._bins(gaps)
             counts = np.bincount(start + kinds(by_votes, gaps), minlength=n_cells).astype(float)
@@ -72,12 +78,18 @@ class _OverPairs:
         return slopes
 
     def _exact(self, sample: Sample) -> Floats:
-        given = sample.mos, sample.facts, self.threshold
         if self.is_ranked:
             return _quotient(
-                *np.transpose([ranked_ratio(x, *given, self.ratio) for x in sample.scores.T])
+                *np.transpose(
+                    [
+                        ranked_ratio(x, sample.mos, sample.facts, self.threshold, self.ratio)
+                        for x in sample.scores.T
+                    ]
+                )
             )
-        return _quotient(*self.ratio(whole_tally(sample.scores, *given)))
+        return _quotient(
+            *self.ratio(whole_tally(sample.scores, sample.mos, sample.facts, self.threshold))
+        )
 
     def _thresholds(self, sample: Sample, pairs: Pairs) -> Floats:
         return self.threshold(sample.facts, pairs.first, pairs.second)
@@ -106,7 +118,8 @@ def pair_statistic(
     """
 
     def register(ratio: Ratio) -> Ratio:
-        measure, name = _OverPairs(ratio, threshold, is_ranked), ratio.__name__
+        measure = _OverPairs(ratio, threshold, is_ranked)
+        name = ratio.__name__
         common: dict[str, Any] = {"is_mapped": False, "finest_step": partial(_step, grain)}
         common |= {"needs": ("noise", "pairs"), "response": measure.response}
         STATISTICS[name] = Statistic(name, measure, Logit(), None, **common, **traits)

@@ -10,7 +10,7 @@ import pandas as pd
 from mosbounds.base import Floats, caution, listing
 from mosbounds.tables.items import keyed_rows, saved_index, with_labels_respelled
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.layouts.names import USUAL_NAMES
+from mosbounds.tables.vocabulary import USUAL_NAMES
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 
@@ -67,7 +67,7 @@ def finish(
             notes.append(f"Not used, since they vary within an item: {listing(varying)}.")
         extra = by_item.first().drop(columns=varying)
         has_votes = test.votes is not None or test.histogram is not None
-        for name in extra.columns.intersection(table.find(USUAL_NAMES["mos"] * has_votes)):
+        for name in extra.columns.intersection(table.find(USUAL_NAMES["mos"]) if has_votes else []):
             reported = pd.to_numeric(extra[name], errors="coerce")
             if ((reported - items["mos"]).abs() > 0.015 * span).any():
                 notes.append(f"Column {name!r} is not the mean of the votes; the votes were used.")

@@ -12,11 +12,11 @@ import numpy as np
 from mosbounds.base import listing
 from mosbounds.noise.scale import as_scale
 from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.vocabulary import IDENTIFYING_WORDS, TRAIT_NAMES
 from mosbounds.votes.layouts.crowd_batch import with_a_row_per_vote
-from mosbounds.votes.layouts.names import RATER_WORDS, TRAIT_NAMES, words
+from mosbounds.votes.layouts.names import words
 from mosbounds.votes.layouts.roles import Roles
 
-_IDENTIFYING_WORDS = {*RATER_WORDS, "name", "email", "mail", "id", "code", "uuid", "initials"}
 _DIFFERENCE_GRADE = "sdg"
 _PAGE_COLUMNS = re.compile(  # any other is the questionnaire's
     rf"sessiontestid|trialid|(rating|choice|stimuli).*|{_DIFFERENCE_GRADE}|unnamed\d+"
@@ -33,7 +33,7 @@ def webmushra_listeners(table: Table, key: list[str]) -> tuple[list[str], list[s
     if session := table.find(["sessionuuid"]):
         return session, answers
     personal = [name for name in filled if simplify(name) not in TRAIT_NAMES]
-    is_named = any(_IDENTIFYING_WORDS.intersection(words(name)) for name in personal)
+    is_named = any(IDENTIFYING_WORDS.intersection(words(name)) for name in personal)
     if is_named or (personal and not table.cells.duplicated([*key, *filled]).any()):
         return filled, answers
     table.notes.append(

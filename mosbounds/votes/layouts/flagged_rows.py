@@ -4,11 +4,10 @@ from collections.abc import Collection
 
 from mosbounds.base import Reading
 from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.vocabulary import UNWANTED_ROW_WORDS, WANTED_ROW_WORDS
 
 # Names and values are simplified, so 1.0 is 10.
 _TRUE, _FALSE = {"true", "yes", "1", "10"}, {"false", "no", "0", "00"}
-_MARK_UNWANTED = ("training", "practice", "rejected", "excluded", "outlier")
-_MARK_WANTED = ("valid", "accepted", "accept", "approved")
 _UNWANTED_STATUS = {"rejected", "returned", "timedout"}
 
 
@@ -34,6 +33,6 @@ def refuse_flagged_rows(table: Table, filtered: Collection[str]) -> None:
 def _unwanted_values(name: str) -> set[str]:
     if name.endswith("status"):
         return _UNWANTED_STATUS
-    if name.removeprefix("is") in _MARK_UNWANTED:
+    if name.removeprefix("is") in UNWANTED_ROW_WORDS:
         return _TRUE
-    return _FALSE if name.removeprefix("is") in _MARK_WANTED else set()
+    return _FALSE if name.removeprefix("is") in WANTED_ROW_WORDS else set()

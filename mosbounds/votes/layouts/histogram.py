@@ -9,16 +9,14 @@ from mosbounds.base import Floats, Reading, listing
 from mosbounds.tables.items import named_columns
 from mosbounds.tables.summaries import summary_question
 from mosbounds.tables.table import Table
+from mosbounds.tables.vocabulary import HISTOGRAM_PREFIXES, RATER_PREFIXES, RATER_WORDS
 from mosbounds.votes.layouts.assembly import finish, item_rows
 from mosbounds.votes.layouts.lists import AS_COUNTS, entries_of, list_column
-from mosbounds.votes.layouts.names import RATER_WORDS
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.summary import read_counts
-from mosbounds.votes.layouts.vote_columns import RATER_PREFIXES, numbered_families
+from mosbounds.votes.layouts.vote_columns import numbered_families
 from mosbounds.votes.layouts.words import ACR_LABELS
 from mosbounds.votes.subjective_test import SubjectiveTest
-
-_COUNT_PREFIXES = {"c", "n", "h", "f", "count", "counts", "hist", "bin", "freq", "num", "nvotes"}
 
 
 def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
@@ -46,7 +44,7 @@ def is_histogram(table: Table, roles: Roles) -> bool:
     total = roles.column(table, "n_votes")
     if total and np.array_equal(sums, table.numbers(total)):
         return True
-    if prefix in _COUNT_PREFIXES:  # but F1 to F5 may be five women
+    if prefix in HISTOGRAM_PREFIXES:  # but F1 to F5 may be five women
         if roles.scale.excludes(cells).any() or np.ptp(sums) == 0 or np.isnan(cells).any():
             return True
     elif prefix in RATER_PREFIXES or np.any(
@@ -79,7 +77,8 @@ def read_histogram(table: Table, roles: Roles) -> SubjectiveTest:
         table = _lists_as_columns(table, roles, listed)
         roles = replace(roles, columns=table.columns[-len(roles.scale.points) :])
     columns = named_columns(table, roles.columns or []) or _level_columns(table, roles)[1]
-    labelled, points = _level_columns(table, roles)[1], roles.scale.points
+    labelled = _level_columns(table, roles)[1]
+    points = roles.scale.points
     columns = labelled if set(columns) == set(labelled) else columns  # their names give the order
     if len(columns) != len(points):
         raise table.error(

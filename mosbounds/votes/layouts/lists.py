@@ -10,8 +10,8 @@ from mosbounds.tables.files import require_cells
 from mosbounds.tables.spellings import spellings_of
 from mosbounds.tables.summaries import summary_question
 from mosbounds.tables.table import BLANKS, Table, is_number, simplify
+from mosbounds.tables.vocabulary import RATER_WORDS, USUAL_NAMES
 from mosbounds.votes.layouts.assembly import collect_votes, finish, item_rows
-from mosbounds.votes.layouts.names import RATER_WORDS, USUAL_NAMES
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.subjective_test import SubjectiveTest
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Reading, listing
+from mosbounds.base import Reading, is_none, listing
 from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.files import MAX_CELLS, require_cells
 from mosbounds.tables.items import named_columns, require_items
 from mosbounds.tables.summaries import find_summaries, summary_question
 from mosbounds.tables.table import Table, joint_codes, n_distinct
+from mosbounds.tables.vocabulary import FREQUENCY_NAMES
 from mosbounds.votes.layouts.assembly import collect_votes, finish
 from mosbounds.votes.layouts.flagged_rows import refuse_flagged_rows
 from mosbounds.votes.layouts.long_design import item_key
@@ -16,11 +17,9 @@ from mosbounds.votes.layouts.rater_checks import are_positions
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.subjective_test import SubjectiveTest
 
-_COUNT_NAMES = ("count", "n", "freq", "frequency", "nvotes", "numvotes", "votecount")
-
 
 def rater_columns(table: Table, roles: Roles) -> list[str]:
-    if roles.rater in ("none", ["none"]):
+    if is_none(roles.rater):
         return []
     if roles.rater is not None:
         return named_columns(table, roles.rater)
@@ -61,7 +60,7 @@ def read_long(table: Table, roles: Roles) -> SubjectiveTest:
 def _count_column(table: Table, roles: Roles) -> str | None:
     if isinstance(roles.n_votes, str):
         return roles.column(table, "n_votes")
-    return next(filter(table.is_numeric, table.find(_COUNT_NAMES)), None)
+    return next(filter(table.is_numeric, table.find(FREQUENCY_NAMES)), None)
 
 
 def _repeated_by_count(
@@ -70,7 +69,8 @@ def _repeated_by_count(
     """A row stands for as many votes as its count says; None if that column is no such count."""
     if counter is None:
         return table, None
-    counts, item = table.numbers(counter), table.codes(key)
+    counts = table.numbers(counter)
+    item = table.codes(key)
     is_total = np.array_equal(counts, np.bincount(item)[item])
     if is_total or np.all(counts == 1) or numbers_rows(counts):
         return table, None

@@ -7,32 +7,29 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from mosbounds.base import Floats, InputError, Ints, Reading, listing
-from mosbounds.tables.items import (
+from mosbounds.base import Floats, InputError, Ints, Reading, is_none, listing
+from mosbounds.tables.items import condition_columns, item_candidates, named_columns, saved_index
+from mosbounds.tables.several_files import FILE_COLUMN
+from mosbounds.tables.table import Table, joint_codes, n_distinct, simplify
+from mosbounds.tables.vocabulary import (
     CONDITION_NAMES,
     CONTENT_NAMES,
     ITEM_NAMES,
+    PANEL_NAMES,
+    REPETITION_NAMES,
     SCALE_NAMES,
+    TIME_WORDS,
+    TRAIT_NAMES,
+    USUAL_NAMES,
     VAGUE_NAMES,
-    condition_columns,
-    item_candidates,
-    named_columns,
-    saved_index,
 )
-from mosbounds.tables.several_files import FILE_COLUMN
-from mosbounds.tables.table import Table, joint_codes, n_distinct, simplify
-from mosbounds.votes.layouts.names import TRAIT_NAMES, USUAL_NAMES, describes_items, words
+from mosbounds.votes.layouts.names import describes_items, words
 from mosbounds.votes.layouts.roles import Roles
 
-_REPETITION_NAMES = (
-    *("repetition", "repeat", "rep", "trial", "session", "run", "round", "order", "time"),
-    *("timestamp", "date"),
-)
-_PANEL_NAMES = ("lab", "site", "panel", simplify(FILE_COLUMN))  # whose raters may reuse numbers
+_PANEL_OR_FILE = (*PANEL_NAMES, simplify(FILE_COLUMN))  # whose raters may reuse numbers
 # The share of the variance within items that a column must explain to be suspected of telling
 # items apart. A trait of the raters explains some by their biases alone.
 _EXPLAINED, _EXPLAINED_BY_RATERS = 0.05, 0.3
-_TIME_WORDS = {"time", "timestamp", "date", "duration", "rt", "ms", "seconds", "latency", "elapsed"}
 _MOST_LEVELS = 11
 _MOST_REPEATS = 4  # of one rater's vote on one item, on average
 
@@ -177,7 +174,7 @@ class _Design:
         level = pd.factorize(self.votes, use_na_sentinel=False)[0]
         has_each_vote_once = n_distinct(joint_codes(self.item, level)) == len(self.item)
         has_levels = len(np.unique(self.votes)) <= _MOST_LEVELS < len(self.item)
-        is_open = not self.raters and self.roles.rater is None and self.roles.n_votes != "none"
+        is_open = not self.raters and self.roles.rater is None and not is_none(self.roles.n_votes)
         return is_open and has_each_vote_once and has_levels and self.table.is_numeric(column)
 
     def _as_tally(self, column: str, codes: Ints, split: Ints) -> list[Reading]:
@@ -195,7 +192,7 @@ class _Design:
         """Crossed with the items: an item has several of its values, and a value several items."""
         if self.raters or self.roles.rater is not None or self._is_trait(column, codes):
             return False
-        if _has_fractions(self.table, column) or _TIME_WORDS.intersection(words(column)):
+        if _has_fractions(self.table, column) or TIME_WORDS.intersection(words(column)):
             return False
         is_crossed = n_distinct(split) >= 1.5 * max(n_distinct(self.item), n_distinct(codes))
         return is_crossed and len(codes) <= _MOST_REPEATS * n_distinct(split)
@@ -205,7 +202,7 @@ class _Design:
             return False
         is_trait = self._is_trait(column, codes)
         splits_repeats = n_distinct(joint_codes(self.cell, codes)) > n_distinct(self.cell)
-        if splits_repeats and not is_trait and simplify(column) not in _REPETITION_NAMES:
+        if splits_repeats and not is_trait and simplify(column) not in REPETITION_NAMES:
             return True
         if not is_trait and self._is_another_scale(column):
             return False
@@ -243,7 +240,9 @@ class _Design:
         if self.raters and not self._is_trait(column, _codes(self.table, [column])):
             as_panel = Reading(f"{column} tells raters apart", {"rater": [column, *self.raters]})
             matters = share_explained(self.votes, self.item, split) > _EXPLAINED_BY_RATERS
-            readings.insert(0 if simplify(column) in _PANEL_NAMES and not matters else 1, as_panel)
+            readings.insert(
+                0 if simplify(column) in _PANEL_OR_FILE and not matters else 1, as_panel
+            )
         return [*readings, Reading(f"{column} does not matter", {"item": self.key}, ("item",))]
 
     def _as_raters(self, column: str, codes: Ints, split: Ints) -> list[Reading]:
@@ -254,7 +253,8 @@ class _Design:
         )
         if "item" in self.roles.confirmed:
             return [as_raters, Reading(unnamed.condition, {"rater": "none"})]
-        readings, everything = [as_raters], np.zeros_like(codes)
+        readings = [as_raters]
+        everything = np.zeros_like(codes)
         by_key, by_column = (share_explained(self.votes, everything, x) for x in (self.item, codes))
         has_one_vote_each = n_distinct(split) == len(split)
         if len(self.key) == 1 and simplify(self.key[0]) not in ITEM_NAMES:
@@ -269,7 +269,7 @@ class _Design:
         elif np.mean(self.votes % 0.5 > 0) > 0.5:
             as_means = {"mos": self.vote, "item": [*self.key, column], "layout": "summary"}
             readings.append(Reading("each row is an item with its MOS", as_means))
-        is_an_order = simplify(column) in _REPETITION_NAMES and simplify(column) != "session"
+        is_an_order = simplify(column) in REPETITION_NAMES and simplify(column) != "session"
         return [unnamed, *readings] if is_an_order else [*readings, unnamed]
 
 

@@ -8,8 +8,9 @@ from mosbounds.base import Floats, InputError, Question, Reading
 from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.items import saved_index
 from mosbounds.tables.table import Table, n_distinct
+from mosbounds.tables.vocabulary import USUAL_NAMES
 from mosbounds.votes.layouts.long_design import share_explained
-from mosbounds.votes.layouts.names import USUAL_NAMES, claim, describes_items, words
+from mosbounds.votes.layouts.names import claim, describes_items, words
 from mosbounds.votes.layouts.rater_checks import columns_differ_more
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.spreads import ROLE_OF, Spread, Summary
@@ -28,7 +29,8 @@ def with_proposals(table: Table, roles: Roles, question: Question) -> Question:
     numbers = _numeric_columns(table, roles)
     if as_means := _mos_within_interval(numbers) or _mos_of_whole_votes(table, roles, numbers):
         return table.question("no name says which column is the MOS.", as_means, "Set `mos=`.")
-    votes, is_rater_named = _vote_columns(table, numbers), bool(table.find(USUAL_NAMES["rater"]))
+    votes = _vote_columns(table, numbers)
+    is_rater_named = bool(table.find(USUAL_NAMES["rater"]))
     as_votes = [Reading(f"{name} holds the votes", {"vote": name}) for name in votes]
     if votes and (is_rater_named or len(votes) == 1):
         several = " Several rating scales go to read_scales, or to `mosbounds systems`."
@@ -41,7 +43,8 @@ def with_proposals(table: Table, roles: Roles, question: Question) -> Question:
 
 
 def _numeric_columns(table: Table, roles: Roles) -> dict[str, Floats]:
-    skipped, numbers = {*saved_index(table), *table.find(USUAL_NAMES["rater"])}, {}
+    skipped = {*saved_index(table), *table.find(USUAL_NAMES["rater"])}
+    numbers = {}
     for name in table.columns[:_MOST_COLUMNS]:
         if name not in skipped and roles.holds_votes(table, name):
             try:
@@ -72,7 +75,8 @@ def _mos_of_whole_votes(table: Table, roles: Roles, numbers: dict[str, Floats]) 
     best: dict[str, tuple[tuple[float, ...], dict[str, str]]] = {}
     for mos, count in product(fractional, counts):
         sums, slack = numbers[mos] * numbers[count], numbers[count] * rounding(numbers[mos])
-        misses, is_telling = np.abs(sums - sums.round()), slack < 0.1
+        misses = np.abs(sums - sums.round())
+        is_telling = slack < 0.1
         fits = (misses <= np.where(is_telling, slack, 1e-6)) & (numbers[count] > 2)
         if fits.mean() < _MOST_ROWS_FIT or numbers_rows(numbers[count]):
             continue
@@ -115,7 +119,8 @@ def _vote_columns(table: Table, numbers: dict[str, Floats]) -> list[str]:
     labels = [table.codes([name]) for name in texts]
     if any(n_distinct(codes) > len(codes) / 2 for codes in labels):
         return []
-    everything, found = np.zeros(len(table.cells), dtype=np.intp), []
+    everything = np.zeros(len(table.cells), dtype=np.intp)
+    found = []
     measured = [x for x in numbers if not describes_items(x) and not numbers_rows(numbers[x])]
     for name in measured:
         shares = [share_explained(numbers[name], everything, codes) for codes in labels]

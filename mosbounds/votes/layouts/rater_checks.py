@@ -36,7 +36,9 @@ class Grid:
     """The columns that are taken for raters. Each reason is a phrase, or empty if there is none."""
 
     def __init__(self, votes: Floats, scale: Scale, factors: Factors) -> None:
-        self.votes, self.scale, self.factors = np.clip(votes, -1e100, 1e100), scale, factors
+        self.votes = np.clip(votes, -1e100, 1e100)
+        self.scale = scale
+        self.factors = factors
 
     @cached_property
     def _others(self) -> Floats:
@@ -90,7 +92,9 @@ class Grid:
         """For each column, what speaks against its being a rater."""
         columns = zip(self.votes.T, self._others.T, self._sum_up, strict=True)
         summary = "sums up the others"
-        return [self.why_no_rater(x, rest) or summary * bool(is_sum) for x, rest, is_sum in columns]
+        return [
+            self.why_no_rater(x, rest) or (summary if is_sum else "") for x, rest, is_sum in columns
+        ]
 
     @property
     def _sum_up(self) -> Mask:
@@ -101,7 +105,8 @@ class Grid:
         spreads = np.array(
             [_agreement(*pair)[1] for pair in zip(self.votes.T, self._others.T, strict=True)]
         )
-        found, unit = spreads < _TOO_CLOSE * self._typical[1], half_unit(self.votes).min(axis=0)
+        found = spreads < _TOO_CLOSE * self._typical[1]
+        unit = half_unit(self.votes).min(axis=0)
         with warnings.catch_warnings(action="ignore"):  # about items without votes
             statistics = [
                 f(self.votes, axis=1)[:, None] for f in (np.nanmedian, np.nanmin, np.nanmax)
@@ -121,7 +126,8 @@ def _fractions(column: Floats) -> float:
 def are_positions(votes: Floats) -> bool:
     """Whether each item's votes fill the columns from the left, or stand in sorted order."""
     given = np.isfinite(votes)
-    counts, steps = given.sum(axis=1), np.diff(np.clip(votes, -1e100, 1e100), axis=1)
+    counts = given.sum(axis=1)
+    steps = np.diff(np.clip(votes, -1e100, 1e100), axis=1)
     if len(votes) < ENOUGH_ITEMS:
         return False
     # Raters who give up one after another leave the same gaps, but only ever more of them.
@@ -138,10 +144,11 @@ def columns_differ_more(votes: Floats) -> bool:
         return False
     by_row = row_means(votes)
     by_column = np.nan_to_num(row_means((votes - by_row[:, None]).T))
-    n_votes, residuals = np.isfinite(votes).sum(), votes - by_row[:, None] - by_column
-    freedom = n_votes - n_rows - n_columns + 1
-    if freedom < 10 or not (error := np.nansum(residuals**2) / freedom):
+    n_votes = np.isfinite(votes).sum()
+    residuals = votes - by_row[:, None] - by_column
+    df = n_votes - n_rows - n_columns + 1
+    if df < 10 or not (error := np.nansum(residuals**2) / df):
         return False
     rows, columns = (x.var(ddof=1) - error * len(x) / n_votes for x in (by_row, by_column))
-    p_value = fdtrc(n_columns - 1, freedom, by_column.var(ddof=1) * n_votes / n_columns / error)
+    p_value = fdtrc(n_columns - 1, df, by_column.var(ddof=1) * n_votes / n_columns / error)
     return bool(p_value < _UNLIKELY and columns > rows)

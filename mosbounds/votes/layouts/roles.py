@@ -10,13 +10,8 @@ import numpy as np
 from mosbounds.base import Floats, Question, Reading, listing
 from mosbounds.noise.scale import Scale
 from mosbounds.tables.table import Table
-from mosbounds.votes.layouts.names import (
-    USUAL_NAMES,
-    claim,
-    is_by_people,
-    is_qualified_mos,
-    is_surely_mos,
-)
+from mosbounds.tables.vocabulary import USUAL_NAMES
+from mosbounds.votes.layouts.names import claim, is_by_people, is_qualified_mos, is_surely_mos
 from mosbounds.votes.layouts.words import as_points
 
 _USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (1, 7), (0, 9), (0, 10), (-3, 3), (0, 100))
@@ -53,7 +48,7 @@ class Roles:
     def column(self, table: Table, role: str) -> str | None:
         """The rater, vote, mos or n_votes."""
         chosen = getattr(self, role)
-        if chosen == "none" and not table.find(["none"]):
+        if table.means_no_column(chosen):
             return None
         if isinstance(chosen, str):
             return table.column(chosen)
@@ -64,7 +59,7 @@ class Roles:
             found += filter(is_by_people, others) if found else others
         if role != "rater":
             found = [name for name in found if self.holds_votes(table, name)]
-        column = only(table, found, role, twins_agree=role != "rater")
+        column = only(table, found, role, accepts_copies=role != "rater")
         is_unusual = role == "mos" and not table.find(USUAL_NAMES[role])
         if column and is_unusual and not is_surely_mos(column):
             raise table.question(
@@ -115,7 +110,9 @@ class Roles:
     ) -> Question:
         """The values cannot show a scale's ends, so one is offered only if they nearly fill it."""
         given = everything[~np.isnan(everything)]
-        low, high, off = given.min(), given.max(), np.unique(given[self.scale.excludes(given)])
+        low = given.min()
+        high = given.max()
+        off = np.unique(given[self.scale.excludes(given)])
         readings = []
         if len(off) == 1 and off[0] in _USUAL_MARKERS and self.missing is None:
             readings.append(Reading(f"{off[0]:g} stands for no vote", {"missing": int(off[0])}))
@@ -141,10 +138,10 @@ class Roles:
         )
 
 
-def only(table: Table, found: list[str], role: str, twins_agree: bool = True) -> str | None:
+def only(table: Table, found: list[str], role: str, accepts_copies: bool = True) -> str | None:
     """The one column for a role. Columns with the same cells are no rivals."""
     differ = any(not table.text(name).equals(table.text(found[0])) for name in found[1:])
-    if len(found) > 1 and (differ or not twins_agree):
+    if len(found) > 1 and (differ or not accepts_copies):
         readings = [Reading("it is that one", {role: name}) for name in found]
         problem = f"{listing(found)} could each hold the {role}."
         raise table.question(problem, readings, f"Set `{role}=`.")

@@ -77,13 +77,13 @@ class Summary:
     def variance(self, values: Floats, kind: str) -> Floats:
         """Of a vote; but without counts, a standard error or an interval gives that of the MOS."""
         n = self.n_votes if self.is_counted else np.ones(len(values))
-        freedom = np.maximum(n - 1, 1)
+        df = np.maximum(n - 1, 1)
         if kind.endswith("CI"):
             half_width = values / 2 if kind.startswith("full") else values
-            return n * (half_width / (stdtrit(freedom, 0.975) if "t-based" in kind else _Z)) ** 2
+            return n * (half_width / (stdtrit(df, 0.975) if "t-based" in kind else _Z)) ** 2
         if kind == "standard error":
             return n * values**2
-        return values ** (1 + kind.startswith("sd")) * (n / freedom if kind.endswith("N") else 1)
+        return values ** (1 + kind.startswith("sd")) * (n / df if kind.endswith("N") else 1)
 
     def shown_kinds(self, spread: Spread) -> list[str]:
         """The readings under which the votes were whole numbers."""
@@ -97,7 +97,8 @@ class Summary:
         return found
 
     def impossible(self, variance: Floats) -> Mask:
-        slack, factor = _ROUNDING * self.scale.span, self.n_votes / np.maximum(self.n_votes - 1, 1)
+        slack = _ROUNDING * self.scale.span
+        factor = self.n_votes / np.maximum(self.n_votes - 1, 1)
         most = (self.scale.parabola(self.mos) + slack * self.scale.span) * np.nan_to_num(
             factor, nan=2
         )
@@ -105,7 +106,8 @@ class Summary:
 
     def share(self, values: Floats, kind: str) -> float:
         """The votes' variance as a share of the most that it could be."""
-        variance, room = self.variance(values, kind), self.scale.parabola(self.mos)
+        variance = self.variance(values, kind)
+        room = self.scale.parabola(self.mos)
         known = np.isfinite(variance)
         if not self.scale.is_bounded:
             return np.inf
@@ -193,7 +195,8 @@ def _possible_variance(
     if not impossible.any():
         return variance
     are_few = impossible.sum() <= max(_FEW_ROWS * len(variance), 1) < len(variance)
-    table, row = summary.table, int(np.argmax(impossible))
+    table = summary.table
+    row = int(np.argmax(impossible))
     if are_few and ignore_impossible:
         rows = listing(table.cells.index[impossible])
         table.notes.append(f"Ignored an impossible {spread.column} on {table.row_word} {rows}.")
@@ -238,7 +241,8 @@ def _readings(summary: Summary, spread: Spread) -> list[Reading]:
     """The roles in which the column would be plausible; or no spread at all."""
     readings = []
     for role in ("stderr", "sd", "variance", "ci"):
-        kind, least = KINDS[role][0], _POSSIBLE if role == spread.role else _PLAUSIBLE
+        kind = KINDS[role][0]
+        least = _POSSIBLE if role == spread.role else _PLAUSIBLE
         if summary.share(spread.values, kind) >= least:
             readings.append(Reading(f"it is the {kind}", _as_role(spread, role)))
     without = _as_role(spread, "sd") | {"sd": "none"}
@@ -272,7 +276,7 @@ def _require_agreement(
         for kind in _kinds(summary, other, ci_type if other.role == "ci" else None)
     ]
     if min(misses) > 0.05 + 0.6 / fewest + rounded:
-        counts = " with these counts" * summary.is_counted
+        counts = " with these counts" if summary.is_counted else ""
         raise _disagreement(summary, first, other, f"they imply different vote noise{counts}")
 
 
@@ -280,17 +284,20 @@ def _interval_beside_sd(
     summary: Summary, ci: Spread, sd: Spread, ci_type: str | None
 ) -> tuple[str, Floats]:
     """Their ratio implies the counts, and with them whether the interval is z- or t-based."""
-    counts, rows = np.arange(2.0, 5 * _MOST_VOTES), (ci.values > 0) & (sd.values > 0)
+    counts = np.arange(2.0, 5 * _MOST_VOTES)
+    rows = (ci.values > 0) & (sd.values > 0)
     quantiles = dict(
         zip(KINDS["ci"], (np.full(len(counts), _Z), stdtrit(counts - 1, 0.975)), strict=True)
     )
-    ratios, common = ci.values[rows] / sd.values[rows], common_count(summary.mos)
+    ratios = ci.values[rows] / sd.values[rows]
+    common = common_count(summary.mos)
     slack = ratios * sum(x.rounding / x.values[rows] for x in (ci, sd)) + 1e-4 * ratios
     exact, possible, implied = {}, False, []
     for kind, quantile in quantiles.items() if rows.any() else ():
         table = quantile / np.sqrt(counts)
         nearest = np.interp(-ratios, -table, np.arange(len(counts))).round().astype(int)
-        misses, n = np.abs(ratios - table[nearest]), np.median(counts[nearest])
+        misses = np.abs(ratios - table[nearest])
+        n = np.median(counts[nearest])
         if np.mean(misses <= slack) >= 0.9:
             exact[kind] = quantile[nearest]
         is_near = np.median((misses - slack) / ratios) < 0.03

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, Mask, Reading, listing
+from mosbounds.base import Floats, Mask, Reading, is_none, listing
 from mosbounds.noise.scale import UNBOUNDED, vote_counts
 from mosbounds.tables.factors import numbers_rows
 from mosbounds.tables.items import named_columns
@@ -52,7 +52,8 @@ def read_summary(table: Table, roles: Roles) -> SubjectiveTest:
     if roles.scale.excludes(values).mean() > 0.25:
         roles.votes(table, [column])
     table, key, names = item_rows(table, roles, taken, values)
-    mos, own = roles.votes(table, [column])[:, 0], _own_columns(table, roles, column)
+    mos = roles.votes(table, [column])[:, 0]
+    own = _own_columns(table, roles, column)
     counter = own.get("n_votes") or (
         None if _has_rival(table, column) else roles.column(table, "n_votes")
     )
@@ -93,9 +94,11 @@ def _is_bare(table: Table, roles: Roles, mos: str) -> bool:
     if roles.mos is None and "mos" not in simplify(mos):  # "mean" may as well be a pooled metric
         return False
     counts = roles.n_votes is not None or roles.column(table, "n_votes")
-    if counts or any(getattr(roles, role) not in (None, "none") for role in SPREADS):
+    if counts or any(
+        not (x is None or is_none(x)) for x in (getattr(roles, role) for role in SPREADS)
+    ):
         return False
-    return roles.sd == "none" or set(_own_columns(table, roles, mos)) <= {"sd", "variance"}
+    return is_none(roles.sd) or set(_own_columns(table, roles, mos)) <= {"sd", "variance"}
 
 
 def _could_count(values: Floats, mos: Floats) -> bool:
@@ -129,7 +132,7 @@ def _has_rival(table: Table, mos: str) -> bool:
     )
 
 
-def _is_twin(table: Table, first: str, second: str) -> bool:
+def _is_copy(table: Table, first: str, second: str) -> bool:
     return table.text(first).equals(table.text(second))
 
 
@@ -138,7 +141,7 @@ def _own_columns(table: Table, roles: Roles, mos: str) -> dict[str, str]:
     about, found = claim(mos).about, {}
     claims = {name: claim(name) for name in table.columns if name != mos and table.is_numeric(name)}
     siblings = [name for name in claims if is_qualified_mos(name) and claims[name].about]
-    means = [x for x in claims if claims[x] == ("mos", frozenset()) and not _is_twin(table, x, mos)]
+    means = [x for x in claims if claims[x] == ("mos", frozenset()) and not _is_copy(table, x, mos)]
     is_given = any(getattr(roles, role) for role in SPREADS)
     for role in ["n_votes"] if is_given else [*SPREADS, "low", "high", "n_votes"]:
         named, plain = (
@@ -167,7 +170,7 @@ def _own_columns(table: Table, roles: Roles, mos: str) -> dict[str, str]:
 def _spreads(summary: Summary, roles: Roles, own: dict[str, str]) -> list[Spread]:
     """The one to use comes first. Without counts, only that of the MOS itself tells its noise."""
     table = summary.table
-    if roles.sd == "none" and not table.find(["none"]):
+    if table.means_no_column(roles.sd):
         return []
     given = {role: getattr(roles, role) for role in SPREADS if getattr(roles, role)}
     columns = {role: named_columns(table, each) for role, each in (given or own).items()}
@@ -183,7 +186,8 @@ def _spreads(summary: Summary, roles: Roles, own: dict[str, str]) -> list[Spread
 def _spread(
     summary: Summary, roles: Roles, role: str, columns: list[str], is_given: bool
 ) -> Spread:
-    table, values = summary.table, roles.cells(summary.table, columns)
+    table = summary.table
+    values = roles.cells(summary.table, columns)
     error = rounding(values.ravel()) * len(columns)
     if len(columns) == 2:  # either end may have been cut off at the scale's
         values = (values - summary.mos[:, None]) * [-1, 1]

@@ -8,22 +8,21 @@ import pandas as pd
 
 from mosbounds.base import Question, Reading, listing
 from mosbounds.tables.factors import Factors
-from mosbounds.tables.items import (
-    CONDITION_NAMES,
-    SOURCE_NAMES,
-    is_unnamed,
-    named_columns,
-    saved_index,
-)
+from mosbounds.tables.items import is_unnamed, named_columns, saved_index
 from mosbounds.tables.summaries import find_summaries
 from mosbounds.tables.table import Table, simplify
-from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items
+from mosbounds.tables.vocabulary import (
+    CONDITION_NAMES,
+    POSITION_PREFIXES,
+    RATER_PREFIXES,
+    SOURCE_NAMES,
+    USUAL_NAMES,
+)
+from mosbounds.votes.layouts.names import describes_items
 from mosbounds.votes.layouts.rater_checks import ENOUGH_ITEMS, Grid
 from mosbounds.votes.layouts.roles import Roles
 from pooling.logs.direction import higher_is_better
 
-RATER_PREFIXES = {*USUAL_NAMES["rater"], "r", "s", "u", "p", "l", "sub", "subj", "obs"}
-POSITION_PREFIXES = {"v", "os", "votes", *USUAL_NAMES["vote"]}
 _NAME_THEM = "Name the column with `vote=` or `mos=`, or the raters' columns with `columns=`."
 _FEWEST_SLIDERS = 6  # fewer columns of fractions, without names to go by, may be metrics
 
@@ -120,7 +119,8 @@ def _left_out(
     table: Table, roles: Roles, sure: list[str], seen: set[str], factors: Factors
 ) -> dict[str, str]:
     """Other columns that nothing tells from the raters, or that are named like them, as P17b is."""
-    grid, prefixes = Grid(roles.cells(table, sure), roles.scale, factors), set(map(prefix, sure))
+    grid = Grid(roles.cells(table, sure), roles.scale, factors)
+    prefixes = set(map(prefix, sure))
     known = table.find((*SOURCE_NAMES, *CONDITION_NAMES, *USUAL_NAMES["mos"]))
     taken = {*seen, *known, *named_columns(table, roles.item or []), *saved_index(table)}
     is_named = {*roles.summary_columns(table), *filter(describes_items, table.columns)}

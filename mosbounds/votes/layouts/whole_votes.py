@@ -34,7 +34,8 @@ def common_count(mos: Floats) -> int | None:
 
 def fits_whole_votes(variance: Floats, error: Floats, mos: Floats, n_votes: Floats) -> bool:
     """Their squares have a whole sum, which is odd or even as their own sum is."""
-    total, slack = np.round(mos * n_votes), n_votes * rounding(mos)
+    total = np.round(mos * n_votes)
+    slack = n_votes * rounding(mos)
     rows = np.abs(mos * n_votes - total) <= slack
     if rows.mean() < 0.5:
         return False

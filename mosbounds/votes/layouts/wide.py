@@ -6,16 +6,21 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import Floats, Reading, listing
-from mosbounds.tables.items import ITEM_NAMES, is_unnamed, named_columns, saved_index
+from mosbounds.tables.items import is_unnamed, named_columns, saved_index
 from mosbounds.tables.names import is_media_name
 from mosbounds.tables.summaries import find_summaries, without_summary_rows
 from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.vocabulary import (
+    ITEM_NAMES,
+    POSITION_PREFIXES,
+    RATED_OR_RATER_NAMES,
+    RATER_WORDS,
+    UNNUMBERED_ITEM_NAMES,
+)
 from mosbounds.votes.layouts.assembly import collect_votes, finish, item_rows
-from mosbounds.votes.layouts.names import RATER_WORDS
 from mosbounds.votes.layouts.rater_checks import are_positions, columns_differ_more, row_means
 from mosbounds.votes.layouts.roles import Roles
 from mosbounds.votes.layouts.vote_columns import (
-    POSITION_PREFIXES,
     checked_columns,
     factors_of,
     free_columns,
@@ -25,8 +30,6 @@ from mosbounds.votes.layouts.vote_columns import (
 )
 from mosbounds.votes.subjective_test import SubjectiveTest
 
-_RATED_OR_RATING = ("subject", "subjectid")
-_UNNUMBERED_ITEMS = ("ref", "reference", "hiddenref", "hiddenreference", "anchor", "original")
 _SHARED_START = 12  # characters
 
 
@@ -71,7 +74,11 @@ def _refuse_transposed(table: Table, roles: Roles, columns: list[str], key: list
 
 def _require_raters_in_rows(table: Table, roles: Roles, rater: str, columns: list[str]) -> None:
     """In the literature on reliability, a subject is what is rated, and the columns are judges."""
-    if roles.rater or simplify(rater) not in _RATED_OR_RATING or any(map(is_media_name, columns)):
+    if (
+        roles.rater
+        or simplify(rater) not in RATED_OR_RATER_NAMES
+        or any(map(is_media_name, columns))
+    ):
         return
     values = roles.cells(table, columns)
     if row_means(values).var() > row_means(values.T).var():
@@ -141,7 +148,7 @@ def _item_columns(table: Table, roles: Roles, rater: str) -> list[str]:
     columns = [name for name, proven in zip(columns, found.proven, strict=True) if not proven]
     doubts = (found.unfit | found.doubtful)[~found.proven]
     if 2 * sum(map(_is_coded, columns)) > len(columns):
-        doubts |= [not _is_coded(x) and simplify(x) not in _UNNUMBERED_ITEMS for x in columns]
+        doubts |= [not _is_coded(x) and simplify(x) not in UNNUMBERED_ITEM_NAMES for x in columns]
     starts = pd.Series([name[:_SHARED_START] for name in columns])
     if (has_usual_start := (starts == starts.mode()[0]).to_numpy()).mean() >= 0.85:
         doubts |= ~has_usual_start  # as among the questions of a form

@@ -7,31 +7,15 @@ from typing import NamedTuple
 from mosbounds.base import InputError, Reading, listing
 from mosbounds.tables.items import named_columns
 from mosbounds.tables.table import Table, simplify
+from mosbounds.tables.vocabulary import (
+    CONDITION_WORDS,
+    OUTCOME_NAMES,
+    OUTCOME_WORDS,
+    SIDE_WORDS,
+    WIN_COUNT_STEMS,
+)
 from mosbounds.votes.layouts.names import words
 
-SIDE_WORDS = (("first", "second"), ("a", "b"), ("left", "right"), ("1", "2"))
-COUNT_STEMS = (
-    "wins",
-    "won",
-    "votes",
-    "count",
-    "n",
-    "nwins",
-    "chosen",
-    "preferred",
-    "prefer",
-    "pref",
-)
-_OUTCOME_NAMES = (
-    *("winner", "choice", "chosen", "selected", "selection", "preference", "preferred", "better"),
-    *("response", "answer", "decision", "outcome", "result", "vote"),
-)
-_OUTCOME_WORDS = {*_OUTCOME_NAMES, "wins", "won", "win", "prefer", "prefers", "chose"}
-_CONDITION_WORDS = {
-    *("condition", "system", "method", "model", "codec", "stimulus", "item", "name", "id", "file"),
-    *("image", "video", "clip", "scene", "dist", "distortion", "type", "kind", "level", "bitrate"),
-    *("qp", "crf", "resolution", "fps", "strength"),
-}
 WEBMUSHRA_COLUMNS = ("trialid", "choicereference", "choicenonreference", "choiceanswer")
 Columns = str | Sequence[str]
 
@@ -61,21 +45,21 @@ def paired_columns(table: Table) -> list[Sides]:
 
 
 def is_count(sides: Sides) -> bool:
-    return re.sub("percent|pct", "", simplify(sides.stem)) in COUNT_STEMS
+    return re.sub("percent|pct", "", simplify(sides.stem)) in WIN_COUNT_STEMS
 
 
 def side_named_by(column: str) -> int | None:
     """0 for a name such as is_A_selected, and 1 for B_wins."""
     parts = set(words(column))
     named = [k for k in (0, 1) if parts & {pair[k] for pair in SIDE_WORDS}]
-    return named[0] if len(named) == 1 and parts & _OUTCOME_WORDS else None
+    return named[0] if len(named) == 1 and parts & OUTCOME_WORDS else None
 
 
 def outcome_columns(table: Table) -> list[str]:
     taken = {name for sides in paired_columns(table) for name in sides[1:]}
     flags = (name for name in table.columns if side_named_by(name) is not None)
     return [
-        name for name in dict.fromkeys([*table.find(_OUTCOME_NAMES), *flags]) if name not in taken
+        name for name in dict.fromkeys([*table.find(OUTCOME_NAMES), *flags]) if name not in taken
     ]
 
 
@@ -83,7 +67,8 @@ def holds_pairs(table: Table) -> bool:
     """Whether two columns name conditions, beside an outcome that is no graded vote."""
     if len(table.find(["winner", "loser"])) == 2 or len(table.find(WEBMUSHRA_COLUMNS)) == 4:
         return True
-    found, outcomes = paired_columns(table), outcome_columns(table)
+    found = paired_columns(table)
+    outcomes = outcome_columns(table)
     for sides in (x for x in found if not is_count(x)):
         first, second = (table.text(name).iloc[:2000] for name in sides[1:])
         are_names = not table.is_numeric(sides.first) or simplify(sides.stem) == "condition"
@@ -116,7 +101,7 @@ def sides_of(table: Table, first: Columns | None, second: Columns | None) -> lis
 
 def _settled(table: Table, found: list[Sides]) -> list[Sides]:
     """Other columns by side, such as play counts, may or may not tell conditions apart."""
-    sure = [x for x in found if set(words(x.stem)) <= _CONDITION_WORDS] or found[:1]
+    sure = [x for x in found if set(words(x.stem)) <= CONDITION_WORDS] or found[:1]
 
     def n_conditions(sides: list[Sides]) -> int:
         return len(

@@ -3,16 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from mosbounds.base import Floats, InputError, Ints, Reading
-from mosbounds.tables.items import CONTENT_NAMES, ITEM_NAMES, saved_index
+from mosbounds.base import Floats, InputError, Ints, Reading, is_none
+from mosbounds.tables.items import saved_index
 from mosbounds.tables.table import Table, joint_codes, n_distinct
+from mosbounds.tables.vocabulary import CHOICE_COUNT_NAMES, CONTENT_NAMES, ITEM_NAMES
 from mosbounds.votes.layouts.whole_votes import common_count
 from mosbounds.votes.paired.columns import paired_columns, side_named_by
 
-_TOTALS = (
-    *("count", "counts", "n", "total", "ntrials", "trials", "weight", "freq", "frequency", "times"),
-    *("nvotes", "numvotes", "votes", "ncomparisons", "comparisons", "num", "nchoices"),
-)
 _MOST_CHOICES = 1000  # by one observer on one pair; a larger frequency is that of a sound
 
 
@@ -27,7 +24,7 @@ def counts_in(table: Table, column: str) -> Floats:
 
 def stated_choices(table: Table, n_votes: float | str | None) -> tuple[Floats | None, list[str]]:
     """By row, as ``n_votes`` states them, and its column. None where it states none."""
-    if n_votes in (None, "none"):
+    if n_votes is None or is_none(n_votes):
         return None, []
     if isinstance(n_votes, str):
         column = table.column(n_votes)
@@ -41,7 +38,7 @@ def stated_choices(table: Table, n_votes: float | str | None) -> tuple[Floats | 
 
 
 def total_column(table: Table) -> str | None:
-    return next(filter(table.is_numeric, table.find(_TOTALS)), None)
+    return next(filter(table.is_numeric, table.find(CHOICE_COUNT_NAMES)), None)
 
 
 def count_column(
@@ -59,7 +56,7 @@ def count_column(
     pair = joint_codes(joint_codes(low, high), table.codes([*labels, *raters]))
     is_tally = n_distinct(joint_codes(pair, table.codes(used))) == len(pair)
     by_side = {name for sides in paired_columns(table) for name in sides[1:]}
-    usual = [name for name in table.find(_TOTALS) if name in free and name not in labels]
+    usual = [name for name in table.find(CHOICE_COUNT_NAMES) if name in free and name not in labels]
     others = [name for name in free if name not in (*labels, *usual, *by_side)]
     for name in [*usual, *(others if is_tally and not raters else [])]:
         if not _could_count(table, name, table.codes(raters), name in usual):

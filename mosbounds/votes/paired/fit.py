@@ -14,12 +14,12 @@ from scipy.special import expit, log_ndtr, ndtr
 
 from mosbounds.base import Floats, Ints, chunks
 
-_MOST_STEPS, _SETTLED = 200, 1e-8
+_MOST_STEPS, _TOLERANCE = 200, 1e-8
 _LONGEST_STEP = 2.0  # Newton's method can overshoot far in a tail
 
 
 class Model(NamedTuple):
-    """``pull`` and ``stiffness`` are the slope and curvature of the log of one win's probability.
+    """``slope`` and ``curvature`` are the score and the observed information of one win.
 
     ``prior`` gives those two for the weak prior, per unit of a pair's leverage.
     """
@@ -27,8 +27,8 @@ class Model(NamedTuple):
     unit: float
     unit_name: str
     probability: Callable[[Floats], Floats]
-    pull: Callable[[Floats], Floats]
-    stiffness: Callable[[Floats, Floats], Floats]
+    slope: Callable[[Floats], Floats]
+    curvature: Callable[[Floats, Floats], Floats]
     prior: Callable[[Floats], tuple[Floats, Floats]]
 
 
@@ -43,7 +43,7 @@ MODELS = {
         "JOD",
         ndtr,
         _mills_ratio,
-        lambda gap, pull: pull * (pull + gap),
+        lambda gap, slope: slope * (slope + gap),
         lambda gap: (-gap / 2, np.full(gap.shape, 0.5)),
     ),
     "bradley_terry": Model(
@@ -51,7 +51,7 @@ MODELS = {
         "log odds",
         expit,
         lambda gap: expit(-gap),
-        lambda gap, pull: pull * (1 - pull),
+        lambda gap, slope: slope * (1 - slope),
         lambda gap: (0.5 - expit(gap), expit(gap) * expit(-gap)),
     ),
 }
@@ -80,23 +80,26 @@ class Graph:
     def gaps(self, scores: Floats) -> Floats:
         return scores[..., self.first] - scores[..., self.second]
 
-    def pulls(self, gaps: Floats, wins: Floats, n: Floats) -> tuple[Floats, Floats]:
-        """The slope and the curvature of the log likelihood, by pair."""
-        up, down, stiffness = self.model.pull(gaps), self.model.pull(-gaps), self.model.stiffness
-        return wins * up - (n - wins) * down, wins * stiffness(gaps, up) + (n - wins) * stiffness(
+    def derivatives(self, gaps: Floats, wins: Floats, n: Floats) -> tuple[Floats, Floats]:
+        """Return the slope and the negative curvature of the log likelihood, by pair."""
+        up = self.model.slope(gaps)
+        down = self.model.slope(-gaps)
+        curvature = self.model.curvature
+        return wins * up - (n - wins) * down, wins * curvature(gaps, up) + (n - wins) * curvature(
             -gaps, down
         )
 
     def information(self, weights: Floats) -> Floats:
         """Set by condition by condition. The common level, which no choice shows, is held at 0."""
-        matrix, own = np.zeros((len(weights), self.size, self.size)), np.arange(self.size)
+        matrix = np.zeros((len(weights), self.size, self.size))
+        own = np.arange(self.size)
         matrix[:, self.first, self.second] = matrix[:, self.second, self.first] = -weights
         matrix[:, own, own] = -matrix.sum(axis=2)
         return matrix + 1 / self.size
 
     def expected_weights(self, scores: Floats, n: Floats) -> Floats:
         gaps = self.gaps(scores)
-        return n * self.model.pull(gaps) * self.model.pull(-gaps)
+        return n * self.model.slope(gaps) * self.model.slope(-gaps)
 
     def covariance(self, weights: Floats) -> Floats:
         """Set by condition by condition."""
@@ -116,7 +119,7 @@ class Graph:
             for _ in range(_MOST_STEPS):
                 gaps = self.gaps(scores[moving])
                 slope, curvature = np.add(
-                    self.pulls(gaps, wins[moving], n[moving]),
+                    self.derivatives(gaps, wins[moving], n[moving]),
                     leverage[moving] * np.array(self.model.prior(gaps)),
                 )
                 step = np.linalg.solve(
@@ -125,17 +128,19 @@ class Graph:
                 length = np.abs(step).max(axis=1, keepdims=True)
                 scores[moving] += step * _LONGEST_STEP / np.maximum(length, _LONGEST_STEP)
                 # The step after one this short would be its square.
-                if not len(moving := moving[length[:, 0] > np.sqrt(_SETTLED)]):
+                if not len(moving := moving[length[:, 0] > np.sqrt(_TOLERANCE)]):
                     break
         return scores
 
     def with_prior(
-        self, wins: Floats, n: Floats, start: Floats, tolerance: float = 100 * _SETTLED
+        self, wins: Floats, n: Floats, start: Floats, tolerance: float = 100 * _TOLERANCE
     ) -> tuple[Floats, Floats]:
         """By set: the scores, and each pair's leverage, by which the prior is weighted."""
-        scores, leverage = np.tile(start, (len(n), 1)), np.zeros(n.shape)
+        scores = np.tile(start, (len(n), 1))
+        leverage = np.zeros(n.shape)
         for k in range(_MOST_STEPS):
-            weights, before = self.expected_weights(scores, n), scores
+            weights = self.expected_weights(scores, n)
+            before = scores
             found = weights * self.gap_variances(self.covariance(weights))
             leverage = (leverage + found) / 2 if k > 5 else found  # damped, if it swings
             scores = self.solve(wins, n, leverage, scores)

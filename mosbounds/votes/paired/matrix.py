@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from mosbounds.base import Floats, Mask
-from mosbounds.tables.items import CONTENT_NAMES
 from mosbounds.tables.names import comparable
 from mosbounds.tables.table import Table
+from mosbounds.tables.vocabulary import CONTENT_NAMES
 
 _MOST_OTHER_COLUMNS = 3
 
@@ -47,7 +47,8 @@ def rows_of_matrix(table: Table, label: str) -> Table:
     if _has_margins(counts, labels.to_numpy() == conditions[-1]):
         table.notes.append(f"Not a condition, but the total of the rest: {conditions[-1]}.")
         is_data = (labels != conditions[-1]).to_numpy()
-        table, labels = table.keep(is_data), labels[is_data]
+        table = table.keep(is_data)
+        labels = labels[is_data]
         conditions, counts = conditions[:-1], counts[is_data, :-1]
     row, column = np.indices(counts.shape).reshape(2, -1)
     sides = {"first": labels.to_numpy()[row], "second": np.array(conditions, dtype=object)[column]}

@@ -17,7 +17,9 @@ def observer_table(trials: pd.DataFrame, by_others: Floats) -> pd.DataFrame:
     ``consistency`` is 1 for one who follows that scale as it predicts, 0 for one who guesses, and
     negative for one who answers the other way round.
     """
-    n, lead, expected = trials["n"], 2 * trials["first_wins"] - trials["n"], 2 * by_others - 1
+    n = trials["n"]
+    lead = 2 * trials["first_wins"] - trials["n"]
+    expected = 2 * by_others - 1
     parts = {
         "n_trials": n,
         "agreeing": (n + np.sign(expected) * lead) / 2,

@@ -9,9 +9,10 @@ import pandas as pd
 from mosbounds.base import Floats, InputError, Question, Reading, listing
 from mosbounds.tables.names import comparable
 from mosbounds.tables.table import BLANKS, Table, as_text, is_number, simplify
+from mosbounds.tables.vocabulary import SIDE_WORDS, TIE_COUNT_NAMES, TIE_WORDS
 from mosbounds.votes.layouts.names import words
 from mosbounds.votes.paired import columns
-from mosbounds.votes.paired.columns import SIDE_WORDS, Sides, side_named_by
+from mosbounds.votes.paired.columns import Sides, side_named_by
 from mosbounds.votes.paired.counts import (
     are_shares,
     as_wins,
@@ -22,10 +23,6 @@ from mosbounds.votes.paired.counts import (
     total_column,
 )
 
-_TIES = ("tie", "tied", "equal", "same", "draw", "neither", "both", "nopreference", "np", "=")
-_TIE_COUNTS = tuple(
-    start + word + end for word in _TIES for start in ("", "n") for end in ("", "s")
-)
 _NO_ANSWERS = ("skip", "skipped", "timeout", "missing", "noanswer", "unknown", "invalid")
 _FLAGS = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0, "0.5": 0.5}
 BY_NAME = "names"
@@ -48,7 +45,7 @@ def outcomes(
     found = [sides[0].first] if simplify(sides[0].first) == "winner" else found
     counts = [x for x in columns.paired_columns(table) if columns.is_count(x)]
     if counts and not found:
-        return _counted_by_side(table, [*counts[0][1:], *table.find(_TIE_COUNTS)[:1]], given)
+        return _counted_by_side(table, [*counts[0][1:], *table.find(TIE_COUNT_NAMES)[:1]], given)
     if len(found) != 1:
         raise table.question(
             "which column holds the outcome?",
@@ -59,7 +56,8 @@ def outcomes(
     taken = [outcome, *(name for each in sides for name in each[1:])]
     counter = count_column(table, names, taken, raters) if given.n_votes is None else given.n_votes
     stated, totals = stated_choices(table, counter)
-    n, used = np.ones(len(table.cells)) if stated is None else stated, [outcome, *totals]
+    n = np.ones(len(table.cells)) if stated is None else stated
+    used = [outcome, *totals]
     if outcome == sides[0].first:  # the winner is listed first
         return n, n, used
     side = side_named_by(outcome)
@@ -173,9 +171,11 @@ def _unknown_answers(
     table: Table, column: str, cells: pd.Series, is_odd: pd.Series, given: Answers
 ) -> Question:
     """Only words for the sides show the answers' order. No other order is ever suggested."""
-    values, odd = sorted(set(cells) - {""}), list(cells[is_odd].unique())
+    values = sorted(set(cells) - {""})
+    odd = list(cells[is_odd].unique())
     in_order = "List the answers in `choices=`, in the order FIRST,SECOND[,TIE]."
-    sides, are_numbers = _side_words(values), all(map(is_number, values))
+    sides = _side_words(values)
+    are_numbers = all(map(is_number, values))
     has_one_other = len(odd) == 1 and bool(sides) and not are_numbers
     are_names = len(values) > 3 and not are_numbers and is_odd.mean() < 0.9
     if not (has_one_other or are_names or is_odd.mean() < 0.1 or given.choices is not None):
@@ -187,7 +187,8 @@ def _unknown_answers(
         readings.append(Reading(f"{odd[0]} is a tie", {"choices": [*sides, odd[0]]}))
     if len(odd) == 1 and given.missing is None and not are_numbers:
         readings.append(Reading(f"{odd[0]} is no answer", {"missing": odd[0]}))
-    problem, row = f"{odd[0]!r} names neither side.", int(np.argmax(is_odd))
+    problem = f"{odd[0]!r} names neither side."
+    row = int(np.argmax(is_odd))
     return table.question(problem, readings, f"Correct it. {in_order}", row, column)
 
 
@@ -195,7 +196,8 @@ def _readings(
     column: str, cells: pd.Series, names: Sequence[pd.Series], choices: Sequence[object] | None
 ) -> list[pd.Series]:
     """Each is NaN where it fails. 0 and 1 have none, unless the column's name gives the side."""
-    said, ties = cells.map({x: _as_word(x) for x in cells.unique()}), dict.fromkeys(_TIES, 0.5)
+    said = cells.map({x: _as_word(x) for x in cells.unique()})
+    ties = dict.fromkeys(TIE_WORDS, 0.5)
     winner, first, second = (
         x.map({name: comparable(name) for name in x.unique()}) for x in (cells, *names)
     )

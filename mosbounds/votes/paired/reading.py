@@ -10,23 +10,31 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mosbounds.base import InputError, Note, Reading, as_floats, as_list, listing, read_or_ask
-from mosbounds.tables.items import (
-    CONTENT_NAMES,
-    ITEM_NAMES,
-    SCALE_NAMES,
-    VAGUE_NAMES,
-    named_columns,
-    saved_index,
+from mosbounds.base import (
+    InputError,
+    Note,
+    Reading,
+    as_floats,
+    as_list,
+    is_none,
+    listing,
+    read_or_ask,
 )
+from mosbounds.tables.items import named_columns, saved_index
 from mosbounds.tables.names import joined_names
 from mosbounds.tables.several_files import FILE_COLUMN, file_labels, paths_of, stacked
 from mosbounds.tables.sources import TableSource, read_table, table_from_frame
 from mosbounds.tables.spellings import spellings_of
 from mosbounds.tables.table import Table
+from mosbounds.tables.vocabulary import (
+    CONTENT_NAMES,
+    ITEM_NAMES,
+    SCALE_NAMES,
+    USUAL_NAMES,
+    VAGUE_NAMES,
+)
 from mosbounds.votes.layouts.exports import webmushra_listeners
 from mosbounds.votes.layouts.flagged_rows import refuse_flagged_rows
-from mosbounds.votes.layouts.names import USUAL_NAMES
 from mosbounds.votes.paired.columns import WEBMUSHRA_COLUMNS, Columns, Sides, sides_of
 from mosbounds.votes.paired.comparisons import PairedComparisons
 from mosbounds.votes.paired.matrix import matrix_labels, rows_of_matrix
@@ -190,7 +198,7 @@ def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> P
     notes = [
         f"{table.source}: {layout}{said}.",
         *table.notes,
-        *[f"Not used: {listing(unused)}."] * bool(unused),
+        *([f"Not used: {listing(unused)}."] if unused else []),
     ]
     trials, counted = _usable(table, trials)
     return PairedComparisons(
@@ -225,7 +233,8 @@ def _as_table(source: TableSource | ArrayLike, sheet: str | None, encoding: str 
 
 def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.DataFrame]:
     """Each side's names, spelled alike on both; and by name, the parts that it was made from."""
-    both_sides, trial = {}, np.tile(np.arange(len(table.cells)), 2)
+    both_sides = {}
+    trial = np.tile(np.arange(len(table.cells)), 2)
     for pair in sides:
         labels = pd.concat(
             [table.keys([name], "condition") for name in pair[1:]], ignore_index=True
@@ -239,7 +248,8 @@ def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.D
     for labels in both_sides.values():
         finer = pd.Series(joined_names([*naming, labels.to_list()]), dtype=object)
         if not naming or finer.nunique() > names.nunique():  # else it only describes them
-            naming, names = [*naming, labels.to_list()], finer
+            naming = [*naming, labels.to_list()]
+            names = finer
     parts = pd.DataFrame(both_sides).groupby(names.to_numpy(), sort=False).first()
     halves = names.iloc[: len(table.cells)], names.iloc[len(table.cells) :]
     return [x.reset_index(drop=True) for x in halves], parts
@@ -248,11 +258,12 @@ def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.D
 def _role(table: Table, given: Columns | None, usual: Sequence[str], taken: list[str]) -> list[str]:
     if given is None:
         return [name for name in table.find(usual) if name not in taken][:1]
-    return [] if given in ("none", ["none"]) else named_columns(table, given)
+    return [] if is_none(given) else named_columns(table, given)
 
 
 def _usable(table: Table, trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    is_blank, is_itself = trials["first_wins"].isna(), trials["first"] == trials["second"]
+    is_blank = trials["first_wins"].isna()
+    is_itself = trials["first"] == trials["second"]
     left_out = {"have no answer": is_blank, "set a condition against itself": is_itself & ~is_blank}
     notes = [f"Left out: {x.sum()} rows that {why}." for why, x in left_out.items() if x.any()]
     trials = trials[~is_blank & ~is_itself & (trials["n"] > 0)].reset_index(drop=True)

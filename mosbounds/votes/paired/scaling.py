@@ -1,26 +1,60 @@
 """``scale_pairs``: from choices to a test like any other."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import stdtrit
 
-from mosbounds.base import InputError, caution, listing, require_choice, require_result, track
+from mosbounds.base import (
+    InputError,
+    caution,
+    is_none,
+    listing,
+    require_choice,
+    require_result,
+    track,
+)
+from mosbounds.base.presentable import Presentable
 from mosbounds.base.seeds import Seed, recorded_seed, require_resamples
+from mosbounds.base.settings import Settings
 from mosbounds.noise.scale import UNBOUNDED, check_confidence
 from mosbounds.tables.names import comparable, identity
 from mosbounds.tables.sources import TableSource
 from mosbounds.tables.table import simplify
+from mosbounds.tables.vocabulary import REFERENCE_NAMES
 from mosbounds.votes.matching import join_items
 from mosbounds.votes.paired.comparisons import PairedComparisons
 from mosbounds.votes.paired.fit import MODELS
 from mosbounds.votes.paired.observers import observer_table
-from mosbounds.votes.paired.scaled import ScaledPairs
 from mosbounds.votes.paired.source_scale import FEWEST_TO_REDRAW, SourceScale, scale_source
-from mosbounds.votes.screening import REFERENCE_NAMES
-from mosbounds.votes.subjective_test import IS_REFERENCE, STATISTICS, Influence
+from mosbounds.votes.subjective_test import IS_REFERENCE, STATISTICS, Influence, SubjectiveTest
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ScaledPairs(Presentable, SubjectiveTest):
+    """A test whose ``items["mos"]`` are JODs, or Bradley-Terry scores.
+
+    ``observers`` says how far each agrees with the others. ``trials`` has the choices, between the
+    items ``first`` and ``second``.
+
+    Examples
+    --------
+    >>> import mosbounds
+    >>> test = mosbounds.scale_pairs(mosbounds.simulate_pairs())
+    >>> test.table.index[0], bool(test.observers["disagrees"].any())
+    ('source01|reference', False)
+    """
+
+    _intervals: pd.DataFrame
+    observers: pd.DataFrame
+    trials: pd.DataFrame
+    settings: Settings
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By item: ``mos`` with its interval, source by source and best first."""
+        return self.items[["mos"]].join(self._intervals)
 
 
 def scale_pairs(
@@ -80,12 +114,18 @@ def scale_pairs(
     check_confidence(confidence_level)
     trials, seed = pairs.trials, recorded_seed(rng)
     sources = dict(list(trials.groupby("src")))
-    references, generator = _references(sources, reference), np.random.default_rng(seed)
+    references = _references(sources, reference)
+    generator = np.random.default_rng(seed)
     scales, gaps = {}, np.zeros((2, len(trials)))
     for name, own in track(sources.items(), "Scaling"):
         try:
             scales[name] = scale_source(
-                own, references.get(name), MODELS[model], prior == "auto", n_resamples, generator
+                own,
+                references.get(name),
+                model=MODELS[model],
+                has_prior=prior == "auto",
+                n_resamples=n_resamples,
+                rng=generator,
             )
         except InputError as error:
             raise InputError(f"In {name or 'these choices'}, {error}") from None
@@ -121,10 +161,10 @@ def scale_pairs(
         inputs=pairs.inputs,
         influence=influence,
         is_centred_by_source=not references,
-        intervals=table[["mos_low", "mos_high", "stderr", "n_trials"]],
+        _intervals=table[["mos_low", "mos_high", "stderr", "n_trials"]],
         observers=observers,
         trials=trials,
-        settings=settings,
+        settings=Settings(**settings),
     )
     if items is None:
         return test
@@ -139,12 +179,10 @@ def scale_pairs(
 
 def _references(sources: dict[str, pd.DataFrame], reference: str | None) -> dict[str, str]:
     """A name matches a whole condition, or the first of the parts that it is made from."""
-    if reference is not None and simplify(reference) == "none":
+    if is_none(reference):
         return {}
-    wanted, found = (
-        {str(reference)} if reference is not None else {*REFERENCE_NAMES, "original"},
-        {},
-    )
+    wanted = {str(reference)} if reference is not None else {*REFERENCE_NAMES, "original"}
+    found = {}
     for name, trials in sources.items():
         conditions = pd.unique(trials[["first", "second"]].to_numpy().ravel())
         spellings = (
@@ -173,14 +211,14 @@ def _item_names(source: pd.Series | str, conditions: pd.Series) -> pd.Series:
 
 
 def _rows(source: str, scale: SourceScale, reference: str | None, level: float) -> pd.DataFrame:
-    reach = stdtrit(scale.freedom, (1 + level) / 2) * scale.stderr
+    half_width = scale.variance.half_width(level)
     columns = {
         "mos": scale.scores,
-        "mos_low": scale.scores - reach,
-        "mos_high": scale.scores + reach,
+        "mos_low": scale.scores - half_width,
+        "mos_high": scale.scores + half_width,
     }
     table = pd.DataFrame(columns).assign(
-        stderr=scale.stderr, src=source, condition=scale.conditions
+        stderr=scale.variance.stderr, src=source, condition=scale.conditions
     )
     table[IS_REFERENCE] = table["condition"] == reference
     table["n_votes"] = np.nan if scale.raters is None else len(scale.raters)

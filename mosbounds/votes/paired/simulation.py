@@ -40,7 +40,8 @@ def simulate_pairs(
     >>> len(simulate_pairs([[-1, -2]], n_raters=10).trials)
     30
     """
-    rng, unit = np.random.default_rng(rng), MODELS["thurstone"].unit
+    rng = np.random.default_rng(rng)
+    unit = MODELS["thurstone"].unit
     given = (
         -rng.uniform(0.2, 4, (8, 6))
         if quality is None

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from mosbounds.base import Floats, InputError, Ints, Mask, chunks, listing
+from mosbounds.base.variance import Variance
 from mosbounds.votes.paired.fit import Graph, Model
 
 MAX_CONDITIONS = 500  # in one source
@@ -28,8 +29,7 @@ class SourceScale(NamedTuple):
 
     conditions: pd.Index
     scores: Floats
-    stderr: Floats
-    freedom: float
+    variance: Variance
     influence: Floats
     raters: pd.Index | None
     gaps: Floats
@@ -38,25 +38,27 @@ class SourceScale(NamedTuple):
 def scale_source(
     trials: pd.DataFrame,
     reference: str | None,
+    *,
     model: Model,
     has_prior: bool,
     n_resamples: int,
     rng: np.random.Generator,
 ) -> SourceScale:
+    """Fit one source's scale, and estimate its errors by resampling the observers if it can."""
     codes, conditions = pd.factorize(trials[["first", "second"]].to_numpy().ravel(), sort=True)
-    (one, other), conditions = codes.reshape(-1, 2).T, pd.Index(conditions)
-    n, is_turned = trials["n"].to_numpy(), one > other
+    (one, other) = codes.reshape(-1, 2).T
+    conditions = pd.Index(conditions)
+    n = trials["n"].to_numpy()
+    is_turned = one > other
     wins = np.where(is_turned, n - trials["first_wins"], trials["first_wins"])
     keys, pair = np.unique(
         np.minimum(one, other) * len(conditions) + np.maximum(one, other), return_inverse=True
     )
     first, second = np.divmod(keys, len(conditions))
-    graph, totals = (
-        Graph(first, second, model),
-        (np.bincount(pair, wins).astype(float), np.bincount(pair, n).astype(float)),
-    )
-    _require_scalable(graph, *totals, conditions, has_prior)
-    all_wins, all_n = totals[0][None], totals[1][None]
+    graph = Graph(first, second, model)
+    all_wins = np.bincount(pair, wins).astype(float)[None]
+    all_n = np.bincount(pair, n).astype(float)[None]
+    _require_scalable(graph, all_wins[0], all_n[0], conditions, has_prior)
     (weak,), (leverage,) = graph.with_prior(all_wins, all_n, np.zeros(graph.size))
     scores = weak if has_prior else graph.solve(all_wins, all_n, 0 * leverage, weak)[0]
     level = (
@@ -72,17 +74,21 @@ def scale_source(
     if raters is None or len(raters) < FEWEST_TO_REDRAW:
         influence = anchored @ _square_root(covariance)
         # A row's own choices, one at a time, would each have moved its gap by about this.
-        own = graph.gap_variances(covariance)[pair] * graph.pulls(gaps, wins / n, n / n)[0]
+        own = graph.gap_variances(covariance)[pair] * graph.derivatives(gaps, wins / n, n / n)[0]
         both = np.array([gaps, gaps - own]) * (1 - 2 * is_turned)
         return SourceScale(
-            conditions, anchored @ scores, np.sqrt(independent), np.inf, influence, None, both
+            conditions, anchored @ scores, Variance(independent), influence, None, both
         )
     by_rater = [sparse.csr_array((x, (rater, pair))) for x in (wins, n)]
-    redrawn = _redrawn(graph, by_rater, leverage, weak, n_resamples, rng) @ anchored.T
+    redrawn = (
+        _redrawn(graph, by_rater, leverage, weak, n_resamples=n_resamples, rng=rng) @ anchored.T
+    )
     variance = redrawn.var(axis=0, ddof=1) * len(raters) / (len(raters) - 1)
-    pulls = sparse.csr_array((graph.pulls(gaps, wins, n)[0], (rater, pair))) @ graph.incidence
+    gradients = (
+        sparse.csr_array((graph.derivatives(gaps, wins, n)[0], (rater, pair))) @ graph.incidence
+    )
     loads = np.bincount(rater, n) / n.sum()
-    moves = pulls @ covariance
+    moves = gradients @ covariance
     if len(heavy := np.flatnonzero(loads > _SMALL_LOAD)):
         without, is_linked = _left_out(graph, by_rater, heavy, weak)
         moves[heavy[is_linked]] = ((weak - without) * (1 - loads[heavy, None]))[is_linked]
@@ -94,16 +100,16 @@ def scale_source(
     noise = np.maximum(variance, _LEAST_IN_INTERVAL * independent)
     own = (moves[rater, graph.first[pair]] - moves[rater, graph.second[pair]]) / (1 - loads[rater])
     both = np.array([gaps, gaps - own]) * (1 - 2 * is_turned)
-    freedom = max(1 / (loads @ loads) - 1, 1)
+    df = max(1 / (loads @ loads) - 1, 1)
     return SourceScale(
-        conditions, anchored @ scores, np.sqrt(noise), freedom, influence, pd.Index(raters), both
+        conditions, anchored @ scores, Variance(noise, df), influence, pd.Index(raters), both
     )
 
 
 def _left_out(
     graph: Graph, by_rater: list[sparse.csr_array], raters: Ints, start: Floats
 ) -> tuple[Floats, Mask]:
-    """The scale without each of these observers, and whether the others still link it all.
+    """Fit the scale without each of these observers, and tell whether the others still link it all.
 
     A trace of the observer's choices stays, which has leverage only where nothing else is left.
     """
@@ -123,10 +129,11 @@ def _redrawn(
     by_rater: list[sparse.csr_array],
     leverage: Floats,
     start: Floats,
+    *,
     n_resamples: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """Always under the prior, since a redraw can be unanimous where the data are not."""
+    """Fit bootstrap resamples of the observers; under the prior, since one can be unanimous."""
     n_raters, found = by_rater[0].shape[0], []
     for rows in chunks(n_resamples, max(by_rater[0].shape), 1 << 20):
         counts = rng.multinomial(n_raters, np.full(n_raters, 1 / n_raters), rows.stop - rows.start)

@@ -9,17 +9,20 @@ import numpy as np
 from mosbounds.base import Floats, InputError, Mask, Note, caution, listing, require_choice
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.subjective_test import SubjectiveTest
-from pooling.frames import Frames, checked_frames
 from pooling.logs.direction import higher_is_better
-from pooling.rules.registry import ASK_DIRECTION
 from pooling.scores import Scores
 
 Directions = str | Sequence[str] | Mapping[str, bool]
-Settled = Mapping[str, tuple[float, bool]]  # each sign, and whether the data gave it
-Part = tuple[Mask, Settled]  # some of a test's items, and the directions found on all
 _CLEAR_T = 3  # Student's t of a rank correlation
-_SETTLING_SRCC = 0.3  # below this, differences between sources can set the sign
+_DECIDING_SRCC = 0.3  # below this, differences between sources can set the sign
 _REVERSED_SCALE_SRCC = -0.5  # known metrics do not all fail this badly
+
+
+class Orientation(NamedTuple):
+    """A predictor's sign against MOS, and whether the data gave it."""
+
+    sign: float
+    is_from_data: bool
 
 
 class Expectation(NamedTuple):
@@ -33,29 +36,29 @@ class Expectation(NamedTuple):
     def is_from_data(self) -> Mask:
         return (self.signs == 0) | self.is_inferred
 
-    def as_settled(self, names: list[str], settled: Settled) -> "Expectation":
-        """In a part of a test, the directions of the whole."""
+    def as_in_whole(self, names: list[str], of_whole: Mapping[str, Orientation]) -> "Expectation":
+        """Give a subset of a test the orientations that were found on all its items."""
         own = zip(self.signs, self.is_from_data, strict=True)
-        signs, from_data = zip(*map(settled.get, names, own), strict=True)
+        signs, from_data = zip(*map(of_whole.get, names, own), strict=True)
         return Expectation(np.array(signs), np.array(from_data), [])
 
 
-def is_clear(srcc: float, n_items: int, settles: bool = False) -> bool:
-    """Whether a correlation's sign is beyond chance; and large enough, if it ``settles`` one."""
+def is_clear(srcc: float, n_items: int, decides: bool = False) -> bool:
+    """Tell whether a correlation is beyond chance; and large, if it ``decides`` a direction."""
     is_sure = srcc**2 * (n_items - 2) > _CLEAR_T**2 * (1 - srcc**2)
-    return is_sure and abs(srcc) >= _SETTLING_SRCC * settles
+    return is_sure and (not decides or abs(srcc) >= _DECIDING_SRCC)
 
 
 def inherited_direction(means: Floats | None, mos: Floats) -> float:
-    """The sign that built-in rules share with the mean of the frames; 0 if that is not clear."""
+    """Return the sign that built-in rules share with the frames' mean; 0 if it is not clear."""
     srcc = 0.0 if means is None else agreement_of(means[:, None], mos)[0]
-    return float(np.sign(srcc) * is_clear(srcc, len(mos), settles=True))
+    return float(np.sign(srcc) * is_clear(srcc, len(mos), decides=True))
 
 
 def declared_directions(
     lower_is_better: Directions | None, columns: Iterable[str]
 ) -> dict[str, int]:
-    """From a name, a list of names, or a mapping of name to True or False."""
+    """Read ``lower_is_better=``: a name, a list of names, or a mapping of name to True or False."""
     if not isinstance(lower_is_better, Iterable | None):
         raise InputError("`lower_is_better=` takes the names of predictors.")
     if not isinstance(lower_is_better, Mapping):
@@ -66,15 +69,16 @@ def declared_directions(
     return {str(name): -1 if is_lower else 1 for name, is_lower in lower_is_better.items()}
 
 
-def expect(
+def expected_directions(
     names: list[str],
-    given: Scores,
-    declared: list[int],
     scores: Floats,
     mos: Floats,
+    *,
+    declared: list[int],
+    given: Scores,
     test: SubjectiveTest,
 ) -> Expectation:
-    """A predictor's direction is declared, or known by its name, or that of its rule's metric."""
+    """Take each predictor's direction as declared, as its name says, or from its rule's metric."""
     known = [given.inherited.get(x) if x in given.rules else higher_is_better(x) for x in names]
     by_name = [{True: 1, False: -1, None: 0}[each] for each in known]
     signs = np.where(declared, declared, by_name).astype(float)
@@ -96,12 +100,12 @@ def expect(
 
 
 def _metric_agreement(names: list[str], is_rule: Mask, srcc: Floats, n_items: int) -> Floats:
-    """For each built-in rule, its metric's SRCC: the mean's if that is clear, or the average."""
+    """Give each built-in rule its metric's SRCC: the mean's if that is clear, or the average."""
     metrics, _, rules = np.char.rpartition([x.partition("(")[0] for x in names], ":").T
     agreement = np.zeros(len(names))
     for own in (is_rule & (metrics == metric) for metric in set(metrics[is_rule])):
         of_mean = srcc[own & (rules == "mean")]
-        is_mean_clear = len(of_mean) and is_clear(of_mean[0], n_items, settles=True)
+        is_mean_clear = len(of_mean) and is_clear(of_mean[0], n_items, decides=True)
         agreement[own] = of_mean[0] if is_mean_clear else srcc[own].mean()
     return agreement
 
@@ -109,7 +113,7 @@ def _metric_agreement(names: list[str], is_rule: Mask, srcc: Floats, n_items: in
 def _low_is_best(
     signs: Floats, is_undeclared: Mask, srcc: Floats, test: SubjectiveTest
 ) -> bool | None:
-    """None if nothing speaks against the usual, that high votes are best."""
+    """Tell whether low votes are best; None if nothing speaks against the usual, high ones."""
     if test.best:
         return test.best == "low"
     if not signs.any():
@@ -127,7 +131,7 @@ def _low_is_best(
 def as_they_stand(
     names: list[str], declared: list[int], scores: Floats, mos: Floats
 ) -> Expectation:
-    """Scores that are not mapped predict the MOS itself, so they should rise with it."""
+    """Expect scores that are not mapped to rise with the MOS, which they predict as they stand."""
     if -1 in declared:
         raise InputError("With no mapping nothing is reversed. Leave out `lower_is_better=`.")
     return Expectation(np.ones(len(declared)), False, list(off_scale_notes(names, scores, mos)))
@@ -138,32 +142,3 @@ def off_scale_notes(names: list[str], scores: Floats, mos: Floats) -> list[Note]
     off = listing(compress(names, is_off))
     why = "so their errors say little without a mapping"
     return [caution(f"the scores of {off} lie far from the MOS values, {why}.")] if off else []
-
-
-def settle_frames(frames: Frames, test: SubjectiveTest) -> Frames:
-    """For rules that look for the worst frames: the frames with a direction, or a question."""
-    is_unknown = any(clip.higher_is_better is None for clip in frames.values())
-    if not is_unknown and not any(clip.is_higher_by_default for clip in frames.values()):
-        return frames
-    means = np.array([[clip.values.mean()] for clip in frames.values()])
-    best = test.best or ("low" if test.is_named_dmos else "high")
-    srcc = agreement_of(means, test.values("mos"))[0] * (-1 if best == "low" else 1)
-    if not is_unknown:
-        if is_clear(srcc, len(means)) and srcc < 0:
-            raise InputError(
-                f"The scores fall as the votes improve, if {best} votes are best. "
-                f"Some rules look for the worst frames. {ASK_DIRECTION}"
-            )
-        return frames
-    metric = next(clip.metric for clip in frames.values() if clip.higher_is_better is None)
-    is_dmos = test.is_named_dmos and not test.best
-    if is_dmos or not is_clear(srcc, len(means), settles=True):
-        why = "a DMOS can run either way" if is_dmos else "it hardly follows the votes"
-        raise InputError(
-            f"Some rules look for the worst frames, but the direction of {metric!r} is not known, "
-            f"and {why}. {ASK_DIRECTION}"
-        )
-    frames = checked_frames(frames, None, bool(srcc > 0))
-    taken = f"was taken as better, as the votes show if {best} ones are best."
-    note = f"For {metric}, higher {taken}" if srcc > 0 else caution(f"for {metric}, lower {taken}")
-    return Frames(frames, [*frames.notes, note])

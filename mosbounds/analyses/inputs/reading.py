@@ -9,11 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.compare.score_files import side_by_side
+from mosbounds.analyses.inputs.score_files import side_by_side
 from mosbounds.base import InputError, Question, listing, read_or_ask
 from mosbounds.tables.files import PathLike
 from mosbounds.tables.items import (
-    ITEM_NAMES,
     item_candidates,
     keyed_rows,
     named_columns,
@@ -21,19 +20,19 @@ from mosbounds.tables.items import (
     with_labels_respelled,
 )
 from mosbounds.tables.names import identity
-from mosbounds.tables.runs import (
-    MODEL_NAMES,
-    PREDICTION_NAMES,
-    RUN_NAMES,
-    called,
-    first_rows,
-    keyed_runs,
-)
+from mosbounds.tables.runs import called, first_rows, keyed_runs
 from mosbounds.tables.several_files import file_labels, paths_of
 from mosbounds.tables.sources import TableSource, as_pandas, read_table, table_from_frame
 from mosbounds.tables.table import Table, as_plain_number, is_number, simplify
+from mosbounds.tables.vocabulary import (
+    ITEM_NAMES,
+    MODEL_NAMES,
+    PREDICTION_NAMES,
+    RUN_NAMES,
+    USUAL_NAMES,
+)
 from mosbounds.votes.bare import TestLike, as_test, item_labels
-from mosbounds.votes.layouts.names import USUAL_NAMES, describes_items, is_qualified_mos
+from mosbounds.votes.layouts.names import describes_items, is_qualified_mos
 from mosbounds.votes.reading import read_votes
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.logs.direction import higher_is_better
@@ -78,11 +77,12 @@ def read_scores(
     >>> read_scores("scores.csv").loc["a.mp4"].to_dict()
     {'src': 'x', 'psnr': 31.5}
     """
-    return scores_from(source, item, where, sheet, encoding).to_frame()
+    return scores_from(source, item=item, where=where, sheet=sheet, encoding=encoding).to_frame()
 
 
 def scores_from(
     source: Any,
+    *,
     item: str | Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
     sheet: str | None = None,
@@ -92,7 +92,12 @@ def scores_from(
     """``usual_key`` is the test's. It names the items here too, if the table has its columns."""
     paths = paths_of(source)
     if len(paths) > 1:
-        files = [scores_from(path, item, where, sheet, encoding, usual_key) for path in paths]
+        files = [
+            scores_from(
+                path, item=item, where=where, sheet=sheet, encoding=encoding, usual_key=usual_key
+            )
+            for path in paths
+        ]
         return side_by_side(dict(zip(file_labels(paths), files, strict=True)))
     table = read_table(paths[0] if paths else source, sheet, encoding)
     if item is None and len(usual_key) > 1:
@@ -100,7 +105,9 @@ def scores_from(
         item = shared if len(shared) == len(usual_key) else None
 
     def read(options: dict[str, Any], confirmed: frozenset[str]) -> Scores:
-        rows, item, filters = table.where(where), options["item"], list(where or {})
+        rows = table.where(where)
+        item = options["item"]
+        filters = list(where or {})
         scores_in = partial(
             _scores_in, item=item, is_confirmed="item" in confirmed, filters=filters
         )
@@ -129,7 +136,8 @@ def _rows_by_model(table: Table, item: str | Sequence[str] | None) -> dict[str, 
     if not table.cells.duplicated(key).any() or table.cells.duplicated([*key, *models]).any():
         return {}
     table = table.respelled(models, identify_rows=[*key, *models])
-    labels, rest = table.text(models[0]), replace(table, cells=table.cells.drop(columns=models))
+    labels = table.text(models[0])
+    rest = replace(table, cells=table.cells.drop(columns=models))
     return {name: rest.keep((labels == name).to_numpy()) for name in labels.unique()}
 
 

@@ -1,6 +1,5 @@
 """Which columns of a table of scores are predictors, and which describe the items or the votes."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,26 +11,24 @@ import pandas as pd
 from mosbounds.base import Floats, InputError, listing, option, require_choice
 from mosbounds.statistics.ranks import mid_ranks
 from mosbounds.tables.factors import Factors, numbers_rows
-from mosbounds.tables.items import SOURCE_NAMES, is_unnamed
+from mosbounds.tables.items import is_unnamed
 from mosbounds.tables.names import identity
 from mosbounds.tables.summaries import half_unit
 from mosbounds.tables.table import as_text, simplify
-from mosbounds.votes.layouts.names import (
+from mosbounds.tables.vocabulary import (
+    COUNT_NAMES_BESIDE_SCORES,
+    MOS_NAMES_BESIDE_SCORES,
+    POSITION_PREFIXES,
     RATER_WORDS,
-    SPREADS,
-    USUAL_NAMES,
-    claim,
-    describes_items,
-    words,
+    SOURCE_NAMES,
+    TRUTH_PATTERN,
 )
-from mosbounds.votes.layouts.vote_columns import POSITION_PREFIXES, prefix
+from mosbounds.votes.layouts.names import SPREADS, claim, describes_items, words
+from mosbounds.votes.layouts.vote_columns import prefix
 from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
 from pooling.logs.direction import higher_is_better
 
 _ATTRIBUTES = "attributes of the items"
-_MOS_NAMES = ("mos", "dmos", "meanopinionscore", "reportedmos")
-_TRUTH = re.compile(r"y|(y?true|gt|groundtruth|truth|label|target|d?mos).*|.*(true|gt|label)")
-_COUNT_NAMES = set(USUAL_NAMES["n_votes"]) - {"all"}  # which is ffmpeg's SSIM
 _MOST_LEVELS = 12  # of a column that could be a design's factor as well as a coarse predictor
 
 
@@ -47,11 +44,12 @@ def sort_columns(
     scores: pd.DataFrame,
     rows: list[str],
     test: SubjectiveTest,
+    *,
     named: Sequence[str] | None,
     trusted: Collection[str],
     roles: Sequence[Any],
 ) -> Columns:
-    """``rows`` names the scores' row for each item of the test.
+    """Sort the columns into predictors and the rest. ``rows`` names the row of each test item.
 
     Only the ``named`` columns are predictors, if any are. The ``trusted`` ones are so in any case.
     ``roles`` are the options, such as ``groups=``, that may name a column.
@@ -113,10 +111,12 @@ def _ranks_alike(values: Floats, mos: Floats, least: float = 0.9995) -> bool:
 
 def gives_votes_away(name: str, column: pd.Series, test: SubjectiveTest) -> bool:
     """Whether a feature is the MOS, on any scale, or the spread of the votes."""
-    values, mos, variance = _floats(column), test.values("mos"), test.values("vote_var")
+    values = _floats(column)
+    mos = test.values("mos")
+    variance = test.values("vote_var")
     spreads = (variance, variance / test.values("n_votes"))
     is_spread = any(np.isfinite(x).all() and _ranks_alike(values, x, 0.98) for x in spreads)
-    is_named = simplify(name) in _MOS_NAMES or claim(name) == ("ci", frozenset())
+    is_named = simplify(name) in MOS_NAMES_BESIDE_SCORES or claim(name) == ("ci", frozenset())
     return is_named or is_spread or _equal(values, mos) or _ranks_alike(values, mos)
 
 
@@ -135,10 +135,13 @@ class _Evidence:
 
     def why_no_predictor(self, name: str, values: Floats) -> str:
         """Empty for a predictor."""
-        mos, is_whole = self.test.values("mos"), not np.any(np.nan_to_num(values) % 1)
-        if simplify(name) in _MOS_NAMES or _equal(values, mos):
+        mos = self.test.values("mos")
+        is_whole = not np.any(np.nan_to_num(values) % 1)
+        if simplify(name) in MOS_NAMES_BESIDE_SCORES or _equal(values, mos):
             return "the MOS"
-        if (self.is_one_table or _TRUTH.fullmatch(simplify(name))) and _ranks_alike(values, mos):
+        if (self.is_one_table or TRUTH_PATTERN.fullmatch(simplify(name))) and _ranks_alike(
+            values, mos
+        ):
             return "the MOS on another scale"
         if self._describes_votes(name, values):
             return "counts or spreads of the votes"
@@ -163,7 +166,7 @@ class _Evidence:
     def _describes_votes(self, name: str, values: Floats) -> bool:
         role, about = claim(name)
         roles = (*SPREADS, "n_votes", *(("low", "high") if self.is_one_table else ()))
-        if (role in roles and about <= {"dmos"}) or simplify(name) in _COUNT_NAMES:
+        if (role in roles and about <= {"dmos"}) or simplify(name) in COUNT_NAMES_BESIDE_SCORES:
             return True
         variance, counts = self.test.values("vote_var"), self.test.values("n_votes")
         return any(_equal(values, each) for each in (variance, np.sqrt(variance), counts))
