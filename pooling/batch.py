@@ -93,7 +93,10 @@ def score_table(
     notes: Sequence[str],
     out_of_domain: str,
 ) -> Scores:
-    """``directions`` says for each clip whether higher is better, if that is known."""
+    """Gather the clips' pooled values into a table.
+
+    ``directions`` says for each clip whether higher is better, if that is known.
+    """
     problems: dict[str, str] = {}
     for item, row in rows.items():
         for rule, value in row.items():

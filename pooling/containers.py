@@ -56,7 +56,10 @@ def as_frames(
 
 
 def _from_data_array(array: Any) -> dict[str, np.ndarray]:
-    """Shorter clips end in NaN padding, which is cut off."""
+    """Take each clip's frames from a DataArray.
+
+    Shorter clips end in NaN padding, which is cut off.
+    """
     frame_dims = [dim for dim in array.dims if dim in ("frame", "time", "sample")]
     if array.ndim != 2 or len(frame_dims) != 1:
         raise InputError(

@@ -15,7 +15,10 @@ Series: TypeAlias = Mapping[str, FramesLike]
 
 
 def with_extras(clips: Frames, items: pd.DataFrame | None, series: Series | None) -> Frames:
-    """``items`` has a row per item. A series may have any length, even none."""
+    """Attach attributes and further series to the clips.
+
+    ``items`` has a row per item. A series may have any length, even none.
+    """
     if not isinstance(items, pd.DataFrame | None) or not isinstance(series, Mapping | None):
         raise InputError(
             "`items=` takes a DataFrame by item, and `series=` a mapping of name to frames."

@@ -35,7 +35,7 @@ class Requirement:
         return cls(found[1].strip(), found[2], float(found[3]))
 
     def failures(self, scores: pd.DataFrame, clips: Mapping[str, Clip]) -> dict[str, str]:
-        """Why each clip that misses it does so. Rounding in the last digits fails no clip."""
+        """Say why each clip that misses it does so. Rounding in the last digits fails no clip."""
         values = scores[self.rule]
         at_threshold = (values - self.threshold).abs() <= 1e-12 * abs(self.threshold)
         snapped = values.mask(at_threshold, self.threshold)
@@ -45,7 +45,10 @@ class Requirement:
         return reasons | self._too_short(clips)
 
     def _too_short(self, clips: Mapping[str, Clip]) -> dict[str, str]:
-        """A rule pools such a clip whole, which says nothing of the stretch that was asked for."""
+        """Say which clips are shorter than the rule's window.
+
+        A rule pools such a clip whole, which says nothing of the stretch that was asked for.
+        """
         options = parse(self.rule).all_options
         reasons = {}
         for window in (options[name] for name in _WINDOWS if name in options):

@@ -38,7 +38,7 @@ def _scores(frames: Frames, rules: Sequence[str], required: Sequence[Requirement
 def overview(
     by_metric: Mapping[str, Frames], rules: Sequence[str], required: Sequence[Requirement]
 ) -> tuple[Scores, list[str]]:
-    """All the metrics' scores, and a line for each requirement that a clip fails."""
+    """Return all the metrics' scores, and a line for each requirement that a clip fails."""
     if required and len(by_metric) > 1:
         raise InputError("`require=` checks one metric. Run it once for each.")
     parts = {metric: _scores(frames, rules, required) for metric, frames in by_metric.items()}

@@ -25,7 +25,7 @@ class Scores:
 
     @classmethod
     def of_metrics(cls, parts: Mapping[str, "Scores"]) -> "Scores":
-        """Side by side, in columns such as ``vmaf:mean``."""
+        """Put the metrics' scores side by side, in columns such as ``vmaf:mean``."""
         table = pd.concat([x.table.add_prefix(f"{name}:") for name, x in parts.items()], axis=1)
         rules, problems, inherited = (
             {
@@ -48,7 +48,10 @@ class Scores:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Scores":
-        """A column keeps its rule while it holds that rule's scores, in any order or part."""
+        """Take the scores from a user's DataFrame.
+
+        A column keeps its rule while it holds that rule's scores, in any order or part.
+        """
         attrs = frame.attrs
         rules = {
             name: attrs["rules"][name]
@@ -70,7 +73,7 @@ class Scores:
 
 
 def lossless_first(column: pd.Series) -> pd.Series:
-    """With the infinite scores of lossless clips just above all the others, for a finite fit."""
+    """Put the infinite scores of lossless clips just above all the others, for a finite fit."""
     finite = column[np.isfinite(column)]
     if finite.empty:
         return column

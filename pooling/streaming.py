@@ -101,7 +101,10 @@ def _pool_file(
     highest: float,
     run: str,
 ) -> _PooledFile:
-    """``run`` makes each call unique. Dask would answer a repeated one from its cache."""
+    """Read one file, and pool its clips.
+
+    ``run`` makes each call unique. Dask would answer a repeated one from its cache.
+    """
     (clips,) = clips_by_name(parse_file(request), name, request.source, omit_missing)
     frames = checked_frames(
         {item: clip.capped_at(highest) for item, clip in clips.items()}, fps, higher_is_better

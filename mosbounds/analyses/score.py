@@ -105,7 +105,10 @@ def score_columns(
 
 
 def _by_item(pred: Any, test: SubjectiveTest, systems: Any) -> tuple[Floats, Floats, Any]:
-    """In the order of the test's items. Where it compares only within sources, both are centred."""
+    """Put the predictions in the order of the test's items.
+
+    Where it compares only within sources, centre both.
+    """
     if isinstance(pred, pd.Series | pd.DataFrame) and not isinstance(pred.index, pd.RangeIndex):
         pred = pred.set_axis(item_labels(pred.index))
         test, rows = match_items(test, list(pred.index), "prediction", None)

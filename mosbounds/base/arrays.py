@@ -31,7 +31,7 @@ def as_floats(values: Any, what: str) -> Floats:
 
 
 def as_vector(values: Any, what: str) -> Floats:
-    """Finite numbers in one row or one column."""
+    """Convert to finite numbers, from one row or one column."""
     array = as_floats(values, what)
     if array.size != max(array.shape, default=1):
         raise InputError(f"{what} must be one row or column of numbers, not {array.shape}.")

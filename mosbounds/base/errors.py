@@ -53,12 +53,14 @@ def counted(n: int, noun: str) -> str:
 
 
 def option(name: str, value: object) -> str:
-    """An option with its value, ready to be copied from a message."""
+    """Write an option with its value, ready to be copied from a message."""
     return f"`{name}={value!r}`"
 
 
 def all_or_error(*steps: Callable[[], Any]) -> list[Any]:
-    """Each step's result; or one error with all their problems, which saves the user a round."""
+    """Return each step's result; or one error with all their problems, which saves the user a
+    round.
+    """
     results, problems = [], []
     for step in steps:
         try:

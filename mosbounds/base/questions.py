@@ -31,7 +31,10 @@ class Reading(NamedTuple):
     confirms: tuple[str, ...] = ()
 
     def overturns(self, earlier: "Reading") -> bool:
-        """A later answer may add to a list of columns or values, but not take an answer back."""
+        """Tell whether this answer takes back an earlier one.
+
+        A later answer may add to a list of columns or values.
+        """
         return any(
             name in earlier.options
             and not isinstance(value, list | Mapping)
@@ -58,7 +61,10 @@ class Question(InputError):
 
 
 def merged_options(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    """The second's values replace the first's, but filters by column add up."""
+    """Merge two sets of options.
+
+    The second's values replace the first's, but filters by column add up.
+    """
     merged = {**first, **second}
     for name, added in second.items():
         if isinstance(added, Mapping) and isinstance(earlier := first.get(name), Mapping):
@@ -73,7 +79,10 @@ def read_or_ask(
     describe: Callable[[T], str],
     n_cells: int,
 ) -> T:
-    """``read`` takes the options, and the names of those that are confirmed."""
+    """Read with these options, or raise an error that lists the readings which load.
+
+    ``read`` takes the options, and the names of those that are confirmed.
+    """
     confirmed = frozenset(name for name, value in options.items() if value is not None)
     try:
         return read(dict(options), confirmed)
@@ -91,7 +100,10 @@ def read_or_ask(
 
 
 def _without_frames(question: Question) -> Question:
-    """A traceback keeps all that the failed reading had made, which may be large."""
+    """Copy a question without its traceback.
+
+    A traceback keeps all that the failed reading had made, which may be large.
+    """
     return Question(question.problem, question.readings, question.otherwise)
 
 
@@ -105,7 +117,7 @@ class _Trials:
         self.failures: list[str] = []
 
     def hints(self, question: Question, so_far: Reading, depth: int) -> Iterator[str]:
-        """For each reading that loads, at once or after further questions."""
+        """Yield a hint for each reading that loads, at once or after further questions."""
         for answer in (each for each in question.readings if not each.overturns(so_far)):
             reading = so_far.followed_by(answer)
             is_new = reading not in self._tried and reading.options not in self._loaded
@@ -119,7 +131,9 @@ class _Trials:
                 yield from islice(self.hints(outcome, reading, depth + 1), _MOST_FOLLOW_UPS)
 
     def _run(self, reading: Reading) -> str | Question | None:
-        """What it gives, or the question that it raises; None if it fails."""
+        """Try a reading, and return what it gives or the question that it raises; None
+        if it fails.
+        """
         self._tried.append(reading)
         try:
             outcome = self._outcome(reading)
@@ -131,7 +145,10 @@ class _Trials:
 
 
 def _hint(reading: Reading, outcome: str) -> str:
-    """A value of None takes an option away, except that it is a scale without ends."""
+    """Word a reading as a hint.
+
+    A value of None takes an option away, except that it is a scale without ends.
+    """
     removed = [name for name, x in reading.options.items() if x is None and name != "scale"]
     added = (option(name, x) for name, x in reading.options.items() if name not in removed)
     without = "".join(f" Leave out `{name}=`." for name in removed)

@@ -9,7 +9,7 @@ MIN_RESAMPLES, MAX_RESAMPLES = 20, 100_000
 
 
 def recorded_seed(rng: Seed) -> int:
-    """A number that repeats the run, also where a generator or nothing was given."""
+    """Return a number that repeats the run, also where a generator or nothing was given."""
     seed = rng if isinstance(rng, int | np.integer) else np.random.default_rng(rng).integers(2**53)
     if seed < 0:
         raise InputError("`rng=` must be a seed of 0 or more.")

@@ -63,7 +63,10 @@ def benchmark(
 
 
 def _judged(entry: Any, judging: ComparisonOptions, baseline: str | None) -> Any:
-    """What is said of columns for all the tests holds where they have those columns."""
+    """Judge one test of the study.
+
+    What is said of columns for all the tests holds where they have those columns.
+    """
     files, how = entry.files, entry.reading
     if files.logs:
         return evaluated(

@@ -119,7 +119,7 @@ class VoteOptions(PairOptions):
         )
 
     def read_scales(self, path: Any, groups: Texts = None, by: Text = None) -> Any:
-        """One test or, with several columns of votes, a test for each."""
+        """Read one test or, with several columns of votes, a test for each."""
         if not self.vote or len(self.vote) == 1:
             return self.read(path, groups, by)
         tests = mosbounds.read_scales(path, self.vote, by=by, **self._reading())
@@ -204,7 +204,10 @@ class LogOptions:
         return {next(iter(only.values())).metric: only}
 
     def read_for(self, paths: list[Path], test: "mosbounds.SubjectiveTest") -> dict[str, Any]:
-        """The columns that name the test's items name the clips too, in a table that has them."""
+        """Read the logs of a test's items.
+
+        The columns that name the test's items name the clips too, in a table that has them.
+        """
         if len(test.key) > 1 and not self.log_item:
             with suppress(InputError):
                 return replace(self, log_item=list(test.key)).read_all(paths)
@@ -236,7 +239,7 @@ class ScoreOptions:
         groups: Texts = None,
         by: Text = None,
     ) -> tuple[Any, Any]:
-        """The first two arguments of ``compare``."""
+        """Read the first two arguments of ``compare``."""
         from mosbounds.analyses.inputs.reading import mos_rows, scores_from
 
         if votes is None and (self.score_item or self.score_where or self.score_sheet):

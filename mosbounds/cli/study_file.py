@@ -56,7 +56,7 @@ class Entry:
 
 
 def read_study(path: Path) -> tuple[Overall, dict[str, Entry]]:
-    """Options above the first test hold for every test that can use them."""
+    """Read a study's file. Options above the first test hold for every test that can use them."""
     try:
         document = tomllib.loads(as_utf8(read_bytes(path, _MOST_BYTES), path).decode())
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -95,7 +95,10 @@ def _entry(shared: dict[str, Any], options: dict[str, Any], folder: Path) -> Ent
 def _for_reading(
     options: dict[str, Any], has_logs: bool, is_shared: bool = False
 ) -> dict[str, Any]:
-    """A direction is true or false for logs, under one name; for scores it names columns."""
+    """Spell the options of direction as logs, or scores, take them.
+
+    A direction is true or false for logs, under one name; for scores it names columns.
+    """
     found = dict(options)
     for key in ("lower_is_better", "higher_is_better"):
         if is_shared and key in found and isinstance(found[key], bool) != has_logs:
@@ -137,7 +140,7 @@ def _made(kind: type, given: Mapping[str, Any], folder: Path) -> Any:
 
 
 def _converted(value: Any, hint: Any, folder: Path) -> Any:
-    """To what the shell would have passed."""
+    """Convert a value to what the shell would have passed."""
     if Path in get_args(hint):
         return folder / msgspec.convert(value, str)
     if list[Path] in get_args(hint):
@@ -152,7 +155,7 @@ def _converted(value: Any, hint: Any, folder: Path) -> Any:
 
 @contextmanager
 def in_study(path: Path, test: str | None = None) -> Iterator[None]:
-    """A message names the place, and writes an option as the file would."""
+    """Reword any error so that it names the place, and writes an option as the file would."""
     try:
         yield
     except InputError as error:

@@ -48,7 +48,10 @@ def systems(
 def _read(
     votes: list[Path], how: VoteOptions, system: list[str], content: list[str], by: Text
 ) -> Any:
-    """Where the table does not show what an item is, the columns that were named may."""
+    """Read the votes.
+
+    Where the table does not show what an item is, the columns that were named may.
+    """
     try:
         return how.read_scales(votes, content, by)
     except InputError:

@@ -29,7 +29,9 @@ def flag(help: str, metavar: str | None = None, *names: str, panel: str | None =
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """A parameter annotated with a dataclass stands for all of that dataclass's options.
+    """Make a command of a function.
+
+    A parameter annotated with a dataclass stands for all of that dataclass's options.
 
     An option that two of them have is given to both.
     """
@@ -60,7 +62,10 @@ def say(message: str) -> None:
 
 
 def echo(content: str | bytes, err: bool = False) -> None:
-    """A reader that has had enough, as ``head`` has, changes nothing about how the run ends."""
+    """Write to the terminal or the pipe.
+
+    A reader that has had enough, as ``head`` has, changes nothing about how the run ends.
+    """
     try:
         typer.echo(content, err=err)
     except BrokenPipeError:
@@ -68,17 +73,23 @@ def echo(content: str | bytes, err: bool = False) -> None:
 
 
 def silence(stream: TextIO) -> None:
-    """Python flushes the stream once more as it exits, which would fail again."""
+    """Point a broken stream at the null device.
+
+    Python flushes the stream once more as it exits, which would fail again.
+    """
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def with_flags(message: str) -> str:
-    """Python's `` `name=` `` and `` `name=value` `` as they are typed in the shell."""
+    """Respell Python's `` `name=` `` and `` `name=value` `` as they are typed in the shell."""
     return respelled(message, _as_flags)
 
 
 def respelled(message: str, spell: Callable[[str, str], str]) -> str:
-    """``spell`` gets the name of each option in the message, and its value as Python writes it."""
+    """Respell every option in a message.
+
+    ``spell`` gets the name of each option in the message, and its value as Python writes it.
+    """
     return re.sub(r"`(\w+)=([^`]*)`", lambda found: spell(*found.groups()), message)
 
 
@@ -110,13 +121,19 @@ def _quoted(name: str) -> str:
 
 
 def comma_list(text: str | None) -> list[str] | None:
-    """A name that holds a comma stands in double quotes, as in a CSV file."""
+    """Split a list at its commas.
+
+    A name that holds a comma stands in double quotes, as in a CSV file.
+    """
     return next(csv.reader([text.replace("\r", " ").replace("\n", " ")])) if text else None
 
 
 @contextmanager
 def options_of(prefix: str) -> Iterator[None]:
-    """In a message about the logs, ``where=`` is ``--log-where``."""
+    """Reword any error with the prefix of these options.
+
+    In a message about the logs, ``where=`` is ``--log-where``.
+    """
     try:
         yield
     except InputError as error:

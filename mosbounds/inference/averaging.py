@@ -134,12 +134,12 @@ def mean_panel_variance(
     joint: Joint, by_test: Sequence[PanelVariance], firsts: Ints, seconds: Ints
 ) -> PanelVariance:
     """Return the variance between panels of the mean difference. All must be in z."""
-    if all(np.isnan(x.shown.value).all() for x in by_test):
+    if all(np.isnan(x.estimated.value).all() for x in by_test):
         return by_test[0]  # no noise is known, so no shared panels need be drawn
     mean = MeanOverTests((firsts >= 0) & (seconds >= 0), joint.shared_panels.overlap)
     correlation = joint.shared_panels.correlation(firsts, seconds)
     return PanelVariance(
-        shown=mean.variance_with_df([x.shown for x in by_test], correlation),
+        estimated=mean.variance_with_df([x.estimated for x in by_test], correlation),
         # Tests that share a source may share its hidden interaction with their raters too.
-        hidden=mean.variance([x.hidden for x in by_test], joint.overlap[..., None]),
+        assumed=mean.variance([x.assumed for x in by_test], joint.overlap[..., None]),
     )

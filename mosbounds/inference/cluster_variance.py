@@ -59,6 +59,9 @@ def _effective_df(replicates: Floats, n_groups: int) -> Floats:
 
     Each group's squared deviation is a part of that variance with one degree of freedom. Without
     a jackknife, or any variance, all groups count. See "A gain" in docs/formulas.md.
+
+    The effective number of G groups is G over their sample kurtosis, which for normal data is
+    3 (G - 1) / (G + 1) on average. The factor (G - 1) / (G + 1) takes that dependence on G out.
     """
     squares = centred_resamples(replicates)[0] ** 2
     n_effective = np.where(squares.sum(axis=0) > 1e-24, satterthwaite_df(squares, 1), n_groups)

@@ -38,7 +38,8 @@ class Draws:
     panels
         That statistic in fresh panels.
     optimism
-        By candidate: how much higher the log of its squared error would be on new items.
+        By candidate, log R^2: how much higher the log of its squared error would be on new items.
+        ``Statistic.overfitting_bias`` turns that into the f of ``Performance``.
     run_deviations
         By the name of each statistic.
     """

@@ -1,7 +1,9 @@
 """How far a new panel of raters would move a statistic on these very items: the noise floor.
 
 A target's MOS moves by a sum of independent noises: one for each rater where they are known, and
-otherwise one for each item. See "The noise floor" in docs/formulas.md.
+otherwise one for each item. A rater's noise reweights that rater's votes at random; the target's
+``influence`` says how far that moves each MOS. The mappings are not fitted again, since at an
+optimum that changes nothing to first order. See "The noise floor" in docs/formulas.md.
 """
 
 from collections.abc import Callable
@@ -24,16 +26,16 @@ _PANELS_AT_ONCE = 32  # at least, so that the work which they share is seldom re
 class PanelVariance(NamedTuple):
     """A gain's variance between panels, in the statistic's own units.
 
-    The noise floor is the half-width of ``shown``. ``hidden`` is the further variance that a table
-    of MOS may hide: the raters' interactions with sources and conditions.
+    The noise floor is the half-width of ``estimated``. ``assumed`` is the further variance that a
+    table of MOS may hide: the raters' interactions with sources and conditions.
     """
 
-    shown: Variance
-    hidden: Floats
+    estimated: Variance
+    assumed: Floats
 
     @property
     def total(self) -> Variance:
-        return Variance(self.shown.value + self.hidden, self.shown.df)
+        return Variance(self.estimated.value + self.assumed, self.estimated.df)
 
 
 class FreshPanels(NamedTuple):
@@ -88,14 +90,14 @@ class FreshPanels(NamedTuple):
         """Return the variance of the difference between these columns."""
         main, alternative = ((x[:, first] - x[:, second]).var(axis=0, ddof=1) for x in self)
         df = np.full(len(main), min(target.degrees_of_freedom, constants.MOST_PANEL_DF))
-        shown = Variance(main, df)
+        estimated = Variance(main, df)
         if _has_few_raters(target):
-            shown = with_few_raters(shown, independent=alternative)
+            estimated = with_few_raters(estimated, independent=alternative)
         elif target.method not in ("raters", "pairs") and not target.is_by_system:
             items_per_rater = target.test.rater_overlap * len(target.mos)
             inflation = 1 + items_per_rater / constants.ITEMS_THAT_DOUBLE_THE_VARIANCE
             alternative = np.maximum(alternative, main * inflation)
-        return PanelVariance(shown, hidden=np.maximum(alternative - shown.value, 0))
+        return PanelVariance(estimated, assumed=np.maximum(alternative - estimated.value, 0))
 
 
 def _has_few_raters(target: Target) -> bool:
@@ -146,12 +148,14 @@ def in_fresh_panels(
         return np.full((2, len(candidates.names)), np.nan)
     sizes = [x.stop - x.start for x in chunks(n_panels, numbers_per_panel, 1 << 18)]
     if statistic.influence:
-        # It is linear in noises of its own. If they outnumber the target's, it takes several draws.
+        # choice_share does not go through the MOS, and is linear in noises of its own. If they
+        # outnumber the target's, it takes several draws.
         influence = candidates.influence(statistic, target.mos)
         parts = np.split(influence, range(target.n_noises, len(influence), target.n_noises))
         return np.vstack([sum(normals(size)[: len(x)].T @ x for x in parts) for size in sizes])
     if statistic.response:
-        # It is taken as linear in each MOS and in the log of each MOS's standard error.
+        # A statistic of pairs, such as cci, would be slow to compute for each panel. It is taken as
+        # linear in each MOS, and in the log of each MOS's standard error.
         by_mos, by_error = candidates.response(statistic, target.mos)
         drawn = ((normals(size), normals(size)) for size in sizes)
         return np.vstack(
@@ -160,7 +164,8 @@ def in_fresh_panels(
                 for x, y in drawn
             ]
         )
-    # The MOS is noisy already, so only a fraction of new noise is added, and scaled back up.
+    # Correlations and errors are computed anew. The MOS is noisy already, so only a fraction of
+    # new noise is added, and the response scaled back up.
     fraction = statistic.noise_fraction
     whole = Weights.whole(len(target.mos))
     values = []

@@ -61,7 +61,7 @@ def judge_gains(
     evidence = Evidence(
         gain=gain,
         p_value=table["p_value"].to_numpy(),
-        p_here=table["p_here"].to_numpy(),
+        p_here=table["unadjusted_p_here"].to_numpy(),
         noise_floor=table["noise_floor"].to_numpy(),
         greatest_size=table["greatest_size"].to_numpy(),
         hypothesis=hypothesis,
@@ -117,8 +117,8 @@ def _gains(joint: Joint, firsts: Ints, seconds: Ints, margin_level: float) -> pd
             "gain_high": interval.high,
             "p_value": interval.p_value,
             "greatest_size": np.maximum(-for_margin.low, for_margin.high),
-            "noise_floor": between_panels.shown.half_width(level),
-            "p_here": variance_here.p_value(pair.observed_gain),
+            "noise_floor": between_panels.estimated.half_width(level),
+            "unadjusted_p_here": variance_here.p_value(pair.absolute_gain),
             "effect": pair.effect,
             "effect_bias": pair.effect_bias,
             "effect_stderr": pair.variance.stderr,
@@ -153,12 +153,12 @@ def _units_per_z(link: Link, pair: Difference) -> Floats:
     Next to a perfect predictor, the tangent at their midpoint would be far off.
     """
     lead = np.abs(pair.effect)
-    chord = pair.observed_gain / np.maximum(lead, 1e-6)
+    chord = pair.absolute_gain / np.maximum(lead, 1e-6)
     return np.where(lead > 1e-6, chord, link.slope(pair.midpoint))
 
 
 def _rescaled(variance: PanelVariance, slope: Floats) -> PanelVariance:
-    return PanelVariance(variance.shown * slope**2, variance.hidden * slope**2)
+    return PanelVariance(variance.estimated * slope**2, variance.assumed * slope**2)
 
 
 def _interval(

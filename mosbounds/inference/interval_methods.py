@@ -27,6 +27,7 @@ from mosbounds.statistics.statistic import Statistic
 class Calibrated:
     """Student's intervals in z, with variances from a cluster bootstrap, built for few groups.
 
+    It is named for its constants, which were calibrated by simulation; no bootstrap is nested.
     ``constant_rmse`` is the most that the RMSE of a constant prediction could be.
     """
 
@@ -53,12 +54,13 @@ class Calibrated:
         return np.clip(z, lowest, observed.max(axis=0) + constants.FARTHEST_RESAMPLE)
 
     def _unseen_group_stderr(self, statistic: Statistic, z: Floats) -> Floats:
-        """Compute u of "One predictor" in docs/formulas.md. It is 0 if every item is a group."""
+        """Compute u of "One predictor" in docs/formulas.md."""
         n_groups = min(factor.n_groups for factor in self.design.parts)
         stderr = constants.UNSEEN_GROUP_ERROR / n_groups ** (1 / 3)
+        # An empirical taper to 0 where every item is its own group.
         stderr *= np.sqrt(1 - n_groups / self._n_items)
-        # The constant is for a correlation. Another statistic may fall faster on a hard group,
-        # but a weak predictor's z can only fall in proportion to itself.
+        # The constant is for a correlation, whose sensitivity is 1. Another statistic may fall
+        # faster on a hard group, but a weak predictor's z can only fall in proportion to itself.
         return stderr * np.minimum(statistic.sensitivity, np.fmax(z, 1))
 
     def performance(
@@ -93,7 +95,8 @@ class Calibrated:
         midpoint = (first_z[0] + second_z[0]) / 2
         paired = cluster_variance(first_z - second_z, self.design)
         # With few items, a rank statistic can differ by the same in every resample, or be perfect
-        # for both by luck. The standard error is then the finest step that the statistic has.
+        # for both by luck. The standard error is then at least the least change that the
+        # statistic can make, which is 0 for PLCC and RMSE.
         step = statistic.step(self._n_items)
         could_differ = (effect != 0) | (differs & (first[0] >= 1 - step))
         least_stderr = np.where(could_differ, step / statistic.link.slope(midpoint), 0)
@@ -162,7 +165,10 @@ class Percentile(Calibrated):
     def gain(
         self, statistic: Statistic, pair: Difference, first: Floats, second: Floats
     ) -> GainInterval:
-        """The p-value is twice the share of the resamples on the rarer side of 0."""
+        """Return each gain's percentile interval and p-value.
+
+        The p-value is twice the share of the resamples on the rarer side of 0.
+        """
         gains = statistic.link.sign * (first - second)
         drawn = gains[self.design.drawn]
         _, weights = centred_resamples(drawn, self.design.probabilities)

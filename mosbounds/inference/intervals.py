@@ -2,6 +2,13 @@
 
 Both are Student's intervals on the statistic's scale z, on which higher is better, widened by
 allowances that ``tests/calibration`` measures. Arrays have a value for each predictor or pair.
+
+Three words name the distance between two predictors. The *effect* is the first's z less the
+second's. The *lead* is the same for whichever is ahead, so it is the effect's size. A *gain* is in
+the statistic's own units, and positive where the first is better.
+
+A ``link`` goes between the two scales. For a correlation, z is its artanh; ``sign`` is 1, ``best``
+is 1 and ``useless`` is 0. For an RMSE, z is its negative logarithm and ``sign`` is -1.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +33,9 @@ class Performance:
     value, z
         The statistic as observed, in its own units and on the scale z. All below is in z.
     overfitting_bias
-        f: how much of z is owed to a mapping that was fitted on the same items.
+        f: how much of z is owed to a mapping that was fitted on the same items. For a PLCC of r it
+        is artanh(r) - artanh(sqrt(1 - R^2 (1 - r^2))), where R^2 is how many times larger the
+        squared error would be on new items. For ranks it is 0.
     variance
         s(z)^2, over new groups.
     normal_theory_stderr
@@ -93,7 +102,7 @@ class Difference:
         return self.effect >= 0
 
     @property
-    def observed_gain(self) -> Floats:
+    def absolute_gain(self) -> Floats:
         """The leader's gain in the statistic's own units, which is never negative."""
         return np.abs(self.first_value - self.second_value)
 
@@ -155,7 +164,7 @@ def gain_interval(link: Link, pair: Difference, level: float) -> GainInterval:
     stretched_high = _with_unseen_group(sampled_high, pair, level)
     # 3. Both ends again, now that the midpoint may move as well.
     ellipse_low, ellipse_high = gains_on_ellipse(link, pair, t)
-    leader_low = np.minimum.reduce([tested_low, ellipse_low, pair.observed_gain])
+    leader_low = np.minimum.reduce([tested_low, ellipse_low, pair.absolute_gain])
     leader_high = np.maximum(stretched_high, ellipse_high)
 
     low = np.where(pair.first_leads, leader_low, -leader_high)
@@ -191,14 +200,16 @@ def _with_unseen_group(sampled_high: Floats, pair: Difference, level: float) -> 
     """
     t = t_quantile(np.minimum(pair.group_df, constants.STRETCH_DF), level)
     log_stretch = np.minimum(2 * t * pair.unseen_group_stderr, constants.LONGEST_STRETCH)
-    gain = pair.observed_gain
+    gain = pair.absolute_gain
     return gain + np.hypot(sampled_high - gain, gain * np.expm1(log_stretch))
 
 
 def gains_on_ellipse(link: Link, pair: Difference, t: Floats) -> tuple[Floats, Floats]:
-    """Return the leader's least and greatest gain on the confidence ellipse of lead and midpoint.
+    """Return the leader's least and greatest gain on an ellipse of lead and midpoint.
 
-    A lead in z is worth more between two poor predictors, so the midpoint's error counts too.
+    A lead in z is worth more between two poor predictors, so the midpoint's error counts too. The
+    ellipse is no joint confidence region: its projections are the two t intervals, so that its
+    extremes are the interval of any linear function of both.
     """
     # From lead = z1 - z2 and midpoint = (z1 + z2) / 2, where 1 is the leader.
     mean_variance = (pair.first_variance + pair.second_variance) / 2

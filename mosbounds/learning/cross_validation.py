@@ -151,7 +151,7 @@ def _checked(estimators: Models | Estimator, n_seeds: int | None) -> Models:
 
 
 def _alike(tests: dict[str, Examples]) -> dict[str, Examples]:
-    """With the columns of every table in the same order."""
+    """Put the columns of every test's table in the same order."""
     tables = [x.features for x in tests.values() if isinstance(x.features, pd.DataFrame)]
     if not tables:
         return tests

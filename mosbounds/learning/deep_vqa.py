@@ -155,7 +155,7 @@ class DeepVQA(Model):
         return pairs
 
     def _scored(self, layers: Layers, maps: Tensor) -> tuple[Tensor, Tensor]:
-        """The scores and the sensitivities of frames, from their maps."""
+        """Return the scores and the sensitivities of frames, from their maps."""
         x = maps.abs() * tensor(_GAINS)[:, None, None] - tensor(_OFFSETS)[:, None, None]
         for name, stride in _STRIDES.items():
             padded = functional.pad(x, (1, 1, 1, 1), "replicate")
@@ -183,7 +183,9 @@ class DeepVQA(Model):
     def _sampled(
         self, layers: Layers, pairs: Sequence[FramePair], rng: np.random.Generator
     ) -> tuple[Tensor, Tensor]:
-        """Clips of one size: their mean scores on a few frames, and the roughness of their maps."""
+        """Score a few frames of clips of one size; return each clip's mean, and the roughness of
+        their maps.
+        """
         places = (np.arange(self.n_frames) + rng.random((len(pairs), 1))) / self.n_frames
         each = [x.maps((at * x.n_frames).astype(int)) for x, at in zip(pairs, places, strict=True)]
         maps = tensor(np.concatenate(each, axis=1)).transpose(0, 1)
@@ -194,7 +196,7 @@ class DeepVQA(Model):
         return scores.reshape(len(pairs), -1).mean(1), roughness
 
     def _parts(self, pairs: list[FramePair], rows: Any) -> Iterator[list[int]]:
-        """These clips, in groups of one size that are small enough to hold at once."""
+        """Yield these clips, in groups of one size that are small enough to hold at once."""
         for size in sorted({pairs[k].size for k in rows}):
             alike = [k for k in rows if pairs[k].size == size]
             parts = chunks(len(alike), self.n_frames * math.prod(size), PIXELS_AT_ONCE)
@@ -203,7 +205,7 @@ class DeepVQA(Model):
     def _train(
         self, layers: Layers, pairs: list[FramePair], mos: Floats, rng: np.random.Generator
     ) -> None:
-        """Least squares, through a line from the mean score to the standardised MOS."""
+        """Train by least squares, through a line from the mean score to the standardised MOS."""
         first = np.empty(len(pairs))
         with torch.no_grad():
             for part in track(list(self._parts(pairs, range(len(pairs)))), "Reading frames"):

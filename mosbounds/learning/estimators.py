@@ -39,7 +39,7 @@ def require_estimator(name: str, estimator: object) -> None:
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:
-    """Also those of a pipeline's steps."""
+    """Return an estimator's parameters, with those of a pipeline's steps."""
     if hasattr(estimator, "get_params"):
         return estimator.get_params()
     return getattr(estimator, "__dict__", {})
@@ -50,7 +50,7 @@ def _splitters(estimator: Any) -> dict[str, Any]:
 
 
 def shuffling_splitters(estimator: Any) -> dict[str, Any]:
-    """With their seeds."""
+    """Find the splitters that shuffle, with their seeds."""
     return {
         name: x.random_state
         for name, x in _splitters(estimator).items()
@@ -59,7 +59,10 @@ def shuffling_splitters(estimator: Any) -> dict[str, Any]:
 
 
 def seed_parameters(estimator: Any) -> dict[str, Any]:
-    """With their values. A splitter that shuffles has a seed too, under the splitter's name."""
+    """Find the parameters that are seeds, with their values.
+
+    A splitter that shuffles has a seed too, under the splitter's name.
+    """
     found = _parameters(estimator).items()
     named = {name: x for name, x in found if name.rpartition("__")[2] in _SEED_NAMES}
     return named | shuffling_splitters(estimator)
@@ -70,7 +73,9 @@ def asks_for(estimator: Estimator, name: str) -> bool:
 
 
 def _fresh_copy(job: Training) -> Any:
-    """With its seeds set, and with the folds of any search that keeps sources whole."""
+    """Copy the estimator, with its seeds set, and with the folds of any search that keeps sources
+    whole.
+    """
     # scikit-learn's own copy forgets an earlier fit, which a warm start would carry in.
     model: Any = getattr(job.estimator, "__sklearn_clone__", lambda: copy.deepcopy(job.estimator))()
     if model is job.estimator:
@@ -107,7 +112,10 @@ def train_and_predict(job: Training) -> Floats:
 
 
 def _in_order(predicted: Any, job: Training) -> Any:
-    """Predictions that name their items are matched by name. Row numbers name nothing."""
+    """Put the predictions in the order of the held-out items.
+
+    Predictions that name their items are matched by name. Row numbers name nothing.
+    """
     items = getattr(job.held_out, "index", None)
     if not isinstance(predicted, pd.Series | pd.DataFrame) or not isinstance(items, pd.Index):
         return predicted

@@ -16,7 +16,7 @@ def feature_names(features: Any) -> list[str]:
 
 
 def matrix(features: Any, names: list[str]) -> Floats:
-    """A table's columns are found by name."""
+    """Convert the features to an array. A table's columns are found by name."""
     if names and isinstance(features, pd.DataFrame):
         features = features.rename(columns=str)
         if missing := [name for name in names if name not in features]:

@@ -83,7 +83,10 @@ def pick(features: Any, rows: np.ndarray) -> Any:
 def _without_labels(
     features: pd.DataFrame, test: SubjectiveTest, groups: ByItem | None
 ) -> tuple[pd.DataFrame, SubjectiveTest]:
-    """A column that names the source describes the items, and is no feature."""
+    """Move any column that names the source from the features to the test.
+
+    It describes the items, and is no feature.
+    """
     labels = called(features, SOURCE_NAMES)
     labels += (
         [groups] if isinstance(groups, str) and groups in features.columns.drop(labels) else []
@@ -129,7 +132,7 @@ def joined_features(parts: Sequence[Part]) -> Any:
 
 
 def mos_like(parts: Sequence[Part], target: SubjectiveTest) -> Floats:
-    """On the scale of the test to be predicted, whose votes play no part."""
+    """Carry the training MOS to the scale of the test to be predicted, whose votes play no part."""
     tests = [part.examples.test for part in parts]
     if tests[0] is target:
         return target.values("mos")[parts[0].chosen]
@@ -143,14 +146,16 @@ def mos_like(parts: Sequence[Part], target: SubjectiveTest) -> Floats:
 
 
 def _standardised(part: Part, target: SubjectiveTest) -> Floats:
-    """With no ends to match, each test's MOS is in its own standard deviations."""
+    """Put each test's MOS in its own standard deviations, where there are no ends to match."""
     test = part.examples.test
     mos = test.values("mos")[part.chosen] * test.direction * target.direction
     return (mos - mos.mean()) / (mos.std() or 1)
 
 
 def distributions_like(parts: Sequence[Part], target: SubjectiveTest) -> pd.DataFrame | None:
-    """Item by level of the target's scale; None if a scale has no ends."""
+    """Return the rating distributions as item by level of the target's scale; None if a scale has
+    no ends.
+    """
     if not all(x.scale.is_bounded for x in (target, *(part.examples.test for part in parts))):
         return None
     found = []
@@ -165,7 +170,9 @@ def distributions_like(parts: Sequence[Part], target: SubjectiveTest) -> pd.Data
 
 
 def for_training(features: Any, mos: TestLike) -> tuple[Any, Floats, SubjectiveTest | None]:
-    """Matched by name where the MOS has names, and otherwise in order; with the test, if any."""
+    """Match features to the MOS, by name where it has names and otherwise in order; return the test
+    too, if any.
+    """
     is_in_order = not isinstance(features, Mapping | pd.DataFrame) or (
         isinstance(features, pd.DataFrame) and features.index.equals(getattr(mos, "index", None))
     )

@@ -71,7 +71,7 @@ class FramePair:
         return ErrorMaps(detail[1], spatial, motion[1], np.abs(motion[1] - motion[0]))
 
     def batches(self) -> list[Ints]:
-        """All the frames, a few at a time."""
+        """List all the frames, a few at a time."""
         parts = chunks(self.n_frames, math.prod(self.size), PIXELS_AT_ONCE)
         return [np.arange(part.start, part.stop) for part in parts]
 

@@ -41,7 +41,7 @@ class Model:
     features_: list[str] = field(default_factory=list, init=False, repr=False)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The options by name, as in scikit-learn."""
+        """Return the options by name, as in scikit-learn."""
         return {x.name: getattr(self, x.name) for x in fields(self) if x.init}
 
     def set_params(self, **options: Any) -> Self:
@@ -55,7 +55,7 @@ class Model:
         return bool(self.weights_)
 
     def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this, so it is there."""
+        """Describe the model to scikit-learn. Only scikit-learn calls this, so it is installed."""
         from sklearn.utils import RegressorTags, Tags, TargetTags
 
         return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
@@ -83,7 +83,7 @@ class Model:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """A model that :meth:`save` wrote. Nothing in the file is run."""
+        """Load a model that :meth:`save` wrote. Nothing in the file is run."""
         data = read_bytes(path, MAX_TABLE_BYTES)
         header = decode_json(data, path, _Header)
         if header.model != cls.__name__:
@@ -103,7 +103,7 @@ class Model:
         return model
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
-        """What the weights of a trained model must be."""
+        """Return the shapes that a trained model's weights must have."""
         raise NotImplementedError
 
     def _trained(self) -> dict[str, Floats]:

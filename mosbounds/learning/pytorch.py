@@ -32,7 +32,9 @@ def with_biases(shapes: Shapes) -> dict[str, tuple[int, ...]]:
 
 
 def new_layers(shapes: Shapes, rng: np.random.Generator) -> Layers:
-    """Drawn by NumPy, so that torch's global generator is neither read nor moved."""
+    """Draw the first weights by NumPy, so that torch's global generator is neither read
+    nor moved.
+    """
     drawn = {
         name: rng.normal(size=shape) / np.sqrt(np.prod(shape[1:])) * (len(shape) > 1)
         for name, shape in shapes.items()
@@ -45,7 +47,7 @@ def dense(layers: Layers, name: str, x: Tensor) -> Tensor:
 
 
 def steps(optimiser: Any, rate: float, n_steps: int, description: str) -> Iterator[float]:
-    """The share that is done, before each step. The rate falls to 0 over the second half."""
+    """Yield the share that is done, before each step. The rate falls to 0 over the second half."""
     for step in track(range(n_steps), description):
         optimiser.zero_grad()
         yield step / n_steps
@@ -55,7 +57,10 @@ def steps(optimiser: Any, rate: float, n_steps: int, description: str) -> Iterat
 
 @contextmanager
 def threads(n_threads: int) -> Iterator[None]:
-    """Sums depend on how many threads share them, and several can hang a forked worker."""
+    """Hold torch to so many threads.
+
+    Sums depend on how many threads share them, and several can hang a forked worker.
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(n_threads)
     try:

@@ -50,7 +50,9 @@ def within_test(
 def across_tests(
     tests: Mapping[str, Examples], train_on: Sequence[str] | None, same: SameSources | None
 ) -> dict[str, tuple[list[Split], list[Note]]]:
-    """For each test that is scored: the others, less every source that they share with it."""
+    """Plan each scored test's training: on the others, less every source that they
+    share with it.
+    """
     for name in train_on or ():
         require_choice("test", name, tests)
     if not (scored := [x for x in tests if x not in (train_on or ())]) or len(tests) < 2:

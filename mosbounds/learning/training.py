@@ -86,13 +86,15 @@ def predicted(
 
 
 def _depends_on_seed(name: str, folds: list[int], found: Mapping[_Run, Floats]) -> bool:
-    """Beyond the rounding of sums taken in another order."""
+    """Tell whether two seeds' predictions differ, beyond the rounding of sums taken in another
+    order.
+    """
     first, second = (np.concatenate([found[_Run(name, x, k)] for x in folds]) for k in (0, 1))
     return not np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _runs(splits: list[Split], shape: tuple[int, int, int]) -> pd.DataFrame:
-    """A row for each repeat, seed and item, with the labels that tell them apart."""
+    """Make a row for each repeat, seed and item, with the labels that tell them apart."""
     examples = splits[0].held_out.examples
     folds = np.empty(shape, dtype=object)
     for split in splits:
@@ -109,7 +111,10 @@ def _runs(splits: list[Split], shape: tuple[int, int, int]) -> pd.DataFrame:
 
 
 def _training(name: str, model: Any, split: Split, k: int | None, seed: int) -> Training:
-    """The folds of one run share its seed, and so do all the models."""
+    """Describe the training of one model on one split.
+
+    The folds of one run share its seed, and so do all the models.
+    """
     own = int(np.random.default_rng([seed, split.repeat, k or 0]).integers(2**31))
     seeds = {
         x: own

@@ -137,7 +137,7 @@ class UCDA(Model):
         return self.predict_distribution(features).to_numpy() @ self.weights_["levels"]
 
     def _targets(self, mos: Floats, given: Any) -> tuple[Floats, Floats]:
-        """The levels, and item by level."""
+        """Return the levels, and the items' distributions over them."""
         if isinstance(given, pd.DataFrame) and given.columns.name == "level":
             levels = as_floats(given.columns, "The levels")
         else:
@@ -179,7 +179,9 @@ class UCDA(Model):
         rate: float,
         rng: np.random.Generator,
     ) -> None:
-        """One stage: fit the distributions of ``x``, while ``others`` come to look like it."""
+        """Train one stage: fit the distributions of ``x``, while ``others`` come to
+        look like it.
+        """
         # Streams of their own, so that turning a stage off changes nothing else.
         own, rival = rng.spawn(2)
         n, masses = self.n_hidden, tensor(masses)
@@ -202,7 +204,7 @@ class UCDA(Model):
 
 
 def distance(first: Tensor, second: Tensor) -> Tensor:
-    """:func:`~mosbounds.rating_distance`, with a gradient."""
+    """Compute :func:`~mosbounds.rating_distance`, with a gradient."""
     return torch.linalg.vector_norm((first - second).cumsum(-1), dim=-1)
 
 
@@ -220,7 +222,9 @@ def _predicted(layers: Layers, x: Tensor) -> Floats:
 
 
 def _confusion(critic: Layers, seen: Tensor, unseen: Tensor, ramp: float) -> Tensor:
-    """The classifier's loss, behind a reversal of the gradient that sets in as ``ramp`` rises."""
+    """Return the classifier's loss, behind a reversal of the gradient that sets in as ``ramp``
+    rises.
+    """
     both = torch.cat([seen, unseen])
     both = both.detach() - ramp * (both - both.detach())
     logits = dense(critic, "side", functional.relu(dense(critic, "hidden", both)))[:, 0]
@@ -229,7 +233,9 @@ def _confusion(critic: Layers, seen: Tensor, unseen: Tensor, ramp: float) -> Ten
 
 
 def _standardised(x: Floats, known: dict[str, Floats]) -> Tensor:
-    """By the rated items, so that without its stages the model knows nothing of the others."""
+    """Standardise by the rated items, so that without its stages the model knows nothing of the
+    others.
+    """
     if x.shape[1] != len(known["centre"]):
         raise InputError(f"The model has {len(known['centre'])} features, not {x.shape[1]}.")
     return tensor((x - known["centre"]) / known["unit"])

@@ -47,7 +47,7 @@ class Votes:
         )
 
     def assumed(self, quality: Any) -> tuple[Any, float]:
-        """The mean variance of one vote, and the variance of true quality."""
+        """Return the mean variance of one vote, and the variance of true quality."""
         scale = self.scale
         if quality is None:
             mean, variance = (scale.low + scale.high) / 2, scale.span**2 / 12

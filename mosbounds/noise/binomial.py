@@ -9,12 +9,15 @@ from mosbounds.noise.scale import Scale
 
 
 def beta_binomial(steps: int, share: Floats, correlation: Floats | float) -> Floats:
-    """Over a last axis, which has length 1 in the arguments. No correlation is the binomial."""
+    """Compute the masses, along a last axis that has length 1 in the arguments.
+
+    With no correlation they are the binomial's.
+    """
     stickiness = np.minimum(correlation, 1 - 1e-15)
     counts = np.arange(steps)
 
     def rising(chance: Floats | float) -> Floats:
-        """The logs of the urn's weights for the first 0, 1, 2... draws of one kind."""
+        """Return the logs of the urn's weights for the first 0, 1, 2... draws of one kind."""
         logs = np.log(np.maximum(chance * (1 - stickiness) + counts * stickiness, 1e-300))
         return np.insert(np.cumsum(logs, axis=-1), 0, 0, axis=-1)
 
@@ -29,25 +32,32 @@ class Binomial:
     scale: Scale
 
     def variance(self, quality: Floats | float, quality_var: Floats | float = 0.0) -> Floats:
-        """Of one vote; on average, for qualities with this mean and variance."""
+        """Return one vote's variance; on average, for qualities with this mean and variance."""
         return (self.scale.parabola(quality) - quality_var) / (self.scale.levels - 1)
 
     def mean_variance(self, qualities: Floats, mean: float, variance: float) -> Floats:
-        """Over qualities with this mean and variance, of which ``qualities`` are even quantiles."""
+        """Average a vote's variance over qualities with this mean and variance, of which
+        ``qualities`` are even quantiles.
+        """
         return self.variance(mean, variance)
 
     def masses(self, share: Floats) -> Floats:
-        """Over a last axis of levels, for qualities as shares of the way up the scale."""
+        """Compute the masses along a last axis of levels, for qualities as shares of the way up the
+        scale.
+        """
         return beta_binomial(len(self.scale.points) - 1, share[..., None], 0.0)
 
     def mos_noise(self, mos: Floats, n_votes: Floats) -> Floats:
-        """Each MOS's variance. Its mean is the published floor, whose Var(MOS) has ddof 1."""
+        """Return each MOS's variance.
+
+        Its mean is the published floor, whose Var(MOS) has ddof 1.
+        """
         spare_votes = n_votes - 1 / (self.scale.levels - 1)  # noise lowers the MOS's own parabola
         if np.any(spare_votes <= 0):
             raise InputError("One two-level vote per item says nothing about the noise.")
         return self.variance(mos, (mos - mos.mean()) ** 2 / (len(mos) - 1)) / spare_votes
 
     def draw(self, share: Floats, rng: "np.random.Generator") -> Floats:
-        """One vote for each quality, given as its share of the way up the scale."""
+        """Draw one vote for each quality, given as its share of the way up the scale."""
         points = self.scale.points
         return points[rng.binomial(len(points) - 1, share)]

@@ -56,12 +56,12 @@ class TrueQualities:
         return float(_TIE_ERROR + _TIE_ERROR_OF_ONE_VOTE * per_vote) * self.tied_share**0.5
 
     def posterior(self, mixture: Mixture) -> Floats:
-        """Observation by cell."""
+        """Compute the posterior of true quality, as observation by cell."""
         joint = self.likelihood * (mixture.untied + mixture.tied)
         return joint / joint.sum(axis=1, keepdims=True)
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        """Item by draw: qualities that could have given each MOS."""
+        """Draw qualities that could have given each MOS, as item by draw."""
         draws = []
         sizes = rng.multinomial(n_draws, self.weights)
         for mixture, size in zip(self.mixtures, sizes, strict=True):
@@ -74,13 +74,16 @@ class TrueQualities:
 
 
 def evenly_spaced(mos: Floats, most: int) -> Ints:
-    """At most so many items, with the same distribution of MOS as all of them."""
+    """Pick at most so many items, with the same distribution of MOS as all of them."""
     places = np.linspace(0, len(mos) - 1, min(len(mos), most)).round().astype(int)
     return np.argsort(mos, kind="stable")[places]
 
 
 def deconvolve(mos: Floats, n_votes: Floats, pcc: float, scale: Scale) -> TrueQualities:
-    """For a test whose PCC ceiling is ``pcc``, above 0 and below 1."""
+    """Estimate the distribution of true quality. See "Rank ceilings" in docs/formulas.md.
+
+    The test's PCC ceiling, ``pcc``, must be above 0 and below 1.
+    """
     mos = _as_shares(mos, scale)
     floor = max(mos.var(ddof=1) * (1 - pcc**2), 1e-12)
     edges = _cell_edges(mos, pcc, floor)
@@ -118,7 +121,9 @@ def deconvolve(mos: Floats, n_votes: Floats, pcc: float, scale: Scale) -> TrueQu
 
 
 def _as_shares(mos: Floats, scale: Scale) -> Floats:
-    """Where the scale has no stated ends, they are put far off, so that the noise is even.
+    """Express the MOS as shares of the scale.
+
+    Where the scale has no stated ends, they are put far off, so that the noise is even.
 
     But an extreme value on which items pile up is itself an end.
     """
@@ -137,7 +142,7 @@ def _distinct(mos: Floats, n_votes: Floats) -> tuple[Observed, Ints]:
 
 
 def _cell_edges(mos: Floats, pcc: float, floor: float) -> Floats:
-    """Over all plausible qualities, and finer toward the ends, where there is less noise."""
+    """Lay cells over all plausible qualities, finer toward the ends, where there is less noise."""
     outward = np.array([-1, 1])
     extremes = np.array([mos.min(), mos.max()]) - mos.mean()
     by_extremes = pcc**2 * extremes * outward + 2 * pcc * np.sqrt(floor)
@@ -148,7 +153,7 @@ def _cell_edges(mos: Floats, pcc: float, floor: float) -> Floats:
 
 
 def _n_levels_of_whole_votes(mos: Floats, n_votes: Floats, scale: Scale) -> int | None:
-    """None unless each MOS can be a mean of votes on the scale's levels."""
+    """Return the number of levels; None unless each MOS can be a mean of votes on them."""
     if not scale.is_bounded or scale.levels % 1 or scale.levels > 2 * MAX_COUNTED_LEVELS:
         return None
     steps = (scale.levels - 1) * n_votes
@@ -157,7 +162,9 @@ def _n_levels_of_whole_votes(mos: Floats, n_votes: Floats, scale: Scale) -> int 
 
 
 def _densities(edges: Floats, mos: Floats, floor: float) -> list[Density]:
-    """Piecewise linear ones, the richest last; and a beta, which fits a bell at little cost."""
+    """List the densities to try: piecewise linear, the richest last; and a beta, which fits a bell
+    at little cost.
+    """
     qualities = (edges[1:] + edges[:-1]) / 2
     densities = []
     for n_knots in _KNOT_COUNTS:
@@ -178,7 +185,10 @@ def _densities(edges: Floats, mos: Floats, floor: float) -> list[Density]:
 
 
 def _tie_patterns(mos: Floats, floor: float, n_levels: int, scale: Scale) -> list[Ties]:
-    """None; at either end, or both; and for whole votes, at every level. The richest is last."""
+    """List the ties to try: none; at either end, or both; and for whole votes, at every level.
+
+    The richest is last.
+    """
     ends = np.array([0.0, 1.0])
     at_end = _END_TOLERANCE
     if not scale.is_bounded:  # an end shows only in the most extreme values

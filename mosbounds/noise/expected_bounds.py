@@ -223,7 +223,7 @@ def votes_needed(
 
 
 def votes_for(bound: str, target: Any, vote_var: Any, quality_var: Any) -> Ints:
-    """Per item, to reach this value of pcc, mse or rmse."""
+    """Count the votes per item that reach this value of pcc, mse or rmse."""
     if bound == "pcc":
         floor = quality_var * (target**-2 - 1)
     else:

@@ -18,10 +18,11 @@ _MOSTLY_AT_THE_ENDS = 0.75
 
 
 def largest_variances(mos: Floats, vote_var: Floats, n_votes: Floats, scale: Scale) -> Floats:
-    """Unbiased for (Y - low)(high - Y), the most that votes can vary at each true quality Y.
+    """Estimate without bias (Y - low)(high - Y), the most that votes can vary at each true quality
+    Y.
 
-    Noise lowers that product for a MOS by the MOS's variance. With one vote that is unknown, and
-    is taken as the share of the product that the other items show. Equal, on a scale without ends.
+    Noise lowers that product for a MOS by the MOS's variance. With one vote that is unknown, and is
+    taken as the share of the product that the other items show. Equal, on a scale without ends.
     """
     if not scale.is_bounded:
         return np.ones(len(mos))
@@ -35,7 +36,7 @@ def largest_variances(mos: Floats, vote_var: Floats, n_votes: Floats, scale: Sca
 
 
 def fill_unknown_variances(variance: Floats, largest: Floats | None = None) -> Floats:
-    """An item with one vote has no variance of its own, and takes the others' mean.
+    """Give an item with one vote, which has no variance of its own, the others' mean.
 
     Votes vary less near the ends of a scale, so that is in proportion to ``largest``, if given.
     """
@@ -46,7 +47,7 @@ def fill_unknown_variances(variance: Floats, largest: Floats | None = None) -> F
 
 
 def pcc_ceiling(floor: Floats | float, mos_var: Floats | float, noise_df: float = np.inf) -> Floats:
-    """0 where the noise accounts for all of the spread.
+    """Compute sqrt(1 - floor / Var(MOS)); 0 where the noise accounts for all of the spread.
 
     Noise with few degrees of freedom makes ``mos_var`` erratic, and so its reciprocal too large on
     average, by its squared relative error.

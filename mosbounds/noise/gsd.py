@@ -23,7 +23,7 @@ class Generalised(Binomial):
     rho: Floats
 
     def least_variance(self, quality: Floats | float) -> Floats:
-        """When all votes lie on the two levels next to the quality."""
+        """Return a vote's variance when all votes lie on the two levels next to the quality."""
         step = self.scale.span / (len(self.scale.points) - 1)
         between = np.asarray((quality - self.scale.low) / step) % 1
         return step**2 * between * (1 - between)
@@ -46,7 +46,10 @@ class Generalised(Binomial):
         return (rho * least + (1 - rho) * self.scale.parabola(mos)) / (n_votes - 1 + rho)
 
     def masses(self, share: Floats) -> Floats:
-        """Wider than a binomial, it is a beta-binomial; narrower, a mixture with the two levels."""
+        """Compute the masses along a last axis of levels.
+
+        Wider than a binomial, it is a beta-binomial; narrower, a mixture with the two levels.
+        """
         steps = len(self.scale.points) - 1
         share, rho = (x[..., None] for x in np.broadcast_arrays(share, self.rho))
         nearest = np.maximum(1 - np.abs(np.arange(steps + 1) - share * steps), 0)

@@ -47,7 +47,8 @@ def all_known() -> dict[str, KnownTest]:
 
 
 def rated_tests(span: float) -> tuple[Floats, Floats]:
-    """One vote's noise variance and that of true quality, in each known test that tells both.
+    """Return one vote's noise variance and that of true quality, in each known test that tells
+    both.
 
     They are rescaled to a rating scale of this span.
     """
@@ -65,7 +66,7 @@ def is_known(name: str) -> bool:
 
 
 def known_test(name: str) -> KnownTest:
-    """Case and punctuation do not matter, so KonIQ-10k is koniq10k."""
+    """Look up a known test. Case and punctuation do not matter, so KonIQ-10k is koniq10k."""
     if not is_known(name):
         require_choice("test", name, all_known())
     return next(test for key, test in all_known().items() if _plain(key) == _plain(name))

@@ -64,7 +64,9 @@ class OnLattice:
         return self.scale.span / self._trials
 
     def _nodes(self, quality: Any) -> tuple[Floats, Floats]:
-        """Shares of the scale and their weights, which stand for a distribution of qualities."""
+        """Return shares of the scale and their weights, which stand for a distribution of
+        qualities.
+        """
         check_quality_distribution(quality, self.scale)
         if hasattr(quality, "pmf"):
             points = np.unique(quality.ppf(np.linspace(0, 1, 100_001)[1:-1]))
@@ -76,7 +78,9 @@ class OnLattice:
         return np.clip((quality - self.scale.low) / self.scale.span, 0, 1)
 
     def _count(self, x: Any) -> Floats:
-        """Lattice position, snapped so that 10/3 typed as a float still lies on the lattice."""
+        """Return the lattice position, snapped so that 10/3 typed as a float still lies on the
+        lattice.
+        """
         count = (as_floats(x, "x") - self.scale.low) / self._step
         return np.where(np.isclose(count, np.round(count), 0, 1e-8), np.round(count), count)
 

@@ -63,7 +63,7 @@ def fit_mixtures(
     ties: Sequence[Ties],
     n_steps: int,
 ) -> list[Mixture]:
-    """Every density with every pattern of ties, all at once, by the EM algorithm.
+    """Fit every density with every pattern of ties, all at once, by the EM algorithm.
 
     ``likelihood`` is observation by cell, and ``qualities`` has each cell's middle.
     """

@@ -24,7 +24,7 @@ _N_QUALITIES = 13  # odd, so that one lies at the MOS
 def fit_model(
     model: VoteModel, counts: Ints, scale: Scale, n_resamples: int, rng: np.random.Generator
 ) -> dict[str, float]:
-    """``counts`` is item by level."""
+    """Fit a vote model, test its fit, and give the bounds under it. ``counts`` is item by level."""
     n = counts.sum(axis=1)
     steps = np.arange(counts.shape[1])
     share = counts @ steps / (n * steps[-1])
@@ -70,14 +70,18 @@ def fit_model(
 
 
 def _possible_qualities(total: Ints, most: Ints, size: int) -> tuple[Floats, Floats]:
-    """Points and weights that integrate over the scale, placed where each total makes it matter."""
+    """Return points and weights that integrate over the scale, placed where each total makes it
+    matter.
+    """
     up, down = total[:, None] / 2, (most - total)[:, None] / 2
     shares = betaincinv(up + 1, down + 1, (np.arange(size) + 0.5) / size)
     return shares, softmax(-xlogy(up, shares) - xlogy(down, 1 - shares), axis=1)
 
 
 def _chance_of_total(masses: Floats, n: Ints, total: Ints) -> Floats:
-    """By Fourier's inversion, on a circle too wide for the sum's tails to wrap around."""
+    """Compute the probability of each total by Fourier's inversion, on a circle too wide for the
+    tails to wrap around.
+    """
     steps = masses.shape[1] - 1
     size = int(min(steps * n.max(), 6 * steps * np.sqrt(n.max()))) // 2 * 2 + 3
     angles = 2j * np.pi * np.arange(1, size // 2 + 1) / size
@@ -91,7 +95,9 @@ def _chance_of_total(masses: Floats, n: Ints, total: Ints) -> Floats:
 
 
 def _goodness_of_fit(counts: Ints, share: Floats, drawn: Iterable[Ints], n_resamples: int) -> float:
-    """The p-value of a chi-squared distance, over the counts of each level in bins of MOS."""
+    """Return the p-value of a chi-squared distance, over the counts of each level in
+    bins of MOS.
+    """
     bins = np.eye(_N_BINS)[np.minimum((share * _N_BINS).astype(int), _N_BINS - 1)]
     pooled = np.zeros((1 + n_resamples, _N_BINS, counts.shape[1]))
     pooled[0] = bins.T @ counts
@@ -104,7 +110,7 @@ def _goodness_of_fit(counts: Ints, share: Floats, drawn: Iterable[Ints], n_resam
 def _with_total(
     counts: Ints, masses: Floats, weights: Floats, size: int, rng: np.random.Generator
 ) -> Ints:
-    """Histograms under the model that have the same number of votes and the same total."""
+    """Draw histograms under the model that have the same number of votes and the same total."""
     steps = np.arange(len(counts))
     n = int(counts.sum())
     chances = _chance_of_total(masses, *np.tile([[n], [counts @ steps]], len(masses)))

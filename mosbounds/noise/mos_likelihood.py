@@ -44,7 +44,8 @@ class MosLikelihood:
     def with_floor(
         cls, floor: float, n_levels: int, qualities: Floats, weights: Floats
     ) -> "MosLikelihood":
-        """The one that has this MSE floor, which is ``weights`` times the votes' variances.
+        """Find the likelihood that has this MSE floor, which is ``weights`` times the votes'
+        variances.
 
         The power is fitted first. A dispersion, as in a quasi-likelihood, takes up what is left.
         """
@@ -63,7 +64,7 @@ class MosLikelihood:
         return replace(fitted, dispersion=floor / float(fitted.vote_variance @ weights))
 
     def __call__(self, mos: Floats, n_votes: Floats) -> Floats:
-        """MOS by quality, up to a factor for each MOS."""
+        """Evaluate the likelihood as MOS by quality, up to a factor for each MOS."""
         per_vote = np.outer(mos, self.natural_parameter) - self.log_partition
         logs = per_vote * n_votes[:, None] / self.dispersion
         return np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -200))

@@ -12,7 +12,9 @@ from mosbounds.noise.scale import Scale
 
 
 def spread_of_rows(weights: sparse.csr_array) -> Floats:
-    """Each row's variance around the rows' mean, when the columns are independent unit draws."""
+    """Return each row's variance around the rows' mean, when the columns are independent unit
+    draws.
+    """
     common = weights.mean(axis=0)
     n_rows = weights.shape[0]
     distance = (weights * weights).sum(axis=1) - 2 * (weights @ common) + common @ common
@@ -20,7 +22,9 @@ def spread_of_rows(weights: sparse.csr_array) -> Floats:
 
 
 def effective_noises(weights: sparse.csr_array) -> float:
-    """Satterthwaite's degrees of freedom of the rows' summed squares, under those same draws."""
+    """Return Satterthwaite's degrees of freedom of the rows' summed squares, under those same
+    draws.
+    """
     # The products of the rows, and of the columns, have the same sums. One may be far sparser.
     by_rows, by_columns = (np.sum(np.bincount(x) ** 2.0) for x in weights.nonzero()[::-1])
     products = weights @ weights.T if by_rows < by_columns else weights.T @ weights
@@ -118,7 +122,7 @@ class Panel:
         return max(0.0, self.within_items_var - self.residual_var)
 
     def _variance_by_item(self, deviations: Floats) -> Floats:
-        """NaN for an item with one rater."""
+        """Compute each item's variance from these deviations; NaN for an item with one rater."""
         spare = np.where(self.raters_per_item > 1, self.raters_per_item - 1, np.nan)
         return np.bincount(self.item, deviations**2) / spare
 

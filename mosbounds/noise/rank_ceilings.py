@@ -28,7 +28,10 @@ class _Expected(NamedTuple):
     tied_share: float
 
     def moved_to(self, pcc: float, name: str) -> float:
-        """The mixture's PCC is not quite the ceiling, and its untied ranks are off likewise."""
+        """Move a rank correlation to where it would be at this PCC.
+
+        The mixture's PCC is not quite the ceiling, and its untied ranks are off likewise.
+        """
         value = getattr(self, name)
         return value + (1 - self.tied_share) * (follow_pcc(name, value, self.pcc, pcc) - value)
 
@@ -36,8 +39,10 @@ class _Expected(NamedTuple):
 def rank_estimates(
     mos: Floats, n_votes: Floats, scale: Scale, pcc: Estimate, multiplier: float
 ) -> dict[str, Estimate]:
-    """An interval joins that of the PCC ceiling, the error in the distribution of quality, and
-    how far the plausible mixtures disagree.
+    """Estimate the SRCC and KRCC ceilings. See "Rank ceilings" in docs/formulas.md.
+
+    An interval joins that of the PCC ceiling, the error in the distribution of quality, and how far
+    the plausible mixtures disagree.
     """
     if pcc.value == 1 or pcc.high == 0:
         return dict.fromkeys(NAMES, pcc)
@@ -72,7 +77,10 @@ def rank_estimates(
 
 
 def _expected(qualities: TrueQualities, mixture: Mixture) -> _Expected:
-    """Each item's quality is an independent draw from its posterior, so no simulation is needed."""
+    """Compute the correlations that true quality is expected to have with the MOS.
+
+    Each item's quality is an independent draw from its posterior, so no simulation is needed.
+    """
     posterior = qualities.posterior(mixture)
     (mos, _, n_items) = qualities.observed
     n = n_items.sum()
@@ -106,5 +114,7 @@ def _expected(qualities: TrueQualities, mixture: Mixture) -> _Expected:
 
 
 def _below_less_above(counts: Floats) -> Floats:
-    """Along the last axis, the count before each less that after it: twice its centred mid-rank."""
+    """Return the count before each less that after it, along the last axis: twice its centred
+    mid-rank.
+    """
     return 2 * np.cumsum(counts, axis=-1) - counts - counts.sum(axis=-1, keepdims=True)

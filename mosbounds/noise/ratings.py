@@ -91,6 +91,8 @@ def rating_distance(first: ArrayLike, second: ArrayLike) -> Floats:
 
 
 def sampling_distance_squared(observed: Floats, n_votes: Floats) -> Floats:
-    """Unbiased for the squared distance of a histogram from the truth; NaN for one vote."""
+    """Estimate without bias the squared distance of a histogram from the truth; NaN for
+    one vote.
+    """
     cdf = np.clip(np.cumsum(observed, axis=-1), 0, 1)
     return (cdf * (1 - cdf)).sum(axis=-1) / np.where(n_votes > 1, n_votes - 1, np.nan)

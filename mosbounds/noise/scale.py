@@ -30,7 +30,7 @@ class Scale(NamedTuple):
         return math.isfinite(self.span)
 
     def span_for(self, values: Floats) -> float:
-        """The span or, on an unbounded scale, that of these values."""
+        """Return the span or, on an unbounded scale, that of these values."""
         return self.span if self.is_bounded else _range_of(values)
 
     def require_ends(self) -> None:
@@ -45,7 +45,7 @@ class Scale(NamedTuple):
         return np.linspace(self.low, self.high, int(self.levels))
 
     def parabola(self, quality: Any) -> Any:
-        """The largest variance that votes with this mean can have."""
+        """Return the largest variance that votes with this mean can have."""
         return (quality - self.low) * (self.high - quality)
 
     def excludes(self, values: Floats) -> Mask:
@@ -76,7 +76,11 @@ def _range_of(values: Floats) -> float:
 
 
 def as_scale(scale: Any, levels: float | None = None) -> Scale:
-    """One level per integer on integer scales of up to 11 points; otherwise 7 effective levels."""
+    """Check the ends and levels that the user gave, and make a scale of them.
+
+    By default there is a level per integer on integer scales of up to 11 points, and otherwise 7
+    effective levels.
+    """
     if isinstance(scale, Scale):
         scale.require_ends()
         scale, levels = scale[:2], scale.levels if levels is None else levels

@@ -48,13 +48,17 @@ class PanelDesign(NamedTuple):
 
     @classmethod
     def likelier(cls, n_votes: Floats) -> "PanelDesign":
-        """One panel gives nearly every item the same number of votes, and cannot rate thousands."""
+        """Choose the design that the vote counts suggest.
+
+        One panel gives nearly every item the same number of votes, and cannot rate thousands.
+        """
         is_small = len(n_votes) <= _MOST_ITEMS_FOR_ONE_PANEL
         is_complete = _share_of_panel(n_votes) >= 1 - _MOST_MISSING_VOTES
         return cls(SHARED if is_small and is_complete else SEPARATE, is_stated=False)
 
     def rater_overlap(self, n_votes: Floats) -> float:
-        """The chance that an item's rater also rated any other given item, as a verdict takes it.
+        """Return the chance that an item's rater also rated any other given item, as a verdict
+        takes it.
 
         A verdict must hold under any design that the user has not ruled out. Equal counts could
         always be one panel's, and otherwise raters are taken to rate as many items as a crowd's.
@@ -80,7 +84,9 @@ class Correction(NamedTuple):
 
 
 def correction(design: str, n_votes: Floats, has_spread: bool, is_dmos: bool) -> Correction:
-    """To Pieper and Voran's floor: that from the spreads, if it ``has_spread``, or BinoVotes'."""
+    """Return the factor on Pieper and Voran's floor: that from the spreads, if it ``has_spread``,
+    or BinoVotes'.
+    """
     factor, log_sd = 1.0, 0.0
     if not has_spread:
         factor, log_sd = TYPICAL.variance_ratio[design], TYPICAL.variance_log_sd
@@ -93,7 +99,10 @@ def correction(design: str, n_votes: Floats, has_spread: bool, is_dmos: bool) ->
 
 
 def _share_of_panel(n_votes: Floats) -> float:
-    """That rated the average item; 1 if the counts are unknown. A few items may be shown twice."""
+    """Return the share of the panel that rated the average item; 1 if the counts are unknown.
+
+    A few items may be shown twice.
+    """
     if np.isnan(n_votes).any():
         return 1.0
     panel_size = np.quantile(n_votes, 0.95, method="lower")

@@ -12,10 +12,11 @@ from mosbounds.noise.panel import Panel, spread_of_rows
 def system_noise(
     panel: Panel, averaging: sparse.csr_array, independent: Floats
 ) -> tuple[Floats, float, float]:
-    """Each system's noise, the floor's variance between panels, and a factor for redrawn panels.
+    """Return each system's noise, the floor's variance between panels, and a factor for redrawn
+    panels.
 
-    Redrawing raters shows how the noise is shared among systems, but in a sparse test too little
-    of it: an item's MOS follows its few raters, which hides part of their interaction. The factor
+    Redrawing raters shows how the noise is shared among systems, but in a sparse test too little of
+    it: an item's MOS follows its few raters, which hides part of their interaction. The factor
     scales that variance to the floor. ``independent`` is each system's noise from one-vote items.
     """
     influence = averaging @ panel.influence
@@ -26,7 +27,9 @@ def system_noise(
 
 
 def unevenness(influence: sparse.csr_array) -> float:
-    """The squared relative error of a floor that is a sum over raters, who are the columns."""
+    """Return the squared relative error of a floor that is a sum over raters, who are
+    the columns.
+    """
     squares = (influence * influence).sum(axis=0)
     common = influence.mean(axis=0)
     by_rater = squares - influence.shape[0] * common**2
@@ -34,7 +37,7 @@ def unevenness(influence: sparse.csr_array) -> float:
 
 
 def _floor(panel: Panel, averaging: sparse.csr_array) -> float:
-    """The MSE floor around the common offset.
+    """Return the MSE floor around the common offset.
 
     The item + rater layout spreads the rater-by-system variance over its residual and its bias.
     That variance is taken out of both, and put back as one draw for each rater and system.
@@ -52,7 +55,8 @@ def _floor(panel: Panel, averaging: sparse.csr_array) -> float:
 
 
 def _interaction(panel: Panel, system: Ints) -> tuple[float, float]:
-    """The rater-by-system variance (Henderson's third method), and its share in the residual.
+    """Return the rater-by-system variance (Henderson's third method), and its share in the
+    residual.
 
     It is not held above 0: rater-by-content effects lower it, and rightly, as they move all the
     systems of a crossed design alike.

@@ -21,7 +21,10 @@ class VarianceCurve:
 
     @classmethod
     def fit(cls, share: Floats, variance: Floats, weights: Floats) -> "VarianceCurve":
-        """``share`` and ``variance`` are on a scale from 0 to 1."""
+        """Fit the curve by weighted least squares.
+
+        ``share`` and ``variance`` are on a scale from 0 to 1.
+        """
         from statsmodels.regression.linear_model import WLS
 
         w = share * (1 - share)

@@ -19,7 +19,10 @@ from mosbounds.report.views.verdicts import gain_cells
 def detail_view(
     result: Comparison | Benchmark, part: str, adjust: str = "fdr", matrix: str | None = None
 ) -> View:
-    """``matrix`` names the verdicts of pairs to show as 1, 0 and -1."""
+    """Build the view of one of a ranking's tables.
+
+    ``matrix`` names the verdicts of pairs to show as 1, 0 and -1.
+    """
     view = view_of(result)
     if matrix and part == "ranking":
         part = "pairwise" if matrix in ("verdict", "verdict_here") else "classical"

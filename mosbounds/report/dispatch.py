@@ -74,6 +74,9 @@ def to_html(result: Any, path: PathLike | None) -> str | None:
 
 
 def check_report_name(path: PathLike) -> None:
-    """A slip of the hand must not turn a log or a table into a page."""
+    """Refuse a name that is not a page's.
+
+    A slip of the hand must not turn a log or a table into a page.
+    """
     if not str(path).lower().endswith((".html", ".htm")):
         raise InputError(f"{path}: a report's name must end in .html, so no input is overwritten.")

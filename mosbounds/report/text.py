@@ -26,7 +26,7 @@ _LATEX = {
 
 
 def printable(text: object) -> str:
-    """One line without control characters, which a terminal would obey."""
+    """Reduce a text to one line without control characters, which a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
 
 
@@ -35,7 +35,7 @@ def wrap(text: str) -> str:
 
 
 def numeric_columns(cells: pd.DataFrame) -> list[bool]:
-    """Which columns to align right: never the names, which come first."""
+    """Tell which columns to align right: never the names, which come first."""
     looks = [column.str.fullmatch(r"[-+<0-9.,%\[\] e*~]*").all() for _, column in cells.items()]
     return [False, *looks[1:]]
 
@@ -43,7 +43,10 @@ def numeric_columns(cells: pd.DataFrame) -> list[bool]:
 def _marked_rows(
     view: View, escape: Callable[[str], str], styles: Mapping[str, str]
 ) -> list[list[str]]:
-    """``styles`` has a pattern for each mark, and under "" for the rest of such a column."""
+    """Escape the cells, and style those that are marked.
+
+    ``styles`` has a pattern for each mark, and under "" for the rest of such a column.
+    """
     rows = [[escape(printable(cell)) for cell in row] for row in view.cells.itertuples(index=False)]
     for column in {column for _, column in view.marks}:
         for i, row in enumerate(rows):
@@ -78,7 +81,10 @@ def _width(heading: str) -> int:
 
 
 def _blocks(cells: pd.DataFrame, groups: Sequence[str]) -> list[list[int]]:
-    """Texts can fold to about 22 characters; columns that still do not fit get a further block."""
+    """Deal the columns into blocks that fit the terminal.
+
+    Texts can fold to about 22 characters; columns that still do not fit get a further block.
+    """
     widths = [
         2 + max(min(_width(name), 28), min(column.str.len().max(), 99 if is_number else 22))
         for (name, column), is_number in zip(cells.items(), numeric_columns(cells), strict=True)

@@ -70,7 +70,10 @@ def number(value: Any, pattern: str = ".3f") -> str:
 def with_interval(
     table: pd.DataFrame, name: str, digits: int, fewest: int = 0, sign: str = ""
 ) -> list[str]:
-    """The ends get the ``fewest`` digits, or as many more as tell them apart in every row."""
+    """Write each value with its interval.
+
+    The ends get the ``fewest`` digits, or as many more as tell them apart in every row.
+    """
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
     open_ends = rows[rows[:, 2] - rows[:, 1] > 10**-_MOST_DIGITS, 1:]
     n = fewest or digits
@@ -97,13 +100,15 @@ def plain_cells(table: pd.DataFrame, pattern: str = ".4f") -> pd.DataFrame:
 
 
 def named_cells(table: pd.DataFrame, cells: Mapping[str, Any]) -> pd.DataFrame:
-    """Columns of text, after those of the table's index."""
+    """Put together columns of text, after those of the table's index."""
     names = table.index.to_frame(index=False).astype(object).map(as_text)
     return pd.concat([names, pd.DataFrame(cells, dtype=object)], axis=1)
 
 
 def numbered_matrix(matrix: pd.DataFrame, column: str) -> tuple[pd.DataFrame, pd.DataFrame, str]:
-    """A matrix of verdicts, its cells with the columns numbered like the rows, and its key."""
+    """Return a matrix of verdicts, its cells with the columns numbered like the rows,
+    and its key.
+    """
     cells = plain_cells(matrix.set_axis(range(1, len(matrix) + 1), axis=1))
     cells.insert(1, "no.", list(map(str, cells.columns[1:])))
     return matrix, cells, f"{column}: 1 if the row is better than the column, -1 if it is worse."
@@ -114,7 +119,10 @@ def plain_view(title: str, table: pd.DataFrame, **more: Any) -> View:
 
 
 def marked(names: Iterable[str], reversed_names: Collection[str]) -> list[str]:
-    """The mark is part of the name, so that it reaches every table and plot that shows it."""
+    """Mark the names of reversed predictors.
+
+    The mark is part of the name, so that it reaches every table and plot that shows it.
+    """
     return [f"{name} (reversed)" if name in reversed_names else name for name in names]
 
 
@@ -131,7 +139,7 @@ def parameter_remarks(rules: Mapping[str, str]) -> list[str]:
 
 
 def row_remarks(notes: pd.Series) -> list[str]:
-    """Rows that share a note are listed together."""
+    """Turn the rows' notes into remarks. Rows that share a note are listed together."""
     noted = notes[notes != ""]
     if len(noted) == len(notes) > 3 and noted.nunique() == 1:
         return [f"Every row: {noted.iloc[0]}"]

@@ -13,7 +13,7 @@ from mosbounds.statistics.statistic import statistic
 
 
 def _predicted(choices: Choices, gaps: Floats) -> Floats:
-    """Row by column of gaps: how many choices went that way. Any tie counts half."""
+    """Count the choices that went the way of each gap, as row by column. Any tie counts half."""
     return (choices.n[:, None] + np.sign(gaps) * (2 * choices.first_wins - choices.n)[:, None]) / 2
 
 
@@ -34,7 +34,9 @@ def _summed(cluster: np.ndarray, values: Floats) -> Floats:
 
 
 def _influence(sample: Sample) -> Floats:
-    """Observer by candidate: how each moves the share; or, if they are not known, each row."""
+    """Return how each observer moves each candidate's share; or, if they are not known,
+    each row.
+    """
     choices, right = _right(sample)
     n = choices.n[:, None]
     if choices.rater is None:
@@ -54,7 +56,9 @@ def _influence(sample: Sample) -> Floats:
 
 
 def _ceiling(rated: Rated, level: float) -> Estimate:
-    """The fitted scale predicts its own choices too well, and those it has not seen too poorly.
+    """Estimate the share of the choices that the true scale would predict.
+
+    The fitted scale predicts its own choices too well, and those it has not seen too poorly.
 
     The true scale lies half way between them.
     """

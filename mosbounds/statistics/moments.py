@@ -11,7 +11,7 @@ from mosbounds.statistics.weights import Weights
 
 
 def variance(mean_square: Floats, mean: Floats) -> Floats:
-    """NaN where only rounding error is left."""
+    """Compute a variance from two moments; NaN where only rounding error is left."""
     spread = mean_square - mean**2
     return np.where(spread > 1e-12 * mean_square + 1e-100, spread, np.nan)
 
@@ -22,7 +22,7 @@ def moments(y: Floats, weights: Weights) -> tuple[Floats, Floats]:
 
 
 def cross_moments(x: Floats, y: Floats, weights: Weights) -> list[Floats]:
-    """The means of x, of its square, and of its product with y."""
+    """Return the means of x, of its square, and of its product with y."""
     if y.ndim == 2:
         return [x.mean(axis=0), (x * x).mean(axis=0), y @ x / len(x)]
     return np.hsplit(weights.means(np.hstack([x, x * x, x * y[:, None]])), 3)

@@ -112,7 +112,9 @@ def _for_sources(
     """
 
     def excess(group: Ints) -> tuple[float, Floats]:
-        """The truths' PCC within these groups, and its excess in z over the ceiling there."""
+        """Return the truths' PCC within these groups, and its excess in z over the
+        ceiling there.
+        """
 
         def centred(values: Floats) -> Floats:
             return values - pd.DataFrame(values).groupby(group).transform("mean").to_numpy()

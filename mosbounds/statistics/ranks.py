@@ -13,7 +13,7 @@ PairProduct = Callable[[Floats], Floats]
 
 
 def mid_ranks(values: Floats) -> Floats:
-    """Ranks down each column, ties averaged, shifted to a mean of 0."""
+    """Rank down each column, with ties averaged, and shift the ranks to a mean of 0."""
     return rankdata(values, axis=0) - (len(values) + 1) / 2
 
 
@@ -28,5 +28,5 @@ def cosine(agreement: Floats, spread: Floats) -> Floats:
 
 
 def half_swap(n_items: Floats) -> Floats:
-    """Half of what one swapped pair among so many items costs in SRCC."""
+    """Return half of what one swapped pair among so many items costs in SRCC."""
     return 6 / (n_items**3 - n_items)

@@ -103,7 +103,7 @@ class Rated:
 
     @classmethod
     def of(cls, target: Target, sources: pd.Series | None) -> "Rated":
-        """Without ``sources``, each item is its own."""
+        """Gather the items' sources and errors. Without ``sources``, each item is its own."""
         stderr = np.sqrt(np.maximum(target.vote_noise, 0))
         n_votes = np.nan_to_num(target.n_votes, nan=1)
         # One vote has no spread of its own, so its variance came from the other items.
@@ -125,7 +125,9 @@ class Rated:
         )
 
     def unshared(self, first: Any, second: Any) -> Floats | float:
-        """The standard error of two items' difference, over what independent errors would give."""
+        """Return the standard error of two items' difference, over what independent errors would
+        give.
+        """
         if self.shared is None:
             return 1.0
         one, other = self.stderr[first], self.stderr[second]
@@ -133,7 +135,7 @@ class Rated:
         return np.sqrt(np.maximum(1 - 2 * covariance / np.maximum(one**2 + other**2, 1e-200), 0))
 
     def beside_stretched(self, factors: Floats) -> "Rated":
-        """These items, and then the same again for each factor on their errors."""
+        """Return these items, and then the same again for each factor on their errors."""
         stderr, half_width = (
             np.outer([1, *factors], x).ravel() for x in (self.stderr, self.half_width)
         )

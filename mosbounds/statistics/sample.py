@@ -34,7 +34,7 @@ class Sample:
         return self.rated
 
     def against(self, panel: Floats) -> "Sample":
-        """With one fresh panel's MOS, and the predictions moved by its offset."""
+        """Take one fresh panel's MOS, and move the predictions by its offset."""
         offset = (panel.mean() - self.predicted.mean(axis=0)) * (not self.pays_for_offset)
         return replace(self, predicted=self.predicted + offset, mos=panel)
 

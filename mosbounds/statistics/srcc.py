@@ -44,7 +44,9 @@ def srcc(sample: Sample) -> Floats:
 
 
 def _sign_product(values: Floats) -> PairProduct:
-    """Weight below each item minus weight above it: twice its centred mid-rank."""
+    """Make a function for the weight below each item minus that above it: twice its centred
+    mid-rank.
+    """
     order = np.argsort(values)
     below, not_above = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
 

@@ -50,7 +50,7 @@ class Weights:
         return totals
 
     def means(self, values: Floats) -> Floats:
-        """Row by column, from item by column."""
+        """Average item by column into row by column."""
         by_group = self.membership @ values if self.n_groups > 1 else values.sum(axis=0)[None]
         return self.weigh(by_group) / self.sizes[:, None]
 

@@ -47,13 +47,18 @@ def _mean(total: Floats, count: Floats) -> Floats:
 
 
 def _z(correlations: Floats, sizes: np.ndarray) -> Floats:
-    """A small source can agree perfectly. Half of one swapped pair keeps its z finite."""
+    """Carry each source's correlation to z.
+
+    A small source can agree perfectly. Half of one swapped pair keeps its z finite.
+    """
     cap = 1 - np.minimum(half_swap(np.maximum(sizes, FEWEST_ITEMS)), _MOST_SHORT)
     return fisher_z(np.where(np.abs(correlations) > 1 - 1e-9, correlations * cap, correlations))
 
 
 def _by_source(x: Floats, y: Floats, source: Ints) -> tuple[Floats, Floats]:
-    """Source by panel by candidate: z, or 0; and source by panel: whether it counts."""
+    """Return z, or 0, as source by panel by candidate; and whether it counts, as source
+    by panel.
+    """
     sizes = np.bincount(source)
     members = sparse.csr_array((np.ones(len(source)), (source, np.arange(len(source)))))
 
@@ -69,7 +74,10 @@ def _by_source(x: Floats, y: Floats, source: Ints) -> tuple[Floats, Floats]:
 
 
 def _source_by_source(sample: Sample, source: Ints) -> Floats:
-    """Where resamples cut across the sources, each source's ranks change with them."""
+    """Compute the statistic one source at a time.
+
+    Where resamples cut across the sources, each source's ranks change with them.
+    """
     total = np.zeros((len(sample.weights), sample.scores.shape[1]))
     count = np.zeros((len(sample.weights), 1))
     for items in (np.flatnonzero(source == each) for each in range(source.max() + 1)):

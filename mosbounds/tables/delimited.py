@@ -17,7 +17,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+(,[0-9]+)?")
 
 
 def split_rows(text: bytes, source: str) -> tuple[list[Row], str]:
-    """Each non-empty row of UTF-8 text with its line number, and the separator."""
+    """Return each non-empty row of UTF-8 text with its line number, and the separator."""
     separator = _find_separator(text[:_SAMPLE_BYTES])
     n_lines = count_lines(text)
     require_cells(source, text.count(separator.encode()) + n_lines, n_lines)
@@ -41,7 +41,7 @@ def _rows(text: bytes, separator: str) -> Iterator[Row]:
 
 
 def _find_separator(sample: bytes) -> str:
-    """The separator that gives the most rows one width; the header's row breaks the tie."""
+    """Return the separator that gives the most rows one width; the header's row breaks the tie."""
     lines = sample.decode(errors="replace").split(maxsplit=200)[:200]
     if len(lines) > 1 and "," not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, lines[1:])):
         return ";"

@@ -31,7 +31,7 @@ class Factors:
         return [each for each in codes if 0 < each.max() < len(each) - _SPARE_ITEMS]
 
     def explain(self, values: Floats) -> bool:
-        """Whether the values follow from a grouping, repeat in a cycle, or are balanced."""
+        """Tell whether the values follow from a grouping, repeat in a cycle, or are balanced."""
         levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
         if len(levels) < 2 or len(values) - len(levels) < _SPARE_ITEMS or np.isnan(levels[-1]):
             return False

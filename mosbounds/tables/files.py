@@ -26,7 +26,7 @@ _BARE_NUMBER = re.compile(rb"(?<=[:,\[\s])(-?)(nan(?:\(ind\))?|inf(?:inity)?)(?=
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
-    """The file's content, decompressed if it is gzipped."""
+    """Return the file's content, decompressed if it is gzipped."""
     try:
         require_size(path, os.path.getsize(path), limit)
         with open(path, "rb") as file:
@@ -65,7 +65,10 @@ def require_cells(path: PathLike, n_cells: int, n_rows: int = 0, n_columns: int 
 
 
 def as_utf8(data: bytes, source: PathLike, encoding: str | None = None) -> bytes:
-    """Valid UTF-8 stays that; other text is UTF-16, or in ``encoding`` (default Windows-1252)."""
+    """Decode text, and return it as UTF-8.
+
+    Valid UTF-8 stays that; other text is UTF-16, or in ``encoding`` (default Windows-1252).
+    """
     try:
         other = codecs.lookup(encoding or "cp1252").name
     except LookupError:
@@ -100,7 +103,10 @@ def decode_json(data: bytes, source: PathLike, shape: Any = Any) -> Any:
 
 
 def _without_bare_numbers(data: bytes) -> bytearray:
-    """Built in one piece: ``re.sub`` would hold a large log three times."""
+    """Respell the bare nan and infinities that JSON lacks.
+
+    Built in one piece: ``re.sub`` would hold a large log three times.
+    """
     mended = bytearray()
     view = memoryview(data)
     end = 0

@@ -17,7 +17,10 @@ LONE_COLUMN = "value"
 
 
 def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str = "") -> Table:
-    """Rows without a ``separator`` are a sheet's, and may end anywhere."""
+    """Find the header among the rows, and make a table.
+
+    Rows without a ``separator`` are a sheet's, and may end anywhere.
+    """
     if not rows:
         raise InputError(f"{source}: the file is empty.")
     rows, notes = _with_one_header_row(rows)
@@ -66,7 +69,9 @@ def table_from_rows(rows: list[Row], source: str, row_word: str, separator: str 
 
 
 def _with_one_header_row(rows: list[Row]) -> tuple[list[Row], list[str]]:
-    """Where a heading spans several columns, the row below it names each of them.
+    """Join a header of two rows into one.
+
+    Where a heading spans several columns, the row below it names each of them.
 
     Such a name stands alone if no other column has it, and otherwise follows its heading.
     """
@@ -100,7 +105,9 @@ def _with_one_header_row(rows: list[Row]) -> tuple[list[Row], list[str]]:
 
 
 def _are_two_header_rows(upper: list[str], names: list[str], data: list[str]) -> bool:
-    """Not a title above a header, even one that starts with a saved index; nor a row of data."""
+    """Tell two header rows from a title above a header, even one that starts with a saved index,
+    and from a row of data.
+    """
     if len(set(upper) - {""}) < 2:
         return False
     if names[0]:
@@ -125,7 +132,9 @@ def _extent(cells: list[str]) -> int:
 
 
 def _header_position(rows: list[Row]) -> int:
-    """The first row that spans the table, unless a row beside it has a header's usual words."""
+    """Return the first row that spans the table, unless a row beside it has a header's
+    usual words.
+    """
     sample = [cells for _, cells in rows[:200]]
     extent = statistics.median_high(map(_extent, sample))
     filled = statistics.median_high(sum(map(bool, cells)) for cells in sample)

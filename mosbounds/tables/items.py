@@ -23,7 +23,7 @@ def is_unnamed(column: str) -> bool:
 
 
 def saved_index(table: Table) -> list[str]:
-    """Unnamed columns of rising integers, as pandas and R write their row numbers."""
+    """Find unnamed columns of rising integers, as pandas and R write their row numbers."""
     found = []
     for column in filter(is_unnamed, table.columns):
         if table.text(column).str.fullmatch("0|[1-9][0-9]{0,15}").all():
@@ -38,12 +38,14 @@ def named_columns(table: Table, names: str | Sequence[str]) -> list[str]:
 
 
 def condition_columns(table: Table) -> list[str]:
-    """Those that join the item's key wherever one clip occurs under several of their values."""
+    """List the columns that join the item's key wherever one clip occurs under several of their
+    values.
+    """
     return list(dict.fromkeys(filter(None, [*table.find(CONDITION_NAMES), table.split_by])))
 
 
 def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
-    """Columns that could name the item, likeliest first."""
+    """List the columns that could name the item, likeliest first."""
     free = [name for name in table.columns if name not in taken]
     usual = [name for name in table.find(ITEM_NAMES) if name in free]
     if set(usual) - set(table.find(VAGUE_NAMES)):
@@ -63,7 +65,7 @@ def item_candidates(table: Table, taken: Sequence[str] = ()) -> list[str]:
 def unique_key(
     table: Table, item: str | Sequence[str] | None, taken: Sequence[str] = ()
 ) -> list[str]:
-    """The key of a table that has one row per item."""
+    """Find the key of a table that has one row per item."""
     if item is not None:
         options = [named_columns(table, item)]
         options += [[*options[0], table.split_by]] if table.split_by else []
@@ -106,7 +108,9 @@ def _could_name(table: Table, column: str) -> bool:
 
 
 def _fuller_key(table: Table, key: list[str], taken: Sequence[str]) -> list[str] | None:
-    """The key with the fewest more columns, each of few values, that make the rows distinct."""
+    """Return the key with the fewest more columns, each of few values, that make the
+    rows distinct.
+    """
     cells = table.cells.iloc[:20_000]
     others = [x for x in table.columns[:100] if x not in (*key, *taken)]
     coarse = [name for name in others if 1 < cells[name].nunique() <= len(cells) / 2][:8]
@@ -115,7 +119,9 @@ def _fuller_key(table: Table, key: list[str], taken: Sequence[str]) -> list[str]
 
 
 def with_labels_respelled(table: Table, columns: Sequence[str]) -> Table:
-    """For attributes whose labels group the rows, as a source's or a codec's do."""
+    """Unify the spellings in attributes whose labels group the rows, as a source's or a
+    codec's do.
+    """
     texts = (name for name in columns if table.cells[name].dtype == object)
     labels = [
         name for name in texts if not table.is_numeric(name) or name in table.find(SOURCE_NAMES)
@@ -136,7 +142,7 @@ def keyed_rows(
     is_confirmed: bool,
     are_votes: bool = False,
 ) -> tuple[Table, list[str]]:
-    """A table of one row per item, without any rows that sum up its ``values``; and its key.
+    """Return a table of one row per item, without any rows that sum up its ``values``; and its key.
 
     ``is_confirmed`` says that the user has vouched for the items by setting ``item``.
     """

@@ -18,7 +18,9 @@ MAX_MAT_BYTES = 32 << 20
 
 
 def frame_from_mat(data: bytes, source: str) -> tuple[pd.DataFrame, list[str]]:
-    """A column for each vector, and for each column of a matrix; and notes on what is left out."""
+    """Read a column for each vector, and for each column of a matrix; and notes on what is left
+    out.
+    """
     from scipy.io import loadmat
 
     if data.startswith(b"MATLAB 7.3"):
@@ -50,7 +52,7 @@ def frame_from_mat(data: bytes, source: str) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _arrays(variables: dict[str, Any]) -> dict[str, np.ndarray]:
-    """Numbers and texts by name. A struct's fields stand in for it."""
+    """Collect numbers and texts by name. A struct's fields stand in for it."""
     found: dict[str, np.ndarray] = {}
     for name, value in variables.items():
         if isinstance(value, dict):

@@ -32,7 +32,9 @@ def extension(name: str) -> str:
 
 
 def identity(name: str) -> str:
-    """The same for names that differ in letter case, Unicode form, 1 against 1.0, or extension."""
+    """Return a key that is the same for names that differ in letter case, Unicode form, 1 against
+    1.0, or extension.
+    """
     if name.isascii() and name.isalnum():  # the usual id, of which a table may have a million
         return name.lower()
     plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
@@ -40,12 +42,12 @@ def identity(name: str) -> str:
 
 
 def comparable(name: str) -> str:
-    """Its identity, but with its extension."""
+    """Return a name's identity, but with its extension."""
     return identity(name) + extension(name)
 
 
 def joined_names(parts: Sequence[Sequence[str]]) -> list[str]:
-    """A name for each row, from its parts with ``|`` between them.
+    """Make a name for each row, from its parts with ``|`` between them.
 
     Where ``a|b`` with ``c`` would get the same name as ``a`` with ``b|c``, bars within the parts
     are written ``\\|``.
@@ -65,7 +67,7 @@ def compile_pattern(pattern: str, option: str) -> re.Pattern[str]:
 
 
 def extract(pattern: re.Pattern[str], name: str) -> str | None:
-    """What the pattern's groups match, joined by ``|``; without groups, its whole match."""
+    """Return what the pattern's groups match, joined by ``|``; without groups, its whole match."""
     found = pattern.search(name)
     return (found and "|".join(filter(None, found.groups() or [found[0]]))) or None
 

@@ -21,7 +21,7 @@ def called(columns: Iterable[str], usual: Sequence[str]) -> list[str]:
 
 
 def keyed_runs(table: Table, item: str | Sequence[str] | None) -> tuple[Table, list[str]] | None:
-    """The table and the columns that name the item, if that recurs in several runs."""
+    """Return the table and the columns that name the item, if that recurs in several runs."""
     if not (runs := table.find(RUN_NAMES)):
         return None
     try:
@@ -47,7 +47,7 @@ def keyed_runs(table: Table, item: str | Sequence[str] | None) -> tuple[Table, l
 
 
 def first_rows(table: Table, key: list[str], mos: list[str]) -> Table:
-    """One row for each item, for reading the MOS that stands beside its predictions."""
+    """Pick one row for each item, for reading the MOS that stands beside its predictions."""
     names = table.keys(key, "item").to_numpy()
     _, firsts, own = np.unique(names, return_index=True, return_inverse=True)
     for column in [*mos, *table.find(SOURCE_NAMES)]:

@@ -20,7 +20,7 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def encode_result(**parts: object) -> str:
-    """NaN and infinity become null."""
+    """Write a result as JSON. NaN and infinity become null."""
 
     def plain(value: object) -> object:
         is_text = isinstance(value, str)
@@ -32,7 +32,7 @@ def encode_result(**parts: object) -> str:
 
 @contextmanager
 def saved_pilot(path: PathLike) -> Iterator[dict[str, Any]]:
-    """A part that the reader misses is an error."""
+    """Open a saved result. A part that the reader misses is an error."""
     saved = decode_json(as_utf8(read_bytes(path, MAX_TABLE_BYTES), path), path)
     try:
         yield saved
@@ -45,7 +45,7 @@ def saved_pilot(path: PathLike) -> Iterator[dict[str, Any]]:
 
 
 def saved_gains(saved: dict[str, Any]) -> pd.DataFrame:
-    """A comparison's table with its effects."""
+    """Read a comparison's table with its effects."""
     table, effects = (pd.DataFrame(saved[x]).set_index("predictor") for x in ("table", "effects"))
     # Some stored results name no bias, because none was estimated for them.
     return table.join(effects.assign(effect_bias=effects.get("effect_bias", 0.0)))

@@ -18,7 +18,7 @@ _TABLE_EXTENSIONS = {".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".parqu
 
 
 def paths_of(source: object) -> list[Path]:
-    """The files of a path, a folder, a glob or a list of those. Empty for data in memory."""
+    """Return the files of a path, a folder, a glob or a list of those. Empty for data in memory."""
     sources: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not all(isinstance(each, str | os.PathLike) for each in sources):
         return []
@@ -38,13 +38,13 @@ def _expanded(source: PathLike) -> list[Path]:
 
 
 def file_labels(paths: Sequence[Path]) -> list[str]:
-    """The files' stems, or their whole paths where those clash."""
+    """Return the files' stems, or their whole paths where those clash."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     return stems if len(set(stems)) == len(stems) else [str(path) for path in paths]
 
 
 def stacked(tables: Sequence[Table], labels: Sequence[str]) -> Table:
-    """One below the other, with a column that names each row's file."""
+    """Stack the tables, with a column that names each row's file."""
     names: dict[str, str] = {}  # each column as the first file that has it spells it
     by_content: dict[tuple[Any, ...], Table] = {}
     frames = []

@@ -27,7 +27,7 @@ _JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
 def table_from_records(document: Any, source: str) -> Table:
-    """A list of objects, alone or as the only such list in an object."""
+    """Make a table of a list of objects, alone or as the only such list in an object."""
     candidates = document.values() if isinstance(document, dict) else [document]
     filled = (part for part in candidates if isinstance(part, list) and part)
     lists = [part for part in filled if all(isinstance(row, dict) for row in part)]
@@ -39,7 +39,7 @@ def table_from_records(document: Any, source: str) -> Table:
 
 
 def as_pandas(source: Any) -> Any:
-    """A polars frame or an Arrow table as a DataFrame. Anything else stays as it is."""
+    """Convert a polars frame or an Arrow table as a DataFrame. Anything else stays as it is."""
     if type(source).__module__.partition(".")[0] not in ("polars", "pyarrow"):
         return source
     try:
@@ -73,7 +73,10 @@ def read_table(
 def table_from_bytes(
     data: bytes, source: str, sheet: str | None = None, from_json: JsonReader = table_from_records
 ) -> Table:
-    """``data`` is UTF-8, unless it starts like one of the ``BINARY_TABLES``."""
+    """Read a table from a file's content.
+
+    ``data`` is UTF-8, unless it starts like one of the ``BINARY_TABLES``.
+    """
     files.require_size(source, len(data), files.MAX_TABLE_BYTES)
     if data.startswith(_XLS):
         raise InputError(f"{source}: old .xls workbooks are not read. Save it as .xlsx.")
@@ -93,7 +96,7 @@ def table_from_bytes(
 
 
 def as_json_list(data: bytes) -> bytes:
-    """JSON Lines as one list. Any other text stays as it is."""
+    """Rewrite JSON Lines as one list. Any other text stays as it is."""
     if not _JSON_LINES.match(data):
         return data
     return b"[" + b",".join(line for line in data.splitlines() if line.strip()) + b"]"

@@ -43,7 +43,10 @@ class Spellings(NamedTuple):
 
 
 def spellings_of(labels: pd.Series, partners: Ints | None = None) -> Spellings:
-    """``partners`` has a code for each row, if a label should meet each partner only once."""
+    """Find which spellings are one label, and respell them.
+
+    ``partners`` has a code for each row, if a label should meet each partner only once.
+    """
     if labels.dtype.kind in "iufb":
         return Spellings(labels, [], [])
     codes, found = pd.factorize(labels)
@@ -77,7 +80,7 @@ def spellings_of(labels: pd.Series, partners: Ints | None = None) -> Spellings:
 
 
 def _as_displayed(name: str) -> str:
-    """Nobody can see a Unicode form or a doubled space."""
+    """Return a name as it looks. Nobody can see a Unicode form or a doubled space."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
@@ -118,8 +121,9 @@ class _Design:
 
 
 def _meeting(codes: Ints, groups: list[list[int]], partners: Ints) -> set[int]:
-    """The groups, by their first code, whose spellings share a partner. In a design that repeats
-    each cell, that counts only beyond the usual repeats.
+    """Return the groups, by their first code, whose spellings share a partner.
+
+    In a design that repeats each cell, that counts only beyond the usual repeats.
     """
     first = np.empty(codes.max() + 1, dtype=np.intp)
     for group in groups:
@@ -134,7 +138,10 @@ def _meeting(codes: Ints, groups: list[list[int]], partners: Ints) -> set[int]:
 
 
 def _are_case_sensitive_codes(names: list[str]) -> bool:
-    """Hashes have one length, and their capitals stand anywhere."""
+    """Tell whether the names are codes in which letter case matters.
+
+    Hashes have one length, and their capitals stand anywhere.
+    """
     capitals = {tuple(map(str.isupper, name)) for name in names}
     is_mixed = [name not in (name.lower(), name.upper(), name.title()) for name in names]
     has_one_length = len(set(map(len, names))) == 1

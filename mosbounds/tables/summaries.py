@@ -27,7 +27,7 @@ class Summaries(NamedTuple):
 
 
 def half_unit(values: Floats) -> Floats:
-    """Half a unit in each value's last decimal: what rounding may have moved it by."""
+    """Return half a unit in each value's last decimal: what rounding may have moved it by."""
     unit = np.full(np.shape(values), 1e-6)
     with np.errstate(all="ignore"):
         for decimals in range(5, -1, -1):
@@ -36,7 +36,10 @@ def half_unit(values: Floats) -> Floats:
 
 
 def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = False) -> Summaries:
-    """Numbers alone prove nothing, as evenly spaced data has its mean among its rows."""
+    """Find the rows that sum up the others, by their labels and their numbers.
+
+    Numbers alone prove nothing, as evenly spaced data has its mean among its rows.
+    """
     values = np.where(np.abs(values) < 1e100, values, np.nan)
     distinct = pd.Series(labels, dtype=object)
     worded = distinct.map(simplify).isin(SUMMARY_WORDS).to_numpy()
@@ -76,13 +79,13 @@ def find_summaries(values: Floats, labels: Sequence[str], are_votes: bool = Fals
 
 
 def _are_coded(labels: pd.Series) -> Mask:
-    """Named as data is: by a file, a number or a cell of the design."""
+    """Mark the labels that are named as data is: by a file, a number or a cell of the design."""
     is_numbered = labels.map(lambda x: is_media_name(x) or any(map(str.isdigit, x)))
     return np.logical_or(is_numbered.to_numpy(bool), _are_cells_of_a_design(labels))
 
 
 def _are_cells_of_a_design(labels: pd.Series) -> Mask:
-    """Names such as ``vvc|snow``, each of whose parts recurs in other names."""
+    """Mark names such as ``vvc|snow``, each of whose parts recurs in other names."""
     if not labels.str.contains("|", regex=False).all() or labels.empty:
         return np.zeros(len(labels), dtype=bool)
     parts = labels.str.split("|", n=8, expand=True)
@@ -94,8 +97,9 @@ def _are_cells_of_a_design(labels: pd.Series) -> Mask:
 
 
 def _vary_like_the_rest(values: Floats, rows: Mask) -> Mask:
-    """Whether each row is as far from the others' mean as a rater is. A summary is far nearer, or
-    on another scale.
+    """Tell whether each row is as far from the others' mean as a rater is.
+
+    A summary is far nearer, or on another scale.
     """
     if not rows.any() or rows.all():
         return ~rows
@@ -106,7 +110,7 @@ def _vary_like_the_rest(values: Floats, rows: Mask) -> Mask:
 
 
 def _finer_than_votes(values: Floats) -> Mask:
-    """Rows of fractions, where the others hold whole or half points."""
+    """Mark rows of fractions, where the others hold whole or half points."""
     is_fine = values % 0.5 > 0
     is_filled = np.isfinite(values)
     coarse = is_fine.sum(axis=0) <= 0.25 * is_filled.sum(axis=0)
@@ -115,7 +119,9 @@ def _finer_than_votes(values: Floats) -> Mask:
 
 
 def _splits(values: Floats, suspects: Mask) -> Iterator[tuple[Floats, np.ndarray]]:
-    """The rows that might have been summed up, each time with the rows that might sum them up."""
+    """Yield the rows that might have been summed up, each time with the rows that might sum them
+    up.
+    """
     n = len(values)
     rows = np.flatnonzero(suspects)[:_MOST_CANDIDATES]
     if n - suspects.sum() >= 2:
@@ -139,7 +145,10 @@ def _equal(rows: Floats, statistic: Floats, slack: Floats | float = 0) -> Mask:
 
 
 def _chance(rows: Floats, core: Floats, unit: Floats) -> Floats:
-    """Coarse cells match anything, and columns that follow from one another count once."""
+    """Return the chance that each row of data would lie so near the others' mean.
+
+    Coarse cells match anything, and columns that follow from one another count once.
+    """
     if not len(rows):
         return np.zeros(0)
     miss = np.maximum(np.abs(rows - np.nanmean(core, axis=0)), np.minimum(half_unit(rows), unit))
@@ -165,7 +174,10 @@ def without_summary_rows(
     if_data: Mapping[str, object] | None,
     are_votes: bool = False,
 ) -> Table:
-    """``if_data`` has the option that says a doubtful row is data; None if the user has set it."""
+    """Drop the summary rows, and ask about any that is doubtful.
+
+    ``if_data`` has the option that says a doubtful row is data; None if the user has set it.
+    """
     labels = table.text(label)
     found = find_summaries(values, labels.to_list(), are_votes)
     suspects = found.unfit | (found.doubtful & (if_data is not None))
@@ -180,7 +192,10 @@ def without_summary_rows(
 
 
 def _with_neighbours(values: Floats, coded: Mask, rows: Mask) -> Mask:
-    """A median can pass for votes, but not where it stands next to the other summaries."""
+    """Add to the summary rows those beside them that match another statistic.
+
+    A median can pass for votes, but not where it stands next to the other summaries.
+    """
     rows = rows.copy()
     values = np.where(np.abs(values) < 1e100, values, np.nan)
     beside = np.convolve(rows, np.ones(5))[2:-2].astype(bool) & ~rows & ~coded
@@ -199,7 +214,7 @@ def _with_neighbours(values: Floats, coded: Mask, rows: Mask) -> Mask:
 def summary_question(
     table: Table, columns: Sequence[str], rows: Mask, if_data: Mapping[str, object] | None = None
 ) -> Question:
-    """About the ``rows``, which the ``columns`` name."""
+    """Ask whether the ``rows``, which the ``columns`` name, are summaries."""
     row, readings = int(np.argmax(rows)), []
     name = "|".join(table.text(column).iloc[row] for column in columns)
     for column in columns:

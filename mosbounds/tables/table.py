@@ -23,7 +23,7 @@ _MINUS_SIGN = "\N{MINUS SIGN}"
 
 
 def simplify(name: object) -> str:
-    """A column name without case, spacing or punctuation."""
+    """Return a column name without case, spacing or punctuation."""
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
@@ -48,7 +48,7 @@ def as_text(cell: Any) -> str:
 
 
 def joint_codes(first: Ints, second: Ints) -> Ints:
-    """A code for each pair of codes that occurs."""
+    """Return a code for each pair of codes that occurs."""
     return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]
 
 
@@ -93,7 +93,7 @@ class Table:
         return is_none(given) and not self.find([NONE])
 
     def find(self, aliases: Iterable[str]) -> list[str]:
-        """The columns with one of these simplified names, in the aliases' order."""
+        """Return the columns with one of these simplified names, in the aliases' order."""
         simple = [(simplify(name), name) for name in self.columns]
         return [name for alias in aliases for key, name in simple if key == alias]
 
@@ -108,7 +108,7 @@ class Table:
         return cells if cells.dtype == object else cells.map(as_text).astype(object)
 
     def is_numeric(self, column: str, translate: Callable[[str], str] = str) -> bool:
-        """Whether most filled cells are numbers, so that a typo cannot hide a column."""
+        """Tell whether most filled cells are numbers, so that a typo cannot hide a column."""
         cells = self.cells[column]
         if cells.dtype != object:
             return bool(cells.notna().any())
@@ -122,7 +122,7 @@ class Table:
     def numbers(
         self, column: str, missing: object = None, translate: Callable[[str], str] = str
     ) -> Floats:
-        """A column as floats, with NaN for blanks and for the ``missing`` marker."""
+        """Read a column as floats, with NaN for blanks and for the ``missing`` marker."""
         cells = self.cells[column]
         if cells.dtype != object and missing is None:
             return cells.to_numpy(dtype=float, na_value=np.nan)
@@ -183,7 +183,8 @@ class Table:
     def where(
         self, filters: Mapping[str, object] | None, exclude: Mapping[str, object] | None = None
     ) -> "Table":
-        """The rows that have a given value in each column of ``filters``, and none in ``exclude``.
+        """Keep the rows that have a given value in each column of ``filters``, and none in
+        ``exclude``.
 
         Always a new table, with notes of its own.
         """
@@ -202,7 +203,10 @@ class Table:
         return table
 
     def _rows_with(self, name: str, value: object) -> tuple[Mask, str]:
-        """A value that the column has exactly is not also matched in other spellings."""
+        """Find the rows that have a value.
+
+        A value that the column has exactly is not also matched in other spellings.
+        """
         column = self.column(name)
         values = value if isinstance(value, list | tuple | set) else [value]
         cells = self.text(column)
@@ -221,14 +225,16 @@ class Table:
         return rows, f"{column} = {listing(values)}"
 
     def codes(self, columns: Sequence[str]) -> Ints:
-        """A number for each row, from 0, that is equal where these columns' cells are."""
+        """Return a number for each row, from 0, that is equal where these columns' cells are."""
         codes = np.zeros(len(self.cells), dtype=np.intp)
         for column in columns:
             codes = joint_codes(codes, pd.factorize(self.cells[column], use_na_sentinel=False)[0])
         return codes
 
     def label_codes(self, column: str) -> Ints:
-        """A number for each row, equal where the labels are, in any spelling that counts as one."""
+        """Return a number for each row, equal where the labels are, in any spelling that counts as
+        one.
+        """
         if column not in self._label_codes:
             labels = spellings_of(self.cells[column]).labels
             self._label_codes[column] = pd.factorize(labels, use_na_sentinel=False)[0]
@@ -239,7 +245,7 @@ class Table:
         return {}
 
     def respelled(self, columns: Sequence[str], identify_rows: Sequence[str] = ()) -> "Table":
-        """With one spelling for each label, where the design shows that two are one; and notes.
+        """Give each label one spelling, where the design shows that two are one; and note that.
 
         ``identify_rows`` are columns whose values should together occur only once.
         """
@@ -255,7 +261,7 @@ class Table:
         return table
 
     def keys(self, columns: Sequence[str], what: str) -> pd.Series:
-        """One name per row, exactly as written, from columns joined with ``|``."""
+        """Make one name per row, exactly as written, from columns joined with ``|``."""
         parts = [self.text(column).to_numpy() for column in columns]
         for column, cells in zip(columns, parts, strict=True):
             if (is_blank := cells == "").any():
@@ -265,7 +271,10 @@ class Table:
         return self._unwrapped(names, pattern) if pattern else names
 
     def _unwrapped(self, names: pd.Series, pattern: re.Pattern[str]) -> pd.Series:
-        """A pattern that fits none of these names is meant for those of another file."""
+        """Reduce each name to what the pattern finds in it.
+
+        A pattern that fits none of these names is meant for those of another file.
+        """
         found = {name: extract(pattern, name) for name in names.unique()}
         if not any(found.values()):
             return names
@@ -275,7 +284,7 @@ class Table:
         return names.map(found).astype(object)
 
     def attribute(self, column: str) -> Any:
-        """A column to carry along: numbers if nothing is lost by that, otherwise text."""
+        """Read a column to carry along: numbers if nothing is lost by that, otherwise text."""
         cells = self.cells[column]
         if cells.dtype != object:
             return cells.to_numpy()

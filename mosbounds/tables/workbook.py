@@ -48,7 +48,10 @@ def table_from_workbook(data: bytes, source: str, sheet: str | None) -> Table:
 
 
 def _data_sheet(pages: list[Any], source: str, sheet: str | None) -> Any:
-    """Hidden sheets are read only by name, and a sheet of remarks makes no second reading."""
+    """Choose the sheet to read.
+
+    Hidden sheets are read only by name, and a sheet of remarks makes no second reading.
+    """
     if sheet is None:
         shown = [page for page in pages if page.sheet_state == "visible"] or pages
         heads = {page: _rows(page, source, 200) for page in shown} if len(shown) > 1 else {}
@@ -65,7 +68,10 @@ def _data_sheet(pages: list[Any], source: str, sheet: str | None) -> Any:
 
 
 def _rows(page: Any, source: str, most: int | None = None) -> list[Row]:
-    """Each row ends at its own last cell, so one stray cell does not widen them all."""
+    """Read a sheet's rows as text.
+
+    Each row ends at its own last cell, so one stray cell does not widen them all.
+    """
     page.reset_dimensions()  # some writers store a wrong size, which would cut rows off
     rows, n_cells = [], 0
     for number, values in enumerate(page.iter_rows(max_row=most, values_only=True), start=1):
@@ -78,7 +84,10 @@ def _rows(page: Any, source: str, most: int | None = None) -> list[Row]:
 
 
 def _fill_merged(rows: list[Row], ranges: list[str], source: str) -> None:
-    """Downward only: a cell merged across the columns is a title or a heading."""
+    """Copy each merged cell's value down its rows.
+
+    A cell that is merged across the columns is a title or a heading.
+    """
     from openpyxl.utils import range_boundaries
 
     numbers = [number for number, _ in rows]

@@ -16,7 +16,10 @@ TestLike: TypeAlias = SubjectiveTest | pd.Series | ArrayLike
 
 
 def as_test(test: TestLike, items: pd.Index | None = None) -> SubjectiveTest:
-    """A Series names its items. An array's are ``items``, in that order."""
+    """Make a test of bare MOS values.
+
+    A Series names its items. An array's are ``items``, in that order.
+    """
     if not isinstance(test, pd.Series | np.ndarray | list | tuple):
         require_test(test)
         return test  # type: ignore[return-value]

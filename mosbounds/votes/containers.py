@@ -20,7 +20,10 @@ from mosbounds.votes.nested_json import is_nested, table_from_nested
 def votes_table(
     source: Any, sheet: str | None, encoding: str | None, histogram_of: Scale | None
 ) -> Table:
-    """With ``histogram_of``, an array's columns are counts at that scale's levels."""
+    """Make a table of the votes, in any container.
+
+    With ``histogram_of``, an array's columns are counts at that scale's levels.
+    """
     if paths := paths_of(source):
         tables = [read_table(path, sheet, encoding, _from_json) for path in paths]
         return tables[0] if len(tables) == 1 else joined_parts(tables, file_labels(paths))
@@ -41,7 +44,9 @@ def votes_table(
 
 
 def _from_array(array: np.ndarray, histogram_of: Scale | None, names: Any = None) -> Table:
-    """MOS by item; item by rater (or by level); or item by rater by repetition."""
+    """Make a table of an array: MOS by item; item by rater (or by level); or item by rater by
+    repetition.
+    """
     if not 1 <= array.ndim <= 3:
         raise InputError(f"An array of votes has 1 to 3 dimensions, not {array.ndim}.")
     if array.ndim == 3:
@@ -113,7 +118,10 @@ def _sureal_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def joined_parts(tables: list[Table], labels: list[str]) -> Table:
-    """Files with a column for each of their own raters are joined by item. Others are stacked."""
+    """Join the files of one test.
+
+    Files with a column for each of their own raters are joined by item. Others are stacked.
+    """
     table = stacked(tables, labels)
     n_files = (table.cells != "").groupby(table.cells[FILE_COLUMN]).any().sum().drop(FILE_COLUMN)
     shared = list(n_files.index[n_files == len(tables)])
@@ -135,7 +143,10 @@ def joined_parts(tables: list[Table], labels: list[str]) -> Table:
 
 
 def _refuse_shared_items(table: Table, key: list[str], raters: list[str]) -> None:
-    """Two labs' user1 may be two people, or one who came twice."""
+    """Stop if several files have the same items and raters' names.
+
+    Two labs' user1 may be two people, or one who came twice.
+    """
     if key and table.cells.drop_duplicates([*key, FILE_COLUMN]).duplicated(key).any():
         raise table.error(
             f"the same items have the same raters' names in several files ({listing(raters, 3)}). "

@@ -108,7 +108,7 @@ def reference_flags(test: SubjectiveTest, reference: Reference) -> Mask:
 
 
 def _references(test: SubjectiveTest, reference: Reference, sources: pd.Series) -> pd.Series:
-    """The reference's name for each processed item."""
+    """Return the reference's name for each processed item."""
     names = test.items.index
     is_reference = reference_flags(test, reference)
     counts = pd.Series(is_reference, names).groupby(sources).sum()

@@ -25,7 +25,10 @@ from mosbounds.votes.subjective_test import SubjectiveTest, require_test
 def match_items(
     test: SubjectiveTest, offered: Sequence[str], what: str, drop_unmatched: bool | None
 ) -> tuple[SubjectiveTest, list[str]]:
-    """The test, and the offered name for each of its items. None: dropping is not on offer."""
+    """Return the test, and the offered name for each of its items.
+
+    None: dropping is not on offer.
+    """
     require_test(test)
     everything = test
     test = test.without_references()
@@ -61,7 +64,10 @@ def match_items(
 
 
 def _matched(test: SubjectiveTest, offered: Sequence[str], what: str) -> dict[str, str]:
-    """The names of scaled pairs were made here, so another file may put their parts otherwise."""
+    """Pair the test's names with the offered ones.
+
+    The names of scaled pairs were made here, so another file may put their parts otherwise.
+    """
     names = list(test.items.index)
     found = match_names(names, offered, what, test.name_pattern)
     if not found and test.split_by:  # one clip's score serves under each value of that column
@@ -124,7 +130,10 @@ def _spellings(labels: pd.Series) -> pd.Series:
 
 
 def with_sources(test: SubjectiveTest, source_pattern: str | None) -> SubjectiveTest:
-    """Each named group of the pattern becomes an attribute; without any, its match is ``src``."""
+    """Take attributes from the items' names.
+
+    Each named group of the pattern becomes an attribute; without any, its match is ``src``.
+    """
     items = test.items.copy()
     notes = list(test.notes)
     if source_pattern is not None:

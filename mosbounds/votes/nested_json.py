@@ -48,7 +48,9 @@ def table_from_nested(document: dict[str, dict[str, Any]], source: str) -> Table
 
 
 def _key_of_the_items(table: Table) -> str | None:
-    """By the keys' names; or else the one by which the votes differ far more."""
+    """Decide which key names the items: by the keys' names, or else the one by which the votes
+    differ far more.
+    """
     both_ways = (_OUTER, _INNER), (_INNER, _OUTER)
     for item, rater in both_ways:
         name_raters = set(map(prefix, table.text(rater).unique())) <= set(RATER_WORDS)

@@ -27,7 +27,7 @@ _NEEDS = {  # best first
 
 
 def applicable_methods(test: SubjectiveTest) -> list[str]:
-    """Best first."""
+    """List the methods that the test allows, the best first."""
     is_counted = test.items["n_votes"].notna().all()
     has_spread = "mos_var" in test.items or (is_counted and test.items["vote_var"].notna().any())
     has_model = is_counted and not test.is_differential and test.scale.is_bounded
@@ -58,23 +58,26 @@ def choose_method(test: SubjectiveTest, method: str, borrow: Borrowed | None) ->
 
 
 def published_method(test: SubjectiveTest) -> str:
-    """The best of Pieper and Voran's own methods that the test allows."""
+    """Return the best of Pieper and Voran's own methods that the test allows."""
     return next((x for x in applicable_methods(test) if x in ("data", "binovotes")), UNKNOWN)
 
 
 def has_own_spread(test: SubjectiveTest) -> bool:
-    """A DMOS of bare MOS values has a variance too, but only from BinoVotes."""
+    """Tell whether the spreads come from the votes themselves.
+
+    A DMOS of bare MOS values has a variance too, but only from BinoVotes.
+    """
     references = test.hidden_references
     return references.has_spread if references else published_method(test) == "data"
 
 
 def known_noise(test: SubjectiveTest) -> Floats:
-    """Each MOS's variance, with its raters' biases; NaN if the test does not tell it."""
+    """Return each MOS's variance, with its raters' biases; NaN if the test does not tell it."""
     return item_noise(test, published_method(test), None)
 
 
 def item_noise(test: SubjectiveTest, method: str, borrow: Borrowed | None) -> Floats:
-    """Each MOS's variance by one of the methods that take the items as independent."""
+    """Return each MOS's variance by one of the methods that take the items as independent."""
     mos, n_votes = test.values("mos"), test.values("n_votes")
     if method == UNKNOWN:
         return np.full(len(mos), np.nan)
@@ -104,7 +107,7 @@ def _borrowed_variance(test: SubjectiveTest, borrow: Borrowed | None) -> Floats:
 
 
 def variance_points(test: SubjectiveTest) -> tuple[Floats, Floats, Floats]:
-    """MOS and vote variance on a scale from 0 to 1, and weights that sum to 1."""
+    """Return the MOS and vote variance on a scale from 0 to 1, and weights that sum to 1."""
     test.scale.require_ends()
     known = test.items[test.items["vote_var"].notna()]
     if len(known) < MIN_ITEMS:

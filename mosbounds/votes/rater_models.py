@@ -25,7 +25,7 @@ class Fit(NamedTuple):
 
 
 def _mean(codes: Ints, values: Floats, kept: Mask | None = None) -> Floats:
-    """NaN where nothing is kept."""
+    """Average the values by code; NaN where nothing is kept."""
     weights = np.ones(len(values)) if kept is None else kept
     counts = np.bincount(codes, weights)
     return np.bincount(codes, values * weights) / np.where(counts > 0, counts, np.nan)
@@ -54,7 +54,10 @@ def _screened(item: Ints, rater: Ints, vote: Floats, ddof: int, remove_bias: boo
 
 
 def without_outlying(item: Ints, rater: Ints, vote: Floats, outlying: Mask, scored: Floats) -> Fit:
-    """The items' scores are the means of ``scored``: the votes, or their corrected values."""
+    """Fit the items and the raters, with the outlying raters left out.
+
+    The items' scores are the means of ``scored``: the votes, or their corrected values.
+    """
     difference = vote - _mean(item, vote)[item]
     bias = _mean(rater, difference)
     inconsistency = np.sqrt(_mean(rater, (difference - bias[rater]) ** 2))
@@ -69,7 +72,9 @@ def without_outlying(item: Ints, rater: Ints, vote: Floats, outlying: Mask, scor
 
 
 def _votes_worth_of_panel(item: Ints, rater: Ints, vote: Floats) -> float:
-    """The variance of one squared residual over the true variance between raters' means of them."""
+    """Return the variance of one squared residual over the true variance between raters' means of
+    them.
+    """
     difference = vote - _mean(item, vote)[item]
     squares = (difference - _mean(rater, difference)[rater]) ** 2
     loads = np.bincount(rater)
@@ -80,7 +85,7 @@ def _votes_worth_of_panel(item: Ints, rater: Ints, vote: Floats) -> float:
 
 
 def _p910(item: Ints, rater: Ints, vote: Floats) -> Fit:
-    """Alternating projection, with the shrinkage that sparse tests need.
+    """Fit by alternating projection, with the shrinkage that sparse tests need.
 
     A rater's inconsistency includes the uncertainty of the scores it is measured against, so that
     no rater can gain weight by dragging the scores along. Biases and inconsistencies shrink toward

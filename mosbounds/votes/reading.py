@@ -199,7 +199,7 @@ def _as_scale(scale: Any, levels: float | None) -> Scale:
 def _read(
     table: Table, levels: float | None, options: dict[str, Any], confirmed: frozenset[str]
 ) -> SubjectiveTest:
-    """One reading of the table, with all its checks."""
+    """Make one reading of the table, with all its checks."""
     scale, where = options.pop("scale"), options.pop("where")
     table = table.where(where, options.pop("exclude"))
     roles = Roles(
@@ -234,7 +234,7 @@ def _read(
 
 
 def outline(test: SubjectiveTest) -> str:
-    """What a reading gives, in the few figures by which its user would know the test."""
+    """Say what a reading gives, in the few figures by which its user would know the test."""
     parts = [f"{len(test.items)} items"]
     counts = test.values("n_votes")
     if test.votes is not None and test.has_raters:
@@ -259,13 +259,19 @@ def _range(values: np.ndarray) -> str:
 
 
 def _are_choices(table: Table) -> bool:
-    """Items and raters that are both numbered from 1 may make a square of votes."""
+    """Tell whether the table holds paired comparisons.
+
+    Items and raters that are both numbered from 1 may make a square of votes.
+    """
     label = matrix_labels(table)
     return holds_pairs(table) or bool(label and not table.is_numeric(label))
 
 
 def _is_yes_or_no(test: SubjectiveTest) -> bool:
-    """A scale from 0 to 1 is a slider, unless the votes lie on its ends."""
+    """Tell whether the votes are yes or no.
+
+    A scale from 0 to 1 is a slider, unless the votes lie on its ends.
+    """
     if test.votes is not None:
         return bool(test.votes["vote"].isin(test.scale[:2]).all())
     mos, n_votes = test.values("mos"), test.values("n_votes")

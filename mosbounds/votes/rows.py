@@ -11,7 +11,7 @@ _DIGITS = 12  # that a sum keeps, whatever its order
 
 
 def averaging_matrix(labels: pd.Series | pd.Index) -> tuple[pd.Index, sparse.csr_array]:
-    """The distinct labels, and label by item: the weights of each one's mean."""
+    """Return the distinct labels, and label by item: the weights of each one's mean."""
     codes, names = pd.factorize(labels)
     weights = 1 / np.bincount(codes)[codes]
     return pd.Index(names), sparse.csr_array((weights, (codes, np.arange(len(codes)))))
@@ -22,7 +22,9 @@ def row_labels(test: SubjectiveTest, system: ByItem | None) -> pd.Series | pd.In
 
 
 def centring_matrix(test: SubjectiveTest) -> sparse.csr_array:
-    """Item by item. Where the test compares only within sources, it takes out each one's mean."""
+    """Return the matrix that takes out each source's mean, where the test compares only within
+    sources.
+    """
     identity = sparse.eye_array(len(test.items), format="csr")
     if not test.is_centred_by_source:
         return identity
@@ -31,7 +33,7 @@ def centring_matrix(test: SubjectiveTest) -> sparse.csr_array:
 
 
 def rows_matrix(test: SubjectiveTest, averaging: sparse.csr_array) -> sparse.csr_array:
-    """Row by item: the centring, and then the averaging."""
+    """Return the matrix from items to rows: the centring, and then the averaging."""
     to_rows = averaging @ centring_matrix(test)
     if abs(to_rows).max() < 10.0**-_DIGITS:
         raise InputError(
@@ -42,7 +44,10 @@ def rows_matrix(test: SubjectiveTest, averaging: sparse.csr_array) -> sparse.csr
 
 
 def as_rows(to_rows: sparse.csr_array, scores: Floats) -> Floats:
-    """Rounding restores the ties that summing in another order breaks."""
+    """Carry the items' scores to the rows that are judged.
+
+    Rounding restores the ties that summing in another order breaks.
+    """
     rows = to_rows @ scores
     if to_rows.nnz == to_rows.shape[0]:  # nothing was summed
         return rows

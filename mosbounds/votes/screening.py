@@ -29,7 +29,10 @@ class Screening(NamedTuple):
 
 
 def by_correlation(item: Ints, rater: Ints, vote: Floats, threshold: float | None) -> Screening:
-    """A fixed threshold would punish few votes, noisy MOS and items that hardly differ."""
+    """Screen the raters by their correlation with the others' MOS.
+
+    A fixed threshold would punish few votes, noisy MOS and items that hardly differ.
+    """
     n_raters = int(rater.max()) + 1
     cells = (
         pd.DataFrame({"item": item, "rater": rater, "own": vote}).groupby(["rater", "item"]).mean()
@@ -86,7 +89,10 @@ def by_hidden_reference(test: SubjectiveTest, reference: Reference | None) -> Sc
 
 
 def _hidden_references(test: SubjectiveTest, reference: Reference | None) -> Mask:
-    """A text that names no column is the references' value in one, such as their system's name."""
+    """Mark the items that are hidden references.
+
+    A text that names no column is the references' value in one, such as their system's name.
+    """
     attributes = test.items.drop(columns=list(STATISTICS), errors="ignore")
     is_column = isinstance(reference, str) and simplify(reference) in map(simplify, attributes)
     if reference is not None and (is_column or not isinstance(reference, str)):

@@ -68,9 +68,10 @@ class Target:
         return self.method not in ("binovotes", "borrowed") and has_own_spread(self.test)
 
     def plausible_floors(self, counts_offset: bool) -> list[Correction]:
-        """As factors on this one, the best estimate first. With the panel's common offset, the
-        floor is that of separate panels. In a DMOS that offset has cancelled, and the one that the
-        references' noise makes is left.
+        """List floors as factors on this one, the best estimate first.
+
+        With the panel's common offset, the floor is that of separate panels. In a DMOS that offset
+        has cancelled, and the one that the references' noise makes is left.
         """
         if self.corrections is None:
             return [Correction()]
@@ -135,7 +136,9 @@ class Target:
         )
 
     def with_independent_noise(self) -> "Target":
-        """As if no rater's errors went together over the items, which is the least they could."""
+        """Treat the noise as if no rater's errors went together over the items, which is the least
+        they could.
+        """
         assert self.panel is not None
         return replace(
             self,
@@ -146,7 +149,9 @@ class Target:
         )
 
     def panel_shifts(self, normals: Floats) -> Floats:
-        """Panel by row: how each MOS moves, given standard normal draws, noise by panel."""
+        """Return how each MOS moves, as panel by row, given standard normal draws as noise by
+        panel.
+        """
         noisy = np.flatnonzero(self.independent_noise > 0)
         shifts = np.zeros((len(self.independent_noise), normals.shape[1]))
         shifts[noisy] = normals[: len(noisy)] * np.sqrt(self.independent_noise[noisy, None])
@@ -155,7 +160,7 @@ class Target:
         return (self.averaging @ shifts).T * np.sqrt(self.shift_factor)
 
     def error_shifts(self, normals: Floats, others: Floats) -> Floats:
-        """Panel by row: how the log of each standard error moves in those same panels.
+        """Return how the log of each standard error moves in those same panels, as panel by row.
 
         Where raters are not known, that is taken from ``others``, a second draw of the same kind.
         """
@@ -177,7 +182,10 @@ def target_of(
     system: ByItem | None = None,
     needs_noise: bool = True,
 ) -> Target:
-    """Unless it ``needs_noise``, a test that tells nothing of its noise has NaN for that."""
+    """Make the target, with its noise by this method.
+
+    Unless it ``needs_noise``, a test that tells nothing of its noise has NaN for that.
+    """
     require_test(test)
     is_bare = method == "auto" and borrow is None and not applicable_methods(test)
     method = UNKNOWN if is_bare and not needs_noise else choose_method(test, method, borrow)
@@ -247,7 +255,9 @@ def _of_raters(test: SubjectiveTest, averaging: sparse.csr_array) -> _Errors:
 def _of_summary(
     test: SubjectiveTest, averaging: sparse.csr_array, method: str, borrow: Borrowed | None
 ) -> _Errors:
-    """Only the floor is corrected. Fresh panels keep all the noise, since the raters' biases then
+    """Estimate the errors from a table of MOS.
+
+    Only the floor is corrected. Fresh panels keep all the noise, since the raters' biases then
     stand in for the rater-by-source interaction, which a summary hides as well.
     """
     independent = known_noise(test) if method == "summary" else item_noise(test, method, borrow)

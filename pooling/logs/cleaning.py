@@ -47,7 +47,7 @@ def clean(series: Series, source: str, omit_missing: bool) -> Clip:
 
 
 def _spacing(numbers: np.ndarray, where: str, omit_missing: bool) -> tuple[int, int]:
-    """Frames per sample, and how many samples are absent from that rhythm."""
+    """Return the frames per sample, and how many samples are absent from that rhythm."""
     if not np.all((np.abs(numbers) < 1e12) & (numbers == np.round(numbers))):
         raise InputError(f"{where}: every frame needs a whole frame number.")
     gaps = np.diff(numbers).astype(np.int64)

@@ -11,7 +11,9 @@ _LONGEST_STEP = 8  # without a stated unit; a frame lasts 8 ms at 120 fps
 
 
 def read_clock(column: str, times: Floats) -> tuple[Clock | None, Floats | None]:
-    """The clock behind rising times and, if they are even but for gaps, each sample's number."""
+    """Return the clock behind rising times and, if they are even but for gaps, each sample's
+    number.
+    """
     gaps = np.diff(times)
     if not gaps.size or not np.all((gaps > 0) & (gaps < 1e100)):
         return None, None

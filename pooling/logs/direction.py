@@ -36,7 +36,7 @@ _MERELY_MENTIONED = re.compile(r"\b(no|without|with) [a-z]+|(?<=.) (flip|blur)\b
 
 
 def higher_is_better(metric: str) -> bool | None:
-    """None where the name leaves it open.
+    """Tell by a metric's name whether higher is better; None where the name leaves it open.
 
     >>> [higher_is_better(name) for name in ("PSNR_Y", "LPIPSalex", "vmaf_no_cambi", "vmaf_std")]
     [True, False, True, None]
@@ -63,7 +63,7 @@ def higher_is_better(metric: str) -> bool | None:
 
 
 def metric_in_name(stem: str) -> str | None:
-    """The metric that a file's name ends or starts with, as in ``clip1_lpips``."""
+    """Return the metric that a file's name ends or starts with, as in ``clip1_lpips``."""
     words = re.split(r"[_.\- ]", stem)
     ends = ["_".join(part) for n in (3, 2, 1) for part in (words[-n:], words[:n])]
     for end in ends:
@@ -74,7 +74,7 @@ def metric_in_name(stem: str) -> str | None:
 
 
 def _metric_at_start(words: list[str]) -> tuple[int, bool | None]:
-    """The longest run of words that names a metric, and that metric's direction."""
+    """Return the longest run of words that names a metric, and that metric's direction."""
     for length in range(len(words), 0, -1):
         for direction, names in ((True, _HIGHER), (False, _LOWER)):
             if re.fullmatch(f"({names}){_VARIANT}", "".join(words[:length])):

@@ -22,7 +22,7 @@ _X265_METRICS = {
 
 
 def read_x264(data: bytes, request: Request) -> Parsed:
-    """The output of ``x264 --verbose --psnr --ssim``."""
+    """Read the output of ``x264 --verbose --psnr --ssim``."""
     if not re.search(rb"kb/s:[\d.]+\s", data):
         raise truncated(request.source, "after the last frame")
 
@@ -39,7 +39,7 @@ def read_x264(data: bytes, request: Request) -> Parsed:
 
 
 def read_x265(data: bytes, request: Request) -> Parsed:
-    """The file of ``x265 --csv FILE --csv-log-level 1``."""
+    """Read the file of ``x265 --csv FILE --csv-log-level 1``."""
 
     def frames() -> Iterator[tuple[str, Record]]:
         lines = numbered_lines(data, request.source)
@@ -58,7 +58,9 @@ def read_x265(data: bytes, request: Request) -> Parsed:
 
 
 def read_svt_av1(data: bytes, request: Request) -> Parsed:
-    """The file of ``SvtAv1EncApp --enable-stat-report 1 --stat-file FILE``, in display order."""
+    """Read the file of ``SvtAv1EncApp --enable-stat-report 1 --stat-file FILE``, in
+    display order.
+    """
     if b"SUMMARY" not in data:
         raise truncated(request.source, "after the last frame")
 
@@ -72,7 +74,9 @@ def read_svt_av1(data: bytes, request: Request) -> Parsed:
 
 
 def _in_display_order(frames: Iterator[tuple[str, Record]], request: Request) -> Parsed:
-    """Each frame comes with its place in coding order, and is numbered by its picture order count.
+    """Sort the frames into display order.
+
+    Each frame comes with its place in coding order, and is numbered by its picture order count.
 
     That count starts again from 0 at each IDR frame.
     """

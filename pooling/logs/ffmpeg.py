@@ -34,7 +34,10 @@ def read_stats(data: bytes, request: Request) -> Parsed:
 
 
 def read_metadata(data: bytes, request: Request) -> Parsed:
-    """Some keys, such as a scene cut's time, come with only some of the frames."""
+    """Read the output of ffmpeg's metadata filter.
+
+    Some keys, such as a scene cut's time, come with only some of the frames.
+    """
     times = array("d")
 
     def records() -> Iterator[Record]:
@@ -73,5 +76,8 @@ def with_family(series: Series) -> Series:
 
 
 def metric_name(key: str) -> str:
-    """``lavfi.psnr.psnr.y`` is ``psnr_y`` and ``lavfi.ssim.All`` is ``All``, as in stats files."""
+    """Name the metric of a key.
+
+    ``lavfi.psnr.psnr.y`` is ``psnr_y`` and ``lavfi.ssim.All`` is ``All``, as in stats files.
+    """
     return re.sub(r"^lavfi\.(psnr\.|xpsnr\.|ssim\.)?", "", key).replace(".", "_")

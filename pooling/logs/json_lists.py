@@ -50,7 +50,7 @@ def read_lists(data: bytes, request: Request) -> Parsed:
 
 
 def _read_p1203(sessions: dict[str, Any], request: Request) -> Parsed:
-    """One score a second, for each input file."""
+    """Read one score a second, for each input file."""
     clock = Clock("the model's output", 0, 1, 1)
     clips = []
     for name, outputs in zip(_input_names(list(sessions)), sessions.values(), strict=True):
@@ -60,7 +60,9 @@ def _read_p1203(sessions: dict[str, Any], request: Request) -> Parsed:
 
 
 def _input_names(paths: list[str]) -> list[str]:
-    """The inputs' stems, with their folders and then their extensions where those are needed."""
+    """Return the inputs' stems, with their folders and then their extensions where those are
+    needed.
+    """
     stems = [PureWindowsPath(path).stem for path in paths]
     with_folders = [path.removesuffix(PureWindowsPath(path).suffix) for path in paths]
     return next(names for names in (stems, with_folders, paths) if len(set(names)) == len(paths))
@@ -95,7 +97,10 @@ def _read_clip(parts: dict[str, Any], request: Request) -> list[Series]:
 
 
 def _without_assumed_times(series: Series) -> Series:
-    """ffprobe times raw video at 25 fps whatever its rate, so such times yield to ``fps=``."""
+    """Drop times that were only assumed.
+
+    ffprobe times raw video at 25 fps whatever its rate, so such times yield to ``fps=``.
+    """
     rate = series.clock.rate if series.clock else None
     is_assumed = rate is not None and abs(rate - _RAW_VIDEO_RATE) < 1e-3
     return replace(series, clock=None, fps=_RAW_VIDEO_RATE) if is_assumed else series
@@ -137,7 +142,7 @@ def _are_records(part: Any) -> bool:
 
 
 def _are_short_lists(part: Any) -> bool:
-    """Equally long lists of numbers, one for each frame."""
+    """Tell whether these are equally long lists of numbers, one for each frame."""
     if not isinstance(part, list) or not all(isinstance(row, list) for row in part):
         return False
     lengths = set(map(len, part))

@@ -22,7 +22,7 @@ _SHAPES: dict[tuple[str, ...], Any] = {}
 
 
 def _shape(metrics: tuple[str, ...]) -> Any:
-    """A type with just these metrics, so that the decoder skips all the others."""
+    """Make a type with just these metrics, so that the decoder skips all the others."""
     if metrics not in _SHAPES:
         names = {f"metric{i}": name for i, name in enumerate(metrics)}
         fields: Any = [(field, float | None, None) for field in names]

@@ -22,7 +22,7 @@ _ALIASES = {
 
 
 def canonical(metric: str) -> str:
-    """The same for ``vmaf``, ``VMAF`` and ``VMAF_score``."""
+    """Return a key that is the same for ``vmaf``, ``VMAF`` and ``VMAF_score``."""
     simple = re.sub(r"[\W_]+", "", metric.casefold())
     return simple.removesuffix("scores").removesuffix("score") or simple
 
@@ -32,7 +32,9 @@ def is_psnr(metric: str) -> bool:
 
 
 def counts_frames(name: str, values: Floats) -> bool:
-    """Whether a series that no known metric names runs up from 0 or 1 in equal, whole steps."""
+    """Tell whether a series that no known metric names runs up from 0 or 1 in equal,
+    whole steps.
+    """
     if not np.isfinite(values).all():
         return False
     steps = np.diff(values)

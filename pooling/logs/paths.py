@@ -16,7 +16,9 @@ _TOOL_SUFFIX = re.compile(r"(?<=.)[_.\-](vmaf|x?psnr|ssim|fmap|ffqm)$", re.I)
 
 
 def find_logs(sources: PathLike | Iterable[PathLike]) -> tuple[dict[str, Path], list[str]]:
-    """Log files by clip name, from files, folders and globs; and notes on what was passed over."""
+    """Find log files by clip name, from files, folders and globs; and notes on what was passed
+    over.
+    """
     paths: dict[str, Path] = {}
     skipped: list[str] = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
@@ -45,7 +47,9 @@ def _expand(source: Path, skipped: list[str]) -> list[Path]:
 
 
 def _names(paths: list[str]) -> list[str]:
-    """File stems without a shared tool suffix; folders, then extensions, are kept if needed."""
+    """Name clips by their files' stems, without a shared tool suffix; folders, then extensions, are
+    kept if needed.
+    """
     root = os.path.commonpath([os.path.dirname(path) for path in paths])
     whole = [Path(path).relative_to(root).as_posix() for path in paths]
     stems = [_LOG_EXTENSION.sub("", name) for name in whole]

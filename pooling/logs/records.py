@@ -56,13 +56,16 @@ def truncated(source: str, place: str) -> InputError:
 
 
 def _shape(line: bytes) -> bytes:
-    """The line without spaces, signs and whole numbers, but with its counts of decimals."""
+    """Return the line without spaces, signs and whole numbers, but with its counts of decimals."""
     decimals_as_dots = re.sub(rb"\.[0-9]*", lambda found: b"." * len(found[0]), line)
     return re.sub(rb"[0-9\s-]", b"", decimals_as_dots)
 
 
 def numbered_lines(data: bytes, source: str) -> Iterator[tuple[str, str]]:
-    """Non-empty lines. A last line without a line end must end as its likes before it do."""
+    """Yield the non-empty lines.
+
+    A last line without a line end must end as its likes before it do.
+    """
     if not data[-1:].isspace():
         *earlier, last = (_shape(line) for line in data[-_LONGEST_LINE:].splitlines()[-60:])
         if last not in earlier and any(shape.startswith(last) for shape in earlier):

@@ -39,13 +39,13 @@ class Request:
     encoding: str | None = None
 
     def choose(self, present: Sequence[str], headline: str | None = None) -> list[str]:
-        """The file's own name for each metric asked for."""
+        """Return the file's own name for each metric asked for."""
         return [choose_metric(wanted, present, headline, self.source) for wanted in self.metrics]
 
     def choose_labelled(
         self, present: Sequence[str], headline: str | None = None, stated: str | None = None
     ) -> list[tuple[str, str]]:
-        """Each key asked for, and the metric that it holds.
+        """Return each key asked for, and the metric that it holds.
 
         A lone generic key holds the metric that the file has ``stated``, or else the one asked for,
         or the one in the file's name.

@@ -33,7 +33,7 @@ class ClipFacts(NamedTuple):
 
 
 def summarise(clips: Sequence[ClipFacts], wanted: str | None) -> list[str]:
-    """Notes for the user. Logs that each offered a different metric are refused."""
+    """Write notes for the user. Logs that each offered a different metric are refused."""
     metrics = list(dict.fromkeys(clip.metric for clip in clips))
     if wanted is None and len(set(map(canonical, metrics))) > 1:
         raise InputError(f"The logs hold different metrics: {listing(metrics)}. Set `metric=`.")

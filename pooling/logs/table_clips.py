@@ -22,7 +22,10 @@ _FRAME_LABEL = re.compile(r"(?i)(.*?)(\d+)(\.(png|jpe?g|bmp|tiff?|exr|ppm|pgm))?
 def clip_key(
     table: Table, request: Request, place: str | None, taken: Collection[str | None]
 ) -> list[str]:
-    """Empty for a table of one clip. ``place`` is the column of frame numbers or times."""
+    """Find the columns that name the clip; none for a table of one clip.
+
+    ``place`` is the column of frame numbers or times.
+    """
     if request.item is not None:
         has_no_item = table.means_no_column(request.item)
         return [] if has_no_item else named_columns(table, request.item)
@@ -70,7 +73,9 @@ def clip_key(
 def require_one_series(
     table: Table, request: Request, key: list[str], names: pd.Series, numeric: list[str] | None
 ) -> None:
-    """No metrics as rows; and, where no frame numbers vouch for a clip, no change of a setting."""
+    """Refuse metrics as rows; and, where no frame numbers vouch for a clip, any change of a
+    setting.
+    """
     for name in (name for name in table.columns if not table.is_numeric(name)):
         labels = table.text(name).unique()
         if 1 < len(labels) < 50 and all(metric_in_name(x) == x for x in labels):
@@ -92,7 +97,9 @@ def _with_and_without(key: list[str], column: str) -> list[Reading]:
 
 
 def _describes_frames(table: Table, column: str) -> bool:
-    """Frame types, or labels numbered one by one that are images or say "frame"."""
+    """Tell whether a column has frame types, or labels numbered one by one that are images or say
+    "frame".
+    """
     labels = table.text(column).unique()
     if all(_FRAME_TYPE.fullmatch(label) for label in labels) and len(labels) > 1:
         return not {label.casefold() for label in labels} <= {"b", "p"}

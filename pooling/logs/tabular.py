@@ -110,7 +110,10 @@ def _with_times_in_seconds(table: Table) -> Table:
 def _without_summaries(
     table: Table, numeric: list[str], place: str | None, request: Request
 ) -> Table:
-    """A summary row has a label of its own, which VQMT writes in place of the frame's number."""
+    """Drop the rows that sum up the frames.
+
+    A summary row has a label of its own, which VQMT writes in place of the frame's number.
+    """
     labels = [name for name in table.columns if not table.is_numeric(name)]
     if place and not is_number(as_text(table.cells[place].iloc[-1])):
         labels.insert(0, place)
@@ -125,7 +128,7 @@ def _without_summaries(
 def _unnamed_counters(
     table: Table, columns: list[str], rows_by_clip: dict[str, np.ndarray], request: Request
 ) -> list[str]:
-    """Frame numbers under an unusual name, which must agree with the rows' order."""
+    """Find frame numbers under an unusual name, which must agree with the rows' order."""
     found = []
     for name in (name for name in columns if name not in request.metrics):
         values = table.numbers(name)
@@ -154,7 +157,10 @@ def _require_distinct(table: Table, names: pd.Series, position: np.ndarray, colu
 
 
 def _without_skipped_frames(series: Series, blank: np.ndarray) -> Series:
-    """A column filled on every k-th row, and empty between, is a subsampled metric."""
+    """Drop the blanks of a subsampled metric.
+
+    A column filled on every k-th row, and empty between, is a subsampled metric.
+    """
     filled = np.flatnonzero(~blank)
     if series.frame_numbers is None or len(filled) < 3 or filled[1] == 1:
         return series

@@ -18,7 +18,10 @@ def blend(
     fps: float | None = None,
     higher_is_better: bool | None = None,
 ) -> float:
-    """``weights`` maps each rule to its weight. The rate and direction may come with the clip."""
+    """Sum the weighted scores of several rules.
+
+    ``weights`` maps each rule to its weight. The rate and direction may come with the clip.
+    """
     clip = q if isinstance(q, Clip) else Clip(as_floats(q, "blend: the scores"))
     direction = clip.higher_is_better if higher_is_better is None else higher_is_better
     clip = replace(clip, fps=fps or clip.fps, higher_is_better=direction)

@@ -11,7 +11,7 @@ from pooling.rules.registry import rule
 
 
 def _trailing_minimum(q: Floats, length: int) -> Floats:
-    """The minimum of the up to ``length`` frames that end at each frame."""
+    """Return the minimum of the up to ``length`` frames that end at each frame."""
     lowest, span = q.copy(), 1
     while span < min(length, len(q)):
         shift = min(span, length - span)
@@ -26,7 +26,7 @@ def _windows_ahead(q: Floats, length: int) -> Floats:
 
 @lru_cache(64)  # the clips of a run mostly share their windows' sizes
 def _rank_weights(width: int, n_rows: int) -> Floats:
-    """For windows of ``width`` frames, one fewer, and so on."""
+    """Return the weights of the ranks, for windows of ``width`` frames, one fewer, and so on."""
     rank = np.arange(width)
     sizes = width - np.arange(n_rows)
     sigma = (2 * sizes[:, None] - 1) / 12

@@ -72,7 +72,10 @@ class Rule:
     def pool(
         self, q: object, values: Floats, higher_is_better: bool | None = None, **options: Any
     ) -> float:
-        """One clip's checked ``values``, by checked options. ``q`` may know rate and direction."""
+        """Pool one clip's checked ``values``, by checked options.
+
+        ``q`` may know rate and direction.
+        """
         if higher_is_better is None:
             higher_is_better = direction_of(q, self.name) if self.needs_direction else True
         check_option(self.name, "higher_is_better", FLAG, higher_is_better)
@@ -162,7 +165,9 @@ def rule(
 
 
 def sample_rate(q: Any, fps: float | None, owner: str) -> float:
-    """Samples a second: by the log's own times, or the frame rate over the clip's subsampling."""
+    """Return the samples a second: by the log's own times, or the frame rate over the clip's
+    subsampling.
+    """
     fps = getattr(q, "fps", None) if fps is None else fps
     clock = getattr(q, "clock", None)
     if clock and clock.rate:
@@ -183,7 +188,7 @@ def sample_rate(q: Any, fps: float | None, owner: str) -> float:
 
 
 def direction_of(q: Any, owner: str) -> bool:
-    """Whether higher is better: so for a plain array, and never guessed for a log."""
+    """Tell whether higher is better: so for a plain array, and never guessed for a log."""
     if (higher_is_better := getattr(q, "higher_is_better", True)) is None:
         raise InputError(
             f"{owner} looks for the worst frames, but the direction of {q.metric!r} is not known. "

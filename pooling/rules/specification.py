@@ -25,7 +25,7 @@ MAX_SPECIFICATION_LENGTH = 5000
 
 
 def format_options(options: Mapping[str, Any]) -> str:
-    """Options as text that ``parse`` reads back."""
+    """Write options as text that ``parse`` reads back."""
     return ", ".join(f"{key}={np.asarray(value).tolist()!r}" for key, value in options.items())
 
 
@@ -80,7 +80,7 @@ class Specification:
         return changed
 
     def as_mixture(self) -> list[tuple[float, "Specification"]]:
-        """Weights and rules whose weighted sum this one is, so that a grid can share them."""
+        """List weights and rules whose weighted sum this one is, so that a grid can share them."""
         for name, value in self.all_options.items():
             if self.rule and self.rule.parameters.get(name) is MIXING_WEIGHT:
                 return [
@@ -89,7 +89,10 @@ class Specification:
         return [(1, self)]
 
     def _asked_of(self, clip: Clip) -> dict[str, Any]:
-        """An attribute never replaces a parameter's default, since a name may match by chance."""
+        """Collect the series and attributes that a rule asks for.
+
+        An attribute never replaces a parameter's default, since a name may match by chance.
+        """
         given: dict[str, Any] = {}
         for name, parameter in list(self._accepted.items())[1:]:
             is_named = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
@@ -176,7 +179,7 @@ def specify(rule: RuleLike) -> Specification:
 
 
 def specify_all(rules: RulesLike | None) -> dict[str, Specification]:
-    """Rules by the name of their column: as written, or as the keys of a mapping."""
+    """Key the rules by the name of their column: as written, or as the keys of a mapping."""
     if isinstance(rules, Mapping):
         chosen = {str(name): specify(rule) for name, rule in rules.items()}
     else:

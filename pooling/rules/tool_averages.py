@@ -70,7 +70,7 @@ def xpsnr_average(q: Floats) -> float:
 
 
 def cvvdp_norm(values: Floats, p: float, axis: int, divisor: float = 1) -> Floats:
-    """An Lp norm with the offset that ColorVideoVDP puts into every power."""
+    """Compute an Lp norm with the offset that ColorVideoVDP puts into every power."""
 
     def offset_power(base: Floats, exponent: float) -> Floats:
         return (base + 1e-5) ** exponent - 1e-5**exponent

@@ -16,7 +16,7 @@ _CUMULATIVE_WEIGHTS = Parameter(
 
 
 def window_means(q: Floats, length: int) -> Floats:
-    """The mean of each run of ``length`` frames, or of the whole clip if that is shorter."""
+    """Return the mean of each run of ``length`` frames, or of the whole clip if that is shorter."""
     if length >= len(q):
         return np.array([q.mean()])
     totals = np.concatenate([[0.0], np.cumsum(q - q[0])])
@@ -60,7 +60,7 @@ def worst_window(q: Floats, *, fps: float, window: float = 4) -> float:
 
 
 def cumulative_values(q: Floats, fps: float, weights: Sequence[float]) -> Floats:
-    """Cumulative quality of the clip up to each frame."""
+    """Compute the cumulative quality of the clip up to each frame."""
     last, average, worst, best = np.divide(weights, sum(weights))
     seen = np.arange(1, len(q) + 1)
     so_far = np.cumsum(q) / seen

@@ -91,18 +91,26 @@ def _floats(column: pd.Series) -> Floats:
 
 
 def _is_known_metric(name: str) -> bool:
-    """As a column beside others, "quality" is as often an encoder's setting."""
+    """Tell whether a column is named like a metric of known direction.
+
+    As a column beside others, "quality" is as often an encoder's setting.
+    """
     return higher_is_better(name) is not None and {"quality", "mos"}.isdisjoint(words(name))
 
 
 def _equal(values: Floats, truth: Floats) -> bool:
-    """Up to the values' rounding, unless that is so coarse that a predictor could do as well."""
+    """Tell whether values equal the truth up to their rounding, unless a predictor could do as
+    well.
+    """
     unit = min(half_unit(values[:2000]).min(), 0.015 * np.ptp(truth))
     return bool(np.ptp(truth) > 0 and np.all(np.abs(values - truth) <= unit))
 
 
 def _ranks_alike(values: Floats, mos: Floats, least: float = 0.9995) -> bool:
-    """No predictor orders a dozen noisy MOS values, ties and all, without a fault."""
+    """Tell whether the values order the items just as the MOS does.
+
+    No predictor orders a dozen noisy MOS values, ties and all, without a fault.
+    """
     if len(np.unique(mos)) < 12 or not np.isfinite(values).all():
         return False
     ours, theirs = mid_ranks(values), mid_ranks(mos)
@@ -110,7 +118,7 @@ def _ranks_alike(values: Floats, mos: Floats, least: float = 0.9995) -> bool:
 
 
 def gives_votes_away(name: str, column: pd.Series, test: SubjectiveTest) -> bool:
-    """Whether a feature is the MOS, on any scale, or the spread of the votes."""
+    """Tell whether a feature is the MOS, on any scale, or the spread of the votes."""
     values = _floats(column)
     mos = test.values("mos")
     variance = test.values("vote_var")
@@ -134,7 +142,7 @@ class _Evidence:
     is_one_table: bool
 
     def why_no_predictor(self, name: str, values: Floats) -> str:
-        """Empty for a predictor."""
+        """Say what a column is, if it is no predictor; return nothing for a predictor."""
         mos = self.test.values("mos")
         is_whole = not np.any(np.nan_to_num(values) % 1)
         if simplify(name) in MOS_NAMES_BESIDE_SCORES or _equal(values, mos):
@@ -198,7 +206,10 @@ def _require_certain(scores: pd.DataFrame, trusted: Collection[str], others: lis
 
 
 def _require_same_sources(scores: pd.DataFrame, test: SubjectiveTest) -> None:
-    """Other labels for the same grouping are no contradiction."""
+    """Stop if the scores and the test group the items by source differently.
+
+    Other labels for the same grouping are no contradiction.
+    """
     ours = next((name for key in SOURCE_NAMES for name in scores if simplify(name) == key), None)
     if ours is None or (theirs := test.source_column) is None:
         return

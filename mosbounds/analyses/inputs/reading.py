@@ -89,7 +89,10 @@ def scores_from(
     encoding: str | None = None,
     usual_key: Sequence[str] = (),
 ) -> Scores:
-    """``usual_key`` is the test's. It names the items here too, if the table has its columns."""
+    """Read a table of scores, or a file for each predictor.
+
+    ``usual_key`` is the test's. It names the items here too, if the table has its columns.
+    """
     paths = paths_of(source)
     if len(paths) > 1:
         files = [
@@ -125,7 +128,9 @@ def _key_beside_models(table: Table, item: str | Sequence[str] | None) -> list[s
 
 
 def _rows_by_model(table: Table, item: str | Sequence[str] | None) -> dict[str, Table]:
-    """Where each model has a row for the same items, and no folds or seeds tell of any runs."""
+    """Split a table by model, if each has a row for the same items and there are no
+    folds or seeds.
+    """
     models = table.find(MODEL_NAMES)[:1]
     # Without a column of predictions, the models may be what was rated.
     if not models or not table.find(PREDICTION_NAMES) or table.find(RUN_NAMES):
@@ -172,7 +177,7 @@ def _scores_in(
 
 
 def _holds_labels(table: Table, column: str) -> bool:
-    """Whether numbers would make two labels one, as with the sources 1.1 and 1.10."""
+    """Tell whether numbers would make two labels one, as with the sources 1.1 and 1.10."""
     cells = table.cells[column]
     if cells.dtype != object or higher_is_better(column) is not None:
         return False
@@ -185,7 +190,7 @@ def _holds_labels(table: Table, column: str) -> bool:
 def scores_and_test(
     scores: ScoresLike | SubjectiveTest, test: TestLike | None
 ) -> tuple[Scores, SubjectiveTest]:
-    """Without a test, the scores' own table holds the MOS."""
+    """Read both of them. Without a test, the scores' own table holds the MOS."""
     if test is None and not isinstance(scores, SubjectiveTest) and (once := mos_rows(scores)):
         test = read_votes(once)
     if test is None:
@@ -206,7 +211,7 @@ def mos_rows(
     mos: str | None = None,
     **opening: Any,
 ) -> Table | None:
-    """Of one table with repeated predictions beside the MOS, each item's first row."""
+    """Pick each item's first row, if one table has repeated predictions beside the MOS."""
     if isinstance(source, str | os.PathLike) and not os.path.isfile(source):
         return None  # a pipe can be read only once
     try:
@@ -225,7 +230,10 @@ def mos_rows(
 
 
 def _once_each(mos: Any, items: pd.Index) -> Any:
-    """Bare MOS may have a value for every row of the predictions."""
+    """Reduce the MOS to one value for each item.
+
+    Bare MOS may have a value for every row of the predictions.
+    """
     is_by_row = len(mos) == len(items) and (
         not isinstance(mos, pd.Series) or not mos.index.is_unique
     )
@@ -240,7 +248,7 @@ def _once_each(mos: Any, items: pd.Index) -> Any:
 
 
 def as_scores(scores: ScoresLike, usual_key: Sequence[str] = ()) -> Scores:
-    """With text labels, from a path, a DataFrame, a Series or an array."""
+    """Take scores from a path, a DataFrame, a Series or an array, and give them text labels."""
     scores = as_pandas(scores)
     if isinstance(scores, pd.Series | Mapping | np.ndarray | list) and not paths_of(scores):
         scores = pd.DataFrame(scores)
@@ -275,7 +283,7 @@ def as_scores(scores: ScoresLike, usual_key: Sequence[str] = ()) -> Scores:
 
 
 def why_unusable(scores: Any, names: pd.Index, is_centred: bool = False) -> str:
-    """Empty if the predictor can be scored."""
+    """Say why a predictor cannot be scored; return nothing if it can."""
     if not (finite := np.isfinite(scores)).all():
         return f"No finite score for {(~finite).sum()} item(s): {listing(names[~finite], 2)}."
     size = np.abs(scores).max()

@@ -14,7 +14,9 @@ _IN_ONE_TABLE = "Put the predictions in one table, with a column called model."
 
 
 def side_by_side(files: Mapping[str, Scores]) -> Scores:
-    """A column that every file repeats, such as the MOS or the source, is kept once.
+    """Join the files' scores into one table.
+
+    A column that every file repeats, such as the MOS or the source, is kept once.
 
     A file's one other column of numbers takes the file's name. Several keep their own names, after
     the file's where those clash.
@@ -50,7 +52,7 @@ def side_by_side(files: Mapping[str, Scores]) -> Scores:
 
 
 def _with_common_names(files: Mapping[str, Scores]) -> dict[str, pd.DataFrame]:
-    """Each item as the first file that has it spells it."""
+    """Respell each item as the first file that has it does."""
     known: list[str] = []
     tables = {}
     for label, scores in files.items():

@@ -25,7 +25,10 @@ class Sources(NamedTuple):
 def find_sources(
     labels: Mapping[str, pd.Index], same: SameSources | None, are_items: bool = False
 ) -> Sources:
-    """The names of single items, unlike those of sources, say nothing by their suffixes."""
+    """Work out which labels of several tests name one source.
+
+    The names of single items, unlike those of sources, say nothing by their suffixes.
+    """
     keys = {test: _keys(own) for test, own in labels.items()}
     merger, notes = _Merger(keys), []
     if isinstance(same, str):
@@ -51,7 +54,7 @@ def find_sources(
 
 
 def as_labelled(labels: Mapping[str, pd.Index]) -> Sources:
-    """For the subsets of one test."""
+    """Take equal labels, and only those, as one source; as in the subsets of one test."""
     return Sources(list(labels.values()), _shared(labels, list(labels.values())), [])
 
 
@@ -66,13 +69,13 @@ def _words(label: str) -> list[str]:
 
 
 def _keys(labels: pd.Index) -> dict[str, str]:
-    """A test's labels by their plainest spelling, unless that would make two of them one."""
+    """Key a test's labels by their plainest spelling, unless that would make two of them one."""
     plain = pd.Index(["".join(_words(label)) for label in labels])
     return dict(zip(plain.where(~plain.duplicated(keep=False), "=" + labels), labels, strict=True))
 
 
 def _with_suffixes(keys: Mapping[str, dict[str, str]], merger: "_Merger") -> dict[str, list[str]]:
-    """By label, those that add whole words to it, in tests that do not have it."""
+    """Find for each label those that add whole words to it, in tests that do not have it."""
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for own in keys.values():
         for key, label in own.items():
@@ -104,7 +107,7 @@ class _Merger:
         return key
 
     def _join(self, keys: list[str]) -> set[str]:
-        """Returns the tests, if any, in which that makes two sources one."""
+        """Make these labels one source, or return the tests in which that would merge two."""
         first, *others = dict.fromkeys(map(self.root, keys))
         for other in others:
             if clash := self.tests[first] & self.tests[other]:
@@ -123,7 +126,10 @@ class _Merger:
             )
 
     def join_as_told(self, labels: list[str], must_exist: bool) -> None:
-        """The last label may be a new name for the source, unless all ``must_exist``."""
+        """Make one source of labels that the user listed together.
+
+        The last label may be a new name for the source, unless all ``must_exist``.
+        """
         keys = [f"={x}" if f"={x}" in self.tests else "".join(_words(x)) for x in labels]
         if not must_exist:
             self.spelled.setdefault(keys[-1], labels[-1])
@@ -142,7 +148,7 @@ class _Merger:
 
 
 def _shared(labels: Mapping[str, pd.Index], by_test: list[pd.Index]) -> pd.DataFrame:
-    """Source by test: its label there."""
+    """Tabulate each shared source's label in each test."""
     columns = zip(labels.items(), by_test, strict=True)
     table = pd.concat(
         {test: pd.Series(own, found) for (test, own), found in columns}, axis=1, sort=False

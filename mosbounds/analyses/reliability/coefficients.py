@@ -64,7 +64,7 @@ class Ratings:
         return replace(self, item=item, vote=self.vote[kept], count=self.count[kept], rater=rater)
 
     def by_item(self, values: Floats | float) -> Floats:
-        """Summed over the votes."""
+        """Sum the values over each item's votes."""
         return np.bincount(self.item, self.count * values).astype(float)
 
 
@@ -99,7 +99,7 @@ class Agreement:
         return int(self._is_paired.sum())
 
     def _disagreement(self, values: Floats) -> Floats:
-        """By item: half the mean squared difference between two raters' votes."""
+        """Compute for each item half the mean squared difference between two raters' votes."""
         ratings, n = self.ratings, self.n_votes
         centred = values - (ratings.by_item(values) / n)[ratings.item]
         total = n * ratings.by_item(centred**2)
@@ -113,7 +113,10 @@ class Agreement:
         return total / np.where(self._is_paired, n**2 * (1 - self.concentration), np.nan)
 
     def coefficients(self) -> dict[str, float]:
-        """On a complete test, the ICCs are Shrout and Fleiss's."""
+        """Compute all the coefficients that the data allow.
+
+        On a complete test, the ICCs are Shrout and Fleiss's.
+        """
         within = self._disagreement(self.ratings.vote)
         found = self._iccs(within) | {"alpha_interval": self._alpha(self.ratings.vote, within)}
         if self.ratings.are_real:
@@ -150,7 +153,7 @@ class Agreement:
         return 1 - _ratio(np.nansum(self.n_votes * within) / n, expected * (np.ptp(values) > 0))
 
     def _midranks(self) -> Floats:
-        """Krippendorff's ordinal distance is the difference of these."""
+        """Return the votes' mid-ranks, whose difference is Krippendorff's ordinal distance."""
         level = np.unique(self.ratings.vote, return_inverse=True)[1]
         counts = np.bincount(level, self.ratings.count * self._is_paired[self.ratings.item])
         return (np.cumsum(counts) - counts / 2)[level]

@@ -26,11 +26,11 @@ _WORDS = {"better": "over-rated", "worse": "under-rated"}
 def condition_bias(
     candidates: Candidates, target: Target, labels: pd.Series, design: Design, level: float
 ) -> pd.DataFrame:
-    """By predictor and value. The biases of one predictor sum to 0 over the items.
+    """Estimate each predictor's bias toward each value. Its biases sum to 0 over the items.
 
-    Where the values vary within sources, they are compared there. Scores are regressed on MOS,
-    not the reverse: a mapping's errors lean toward the middle of the scale, which would make any
-    poor condition look over-rated.
+    Where the values vary within sources, they are compared there. Scores are regressed on MOS, not
+    the reverse: a mapping's errors lean toward the middle of the scale, which would make any poor
+    condition look over-rated.
     """
     code, values = pd.factorize(labels, sort=True)
     n_items = np.bincount(code)
@@ -87,7 +87,10 @@ def _variance(design: Design, df: Floats, values: Floats) -> Variance:
 
 
 def _ratio(offset: Floats, slope: Floats, half_width: Callable[[Floats], Floats]) -> list[Floats]:
-    """With Fieller's interval. Where the slope could be 0, a bias has no size in MOS."""
+    """Divide each offset by its slope, and give the ratio Fieller's interval.
+
+    Where the slope could be 0, a bias has no size in MOS.
+    """
     a, b = offset[0], slope[0]
     one, other, both = (half_width(x) ** 2 for x in (offset, slope, offset + slope))
     cross = np.clip((both - one - other) / 2, -np.sqrt(one * other), np.sqrt(one * other))
@@ -99,18 +102,23 @@ def _ratio(offset: Floats, slope: Floats, half_width: Callable[[Floats], Floats]
 
 
 def _middle_range(values: Floats) -> Floats:
-    """Of each column: between its quartiles or, if those are equal, its ends."""
+    """Return each column's interquartile range or, if that is 0, its whole range."""
     inner = np.subtract(*np.percentile(values, [75, 25], axis=0))
     return np.where(inner > 0, inner, np.ptp(values, axis=0))
 
 
 def _as_mos(scores: Floats, mos: Floats) -> Floats:
-    """The MOS of the same rank. That straightens a metric and, unlike a fit, never flattens it."""
+    """Replace each score by the MOS of the same rank.
+
+    That straightens a metric and, unlike a fit, never flattens it.
+    """
     return np.interp(rankdata(scores, axis=0) - 1, np.arange(len(mos)), np.sort(mos))
 
 
 def _terms(target: Target, code: Ints) -> Floats:
-    """Item by term: each value but the first, the bends of a cubic in MOS, and last the MOS."""
+    """Build the regressors: a dummy for each value but the first, a cubic's higher terms, and last
+    the MOS.
+    """
     mos = target.mos - target.mos.mean()
     degree = min(_DEGREE, len(np.unique(mos)) - 1)
     basis = np.linalg.qr(np.vander(mos / mos.std(), degree + 1, increasing=True))[0]
@@ -124,7 +132,7 @@ def _centred(values: Floats, block: Ints) -> Floats:
 
 
 def _varies_within(terms: Floats, source: Ints) -> bool:
-    """Whether every contrast of conditions, and the MOS, can be seen within the sources."""
+    """Tell whether every contrast of conditions, and the MOS, can be seen within the sources."""
     within = _centred(terms, source)
     whole = terms - terms.mean(axis=0)
     kept = np.linalg.eigvals(np.linalg.pinv(whole.T @ whole) @ (within.T @ within)).real
@@ -132,7 +140,8 @@ def _varies_within(terms: Floats, source: Ints) -> bool:
 
 
 def _fits(responses: Floats, terms: Floats, noise: Floats, block: Ints, weights: Weights) -> Floats:
-    """Row by term by response, with an intercept for each block: all the items, or a source.
+    """Regress the responses on the terms in each resample, with an intercept for each block: all
+    the items, or a source.
 
     The MOS's own noise would flatten its slope, and so is taken out of the normal equations.
     """

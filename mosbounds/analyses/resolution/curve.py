@@ -34,12 +34,14 @@ class AgreementCurve:
     is_stepped: bool  # for a metric of few values, whose differences are only these
 
     def at(self, delta: ArrayLike) -> Floats:
-        """The probability and its band; NaN past the curve's end."""
+        """Return the probability and its band; NaN past the curve's end."""
         lines = self.probability, self.low, self.high
         return np.array([np.interp(np.asarray(delta), self.delta, x, right=np.nan) for x in lines])
 
     def delta_for(self, probability: float) -> list[float]:
-        """Where the curve first reaches it, and where its band does; NaN if never."""
+        """Find where the curve first reaches a probability, and where its band does;
+        NaN if never.
+        """
         found = []
         for line in (self.probability, self.high, self.low):
             k = int(np.argmax(line >= probability))
@@ -106,7 +108,8 @@ def agreement_curve(
 
 
 def _smoothed(n: Floats, lead: Floats, window: float) -> tuple[Floats, Floats]:
-    """Row by bin: a local line over the ranks of the differences; and the pairs that it rests on.
+    """Fit a local line over the ranks of the differences, in each row; and count the pairs that
+    each bin rests on.
 
     Each pair also enters the other way round, which takes the line through 0 at no difference.
     """

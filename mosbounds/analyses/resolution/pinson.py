@@ -13,7 +13,10 @@ _AD_HOC = {12: 0.0325, 9: 0.0395, 6: 0.056, 3: 0.0765, 2: 0.0995, 1: 0.1285}  # 
 
 
 def decision_rates(x: Floats, mos: Floats, gap: float) -> pd.DataFrame:
-    """By threshold, the shares of all pairs. At 0, the metric ties only equal scores."""
+    """Compute the shares of all pairs at each threshold.
+
+    At 0, the metric ties only equal scores.
+    """
     order, n = np.argsort(x), len(x)
     x, mos, step = x[order], mos[order], np.ptp(x) / N_STEPS
     thresholds = step * np.arange(N_STEPS)
@@ -38,7 +41,7 @@ def decision_rates(x: Floats, mos: Floats, gap: float) -> pd.DataFrame:
 
 
 def chosen_thresholds(rates: pd.DataFrame) -> dict[str, float]:
-    """NaN where no threshold is enough."""
+    """Pick the ideal and the practical threshold; NaN where none is enough."""
     ranking, distinction = (rates[name].iloc[1:] for name in RATES[1:3])
     suffices = {
         "ideal": (ranking < _IDEAL_FALSE_RANKING) & (distinction < _IDEAL_FALSE_DISTINCTION),
@@ -48,6 +51,9 @@ def chosen_thresholds(rates: pd.DataFrame) -> dict[str, float]:
 
 
 def ad_hoc_viewers(rates: pd.DataFrame) -> int:
-    """0 if worse than one viewer. A tie is a toss of a coin, or rounding would improve a metric."""
+    """Return the size of the ad-hoc panel that the metric equals; 0 if it is worse than one viewer.
+
+    A tie is a toss of a coin, or rounding would improve a metric.
+    """
     wrong = rates["false_ranking"].iloc[0] + rates["false_tie"].iloc[0] / 2
     return next((n for n, most in _AD_HOC.items() if wrong <= most), 0)

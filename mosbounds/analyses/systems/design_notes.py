@@ -9,7 +9,7 @@ from mosbounds.inference.systems.variances import Fit
 
 
 def content_design(layout: Layout) -> str:
-    """``crossed``, ``nested`` or ``partly crossed``."""
+    """Name the design: ``crossed``, ``nested`` or ``partly crossed``."""
     counts = layout.counts(layout.content)
     n_contents = layout.content.max() + 1
     if np.all(counts == n_contents):

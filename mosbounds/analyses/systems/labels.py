@@ -12,7 +12,9 @@ from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
 
 
 def _labels(test: SubjectiveTest, given: Any, what: str) -> pd.Series:
-    """Of one column or Series, of a list of values, or of several columns together."""
+    """Label the items by one column or Series, by a list of values, or by several
+    columns together.
+    """
     is_listed = isinstance(given, list | tuple) and len(given) > 0
     are_columns = is_listed and all(test.columns_called([simplify(x)]) for x in given)
     is_several = are_columns or (is_listed and len(given) < min(len(test.items), 6))
@@ -67,7 +69,9 @@ def content_labels(test: SubjectiveTest, content: ByItem | None, systems: pd.Ser
 def scale_labels(
     test: SubjectiveTest, by: ByItem | None, systems: pd.Series, contents: pd.Series
 ) -> pd.Series | None:
-    """By default, of a column that is named like a rating scale and tells one stimulus apart."""
+    """Label each item's rating scale: by default from a column that is named like one and varies
+    for one stimulus.
+    """
     if by is not None:
         return None if is_none(by) else _labels(test, by, "subset")
     cells = [systems] if contents.is_unique else [systems, contents]
@@ -78,7 +82,7 @@ def scale_labels(
 
 
 def pooling_notes(test: SubjectiveTest, systems: pd.Series, contents: pd.Series) -> list[str]:
-    """A caution if a system has several items on one content."""
+    """Give a caution if a system has several items on one content."""
     attributes = test.items.drop(columns=list(STATISTICS), errors="ignore")
     cells = attributes.groupby([systems.to_numpy(), contents.to_numpy()])
     if (most := cells.size().max()) == 1:

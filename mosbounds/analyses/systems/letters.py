@@ -8,7 +8,10 @@ from mosbounds.base import Mask
 
 
 def letters(alike: Mask) -> list[str]:
-    """``alike`` is system by system, best first. After z comes A, and after Z, a2."""
+    """Give each system its letters.
+
+    ``alike`` is system by system, best first. After z comes A, and after Z, a2.
+    """
     uncovered, groups = alike.copy(), []
     for first in range(len(alike)):
         while uncovered[first].any():

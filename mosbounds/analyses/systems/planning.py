@@ -35,7 +35,9 @@ class Shares(NamedTuple):
 
 
 def shares_of(variances: Components, settings: Mapping[str, Any]) -> Shares:
-    """For an average pair, or for one system against a neutral vote."""
+    """Split the variance of an average pair's difference, or of one system against a
+    neutral vote.
+    """
     v = variances.known
     # Where contents are not shared, their main effects do not cancel.
     own_content, own_vote = v.content + v.content_by_system, v.residual + v.rater_by_content
@@ -47,13 +49,13 @@ def shares_of(variances: Components, settings: Mapping[str, Any]) -> Shares:
 
 
 def _is_separable(variances: Components, settings: Mapping[str, Any]) -> bool:
-    """Whether the raters' share of the error can be separated from the contents'."""
+    """Tell whether the raters' share of the error can be separated from the contents'."""
     enough = min(settings["n_raters"] or 0, settings["n_contents"]) > 1
     return enough and not np.isnan([variances.content_by_system, variances.residual]).any()
 
 
 def error_shares(result: Systems) -> Shares | None:
-    """The parts of the variance of a typical comparison in this very test. They sum to 1."""
+    """Return the parts of the variance of a typical comparison in this very test. They sum to 1."""
     if not _is_separable(result._variances, result.settings):
         return None
     layout, sizes = result._layout, []
@@ -64,7 +66,9 @@ def error_shares(result: Systems) -> Shares | None:
 
 
 def gains_of_doubling(result: Systems, shares: Shares) -> list[float]:
-    """The share by which twice the raters, and twice the contents, would narrow an interval."""
+    """Return the share by which twice the raters, and twice the contents, would narrow
+    an interval.
+    """
     counts = result._plain[["n_raters", "n_contents"]].median().clip(lower=2).to_numpy(dtype=float)
 
     def half_width(factors: Floats) -> float:
@@ -82,10 +86,12 @@ def gains_of_doubling(result: Systems, shares: Shares) -> list[float]:
 
 
 def _plausible(result: Systems) -> Components:
-    """An interaction that a pilot is too small to see is not taken for 0.
+    """Raise the interactions' variances to what a plan should assume.
 
-    Each is the mean of a normal around its estimate, of which only the part above 0 is possible.
-    A part of its standard error is added, since too low a guess costs more power than too high a
+    An interaction that a pilot is too small to see is not taken for 0.
+
+    Each is the mean of a normal around its estimate, of which only the part above 0 is possible. A
+    part of its standard error is added, since too low a guess costs more power than too high a
     guess gains.
     """
     layout, variances, changes = result._layout, result._variances, {}
@@ -124,7 +130,9 @@ class Allocation(NamedTuple):
 
     @classmethod
     def from_counts(cls, table: pd.DataFrame) -> "Allocation":
-        """As far as a table of systems shows it, for a stored result that has nothing more."""
+        """Work it out as far as a table of systems shows it, for a stored result that has nothing
+        more.
+        """
         counts = table[["n_votes", "n_contents", "n_raters"]].astype(float)
         per_cell = counts["n_votes"].sum() / counts["n_contents"].sum()
         raters = min(per_cell, counts["n_raters"].mean())
@@ -132,7 +140,10 @@ class Allocation(NamedTuple):
 
 
 def stored_pilots(saved: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """From the JSON result. Its table's first column names the scale, if there are several."""
+    """Read each scale's pilot from a JSON result.
+
+    Its table's first column names the scale, if there are several.
+    """
     table = pd.DataFrame(saved["table"])
     return {
         name: Allocation.from_counts(table[table.iloc[:, 0] == name] if name else table)._asdict()
@@ -142,7 +153,7 @@ def stored_pilots(saved: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def pilot_summaries(pilot: Systems | SystemsByScale) -> dict[str, dict[str, Any]]:
-    """All that a plan needs, by scale, as the JSON result stores it."""
+    """Gather all that a plan needs, by scale, as the JSON result stores it."""
     return {
         name: {
             **part.settings,
@@ -169,7 +180,7 @@ class _Test:
         return contents * min(raters, self.votes_per_item or raters)
 
     def power(self, raters: int, contents: int) -> float:
-        """Averaged over the mean squares that the analysis might find."""
+        """Compute the power, averaged over the mean squares that the analysis might find."""
         n = self.n_votes(raters, contents)
         shares = self.shares
         noise = shares.vote / n
@@ -196,7 +207,7 @@ class _Test:
 def _level(
     pilot: Mapping[str, Any], n_systems: int | None, difference: float, power: float
 ) -> float:
-    """The confidence at which the adjustment leaves a real difference to be tested.
+    """Return the confidence at which the adjustment leaves a real difference to be tested.
 
     It eases as other pairs are resolved: those that the pilot showed to be as far apart, or at the
     least those between one system that is ahead and all the others.
@@ -260,7 +271,7 @@ def _fewest(power_with: Callable[[int], float], power: float) -> int:
 
 
 def _paired_designs(test: _Test, power: float) -> list[tuple[int, int, float]]:
-    """Raters, contents and power: from the fewest contents that could do, to many more."""
+    """List raters, contents and power: from the fewest contents that could do, to many more."""
     least = _fewest(partial(test.power, MOST), power)
     designs = {}
     for contents in dict.fromkeys(int(np.ceil(least * step)) for step in _STEPS):
@@ -274,7 +285,10 @@ def _paired_designs(test: _Test, power: float) -> list[tuple[int, int, float]]:
 def _like_sparse_pilot(
     test: _Test, pilot: Mapping[str, Any], variances: Components, n_systems: int, power: float
 ) -> list[tuple[int, int, float]]:
-    """Cells have as many raters as the pilot's, and a rater has as many cells, or half as many."""
+    """List designs that are as sparse as the pilot's.
+
+    Cells have as many raters as the pilot's, and a rater has as many cells, or half as many.
+    """
     raters_per_cell = test.n_votes(MOST, 1)
     n_cells = pilot["n_contents"] * (1 if pilot["design"] == "nested" else pilot["n_systems"])
     load = n_cells * pilot["raters_per_cell"] / pilot["n_raters"]

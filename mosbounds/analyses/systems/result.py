@@ -194,5 +194,5 @@ class SystemsByScale(Presentable, Mapping[str, Systems]):
 
 
 def parts_of(result: Systems | SystemsByScale) -> Mapping[str, Systems]:
-    """By scale, where "" is the only one."""
+    """Return the results by scale, where "" names the only one."""
     return {"": result} if isinstance(result, Systems) else result

@@ -74,7 +74,10 @@ class LeaveOneTestOut:
         self.notes = [*notes_by_test(own), *found.notes]
 
     def _usable(self, train: Mask) -> Mask:
-        """A few items of a test have no correlation to speak of."""
+        """Leave out of a training set any test that has too few items in it.
+
+        A few items of a test have no correlation to speak of.
+        """
         return train & (np.bincount(self.tests, train) >= MIN_TRAINING_ITEMS)[self.tests]
 
     def _parts(self, train: Mask) -> list[Mask]:
@@ -84,7 +87,9 @@ class LeaveOneTestOut:
         return -1.0 if agreement_of(self._means[rows, None], self._mos[rows])[0] < 0 else 1.0
 
     def mos_for(self, train: Mask) -> Floats:
-        """Each test's MOS in the unit of its mean scores, so that one fit can serve all scales."""
+        """Return each test's MOS in the unit of its mean scores, so that one fit can serve all
+        scales.
+        """
         aligned = np.empty(len(self._mos))
         for rows in self._parts(train):
             mos = self._mos[rows] - self._mos[rows].mean()

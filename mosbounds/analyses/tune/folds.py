@@ -21,7 +21,7 @@ def make_folds(
     n_repeats: int,
     rng: np.random.Generator,
 ) -> tuple[str, list[list[Mask]]]:
-    """The protocol's description and, for each repeat, every fold's held-out items."""
+    """Return the protocol's description and, for each repeat, every fold's held-out items."""
     codes, names = pd.factorize(labels)
     if train_groups is not None and n_folds is not None:
         raise InputError("Set either `train_groups=` or `n_folds=`, not both.")

@@ -59,7 +59,10 @@ class Validation(Protocol):
     def held_out_srcc(self, choice: Choice) -> float: ...
 
     def joint(self, runs: list[Run]) -> Joint:
-        """The draws of the held-out scores. Candidates are named by their places in the list."""
+        """Return the draws of the held-out scores.
+
+        Candidates are named by their places in the list.
+        """
 
 
 class CrossValidation:
@@ -120,7 +123,10 @@ class CrossValidation:
         return Joint.of(draws)
 
     def mapped(self, choices: list[Choice]) -> Floats:
-        """Fold by item, in MOS: folds that chose differently score on different scales."""
+        """Predict every item's MOS in each fold.
+
+        Folds that chose differently score on different scales.
+        """
         alike = defaultdict(list)
         for fold, choice in enumerate(choices):
             alike[choice.scores.tobytes()].append(fold)
@@ -135,13 +141,16 @@ class CrossValidation:
         return fitted
 
     def held_out(self, by_fold: Floats) -> Floats:
-        """Repeat by item: each item's value in the fold that held it out."""
+        """Pick each item's value in the fold that held it out, as repeat by item."""
         unseen = np.where(self.training, 0, by_fold).reshape(self.n_repeats, -1, len(self.mos))
         return unseen.sum(axis=1)[:, self.tested]
 
 
 def _as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:
-    """Beyond its training items a curve can leave the scale."""
+    """Make candidates of the held-out predictions, clipped to the scale.
+
+    Beyond its training items a curve can leave the scale.
+    """
     predicted = np.vstack([run.predicted for run in runs]).T
     first_identical = first_identical_columns(np.column_stack([run.scores.ravel() for run in runs]))
     names = list(map(str, range(len(runs))))

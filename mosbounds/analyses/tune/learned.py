@@ -38,7 +38,7 @@ class _Clips:
         return np.repeat(by_clip, self.lengths)
 
     def pool(self, kernel: Floats) -> tuple[Floats, Floats]:
-        """Each clip's ``cnan`` score, and each frame's weight in it."""
+        """Return each clip's ``cnan`` score, and each frame's weight in it."""
         logits = np.convolve(self.padded, kernel, mode="valid")[self.positions]
         weights = np.exp(logits - self.spread(np.maximum.reduceat(logits, self.starts)))
         weights /= self.spread(np.add.reduceat(weights, self.starts))
@@ -48,7 +48,7 @@ class _Clips:
 def kernel_loss(
     kernel: Floats, clips: _Clips, to_rows: sparse.csr_array, mos: Floats
 ) -> tuple[float, Floats]:
-    """1 - PLCC^2 plus the penalty, and its gradient."""
+    """Compute 1 - PLCC^2 plus the penalty, and its gradient."""
     pooled, weights = clips.pool(kernel)
     judged = to_rows @ pooled
     x, y = judged - judged.mean(), mos - mos.mean()
@@ -88,7 +88,9 @@ class BlendLearner:
     """Weights of 0 or more that sum to 1, by ridge regression that spares the first column."""
 
     def __init__(self, frames: Frames, to_rows: sparse.csr_array) -> None:
-        """Over the distinct default rules that are defined for every clip; ``mean`` comes first."""
+        """Pool by the distinct default rules that are defined for every clip; ``mean``
+        comes first.
+        """
         scores = (
             pool_frames(frames, specify_all(None), "mark")
             .table.dropna(axis=1)

@@ -16,7 +16,7 @@ LEARNED = {"cnan": KernelLearner, "blend": BlendLearner}
 
 
 def choose_rules(rules: RulesLike | None) -> tuple[dict[str, Specification], list[str]]:
-    """The rules to search over a grid, and the names of those to learn."""
+    """Return the rules to search over a grid, and the names of those to learn."""
     if rules is None:
         gridded = (n for n, rule in RULES.items() if any(p.grid for p in rule.parameters.values()))
         rules = [*gridded, *LEARNED]
@@ -39,7 +39,7 @@ def make_learners(
     learned: list[str],
     grids: Mapping[str, Mapping[str, Any]],
 ) -> tuple[dict[str, Learner], dict[str, str]]:
-    """A learner for each rule, and the reasons why some rules have none."""
+    """Make a learner for each rule, and the reasons why some rules have none."""
     if unknown := set(grids) - {*searched, *(spec.name for spec in searched.values())}:
         raise InputError(
             f"There are grids for rules that are not searched: {listing(sorted(unknown))}."

@@ -40,10 +40,13 @@ class Learner(Protocol):
     def default(self) -> Choice: ...
 
     def fit(self, train: Mask, mos: Floats) -> Choice:
-        """``mos`` holds the training items' values only, so no fit can see the others."""
+        """Choose the parameters on the training items.
+
+        ``mos`` holds the training items' values only, so no fit can see the others.
+        """
 
     def rule(self, choice: Choice) -> Callable[..., float]:
-        """The choice as a function of one clip."""
+        """Return the choice as a function of one clip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +117,10 @@ class GridSearch:
         return partial(self.spec.function, **{**self.spec.options, **choice.options})
 
     def merits(self, train: Mask, mos: Floats) -> Floats:
-        """SRCC and PLCC by point, in the rule's direction. Tests count by their items."""
+        """Compute each point's SRCC and PLCC, in the rule's direction.
+
+        Tests count by their items.
+        """
         scores = self.scores[train]
         tests = self.tests[train]
         total = np.zeros((2, len(self.points)))
@@ -128,7 +134,7 @@ class GridSearch:
         return total
 
     def fit(self, train: Mask, mos: Floats) -> Choice:
-        """By SRCC, then PLCC, then nearness to the default."""
+        """Choose a point by SRCC, then PLCC, then nearness to the default."""
         srcc, plcc = self.merits(train, mos).round(12)
         return self.choice(int(np.lexsort([self.distances, -plcc, -srcc])[0]))
 

@@ -22,7 +22,10 @@ def tuning_table(
     searches: dict[str, GridSearch],
     problems: dict[str, str],
 ) -> tuple[pd.DataFrame, float]:
-    """And the mean's held-out score. The runs are the tuned rules, their defaults and the mean."""
+    """Return the table, and the mean's held-out score.
+
+    The runs are the tuned rules, their defaults and the mean.
+    """
     draws = joint.tests[0]
     n = len(chosen)
     names = draws.candidates.names
@@ -56,7 +59,7 @@ def tuning_table(
 
 
 def _stability(run: Run, chosen: Choice) -> float:
-    """The share of folds that chose the same; for a learned rule, how alike the fits are.
+    """Return the share of folds that chose the same; for a learned rule, how alike the fits are.
 
     One training set has nothing to agree with.
     """

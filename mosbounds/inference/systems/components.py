@@ -70,7 +70,9 @@ def variance_components(layout: Layout) -> Components:
 def _expectations(system: Ints, groups: list[Ints]) -> Floats:
     """Tabulate what a unit of each component (column) adds to each sum of squares (row).
 
-    The sums of squares are those between a factor's groups, around the systems' means.
+    The sums of squares are those between a factor's groups, around the systems' means. With
+    Z_j for component j's indicators, P_k for the averaging within factor k's groups and M for the
+    centring within systems, an entry is trace(Z_j' M P_k M Z_j). M is expanded into three terms.
     """
     ones = np.ones(len(system))
     sizes = [np.bincount(x) for x in groups]

@@ -74,13 +74,20 @@ class Means:
     def _terms(self) -> sparse.csr_array:
         """Entry by term: the systems, the raters and, if they have an effect, the contents."""
         layout = self.layout
-        factors = [layout.system, layout.rater, layout.content][: 2 + (self.variances.content > 0)]
+        factors = [layout.system, layout.rater]
+        if self.variances.content > 0:
+            factors.append(layout.content)
         entries = np.arange(len(layout.value))
         return sparse.hstack([tabulated(entries, x, self.weights) for x in factors], "csr")
 
     @cached_property
     def _loadings(self) -> Floats:
-        """Term by system: columns of the inverse of the normal equations."""
+        """Term by system: columns of the inverse of the normal equations.
+
+        Those are [[A, L'], [L, D]], where A is for the systems and raters, the diagonal D for the
+        contents, and L links them. The contents are solved from the Schur complement
+        D - L A^-1 L', and the rest then from A, in which the raters are eliminated likewise.
+        """
         n = self.layout.n_systems
         width = sum(self._rater_by_system.shape)
         loadings = np.zeros((self._terms.shape[1], n))
@@ -138,15 +145,17 @@ class Means:
         two panels. The diagonal sets a system against the average of all.
         """
         weights, per_rater, inverse = self._rater_by_system, self._inverse_by_rater, self._inverse
-        # The sum over raters of I @ inverse @ I, where I = diag(w) - per_rater * outer(w, w).
-        hidden = (weights.T @ weights).toarray() * inverse
+        # Rater r's information is J_r = diag(w) - per_rater * outer(w, w), for their weights w.
+        # This sums J_r @ inverse @ J_r over the raters: first the two diagonal factors' product,
+        # then in the loop that of the two outer ones, less both cross terms.
+        absorbed_by_fit = (weights.T @ weights).toarray() * inverse
         for rows in chunks(len(per_rater), len(inverse), 1 << 20):
             w = weights[rows].toarray()
             projected, scaled = w * (w @ inverse), w * per_rater[rows, None]
             cross = projected.T @ scaled
-            hidden += (scaled.T * projected.sum(axis=1)) @ scaled - cross - cross.T
+            absorbed_by_fit += (scaled.T * projected.sum(axis=1)) @ scaled - cross - cross.T
         centred = inverse - inverse.mean(axis=0)
         whole = centred - centred.mean(axis=1, keepdims=True)
-        return pair_variances(centred @ hidden @ centred.T) / np.maximum(
+        return pair_variances(centred @ absorbed_by_fit @ centred.T) / np.maximum(
             pair_variances(whole), 1e-100
         )

@@ -69,7 +69,10 @@ def _with_raters(means: Means, vote_variance: float) -> Fit:
     content_df = _cluster_df(means, content, contents, content_leverage)
 
     # Each of the two holds the noise of single votes, which must count once. That part is their sum
-    # less their union. In a complete design, it is the rater-by-content mean square.
+    # less their union, each corrected by its own leverage h:
+    #     union = ((1 - h_r) V_r + (1 - h_c) V_c - uncorrected V_rc) / (1 - h_r - h_c + h_rc).
+    # In a complete design the denominator is (1 - h_r) (1 - h_c), and the part is the two-way
+    # ANOVA's rater-by-content mean square over the number of cells.
     in_raters = by_rater(rest)
     in_contents = by_content(rest)
     in_either = _corrected(
@@ -217,7 +220,8 @@ def _own_influence(leverage: Floats, already_corrected: Floats) -> Floats:
     """Return the multiple of its residual by which an entry moves a fitted effect toward itself.
 
     That is h / (1 - h) for a leverage h, and it would hide the entry's noise. The leverage that
-    all the effects share is ``already_corrected`` in the sandwich, and is left out.
+    all the effects share is ``already_corrected`` in the sandwich, and is left out. That
+    subtraction is a heuristic, which ``tests/calibration`` checks on sparse designs.
     """
     whole, shared = (h / np.maximum(1 - h, 1e-9) for h in (leverage, already_corrected))
     return np.maximum(whole - shared, 0)

@@ -22,7 +22,7 @@ _OURS = "mosbounds"
 
 
 def detached_axes() -> Axes:
-    """Axes that pyplot does not know, for a report."""
+    """Make axes that pyplot does not know, for a report."""
     return Figure(layout="constrained").add_subplot(gid=_OURS)
 
 
@@ -43,7 +43,7 @@ class Canvas:
 
     @classmethod
     def of_rows(cls, ax: Axes | None, names: Sequence[object], inches: float = 0.135) -> "Canvas":
-        """One labelled row per name, the first on top."""
+        """Make a canvas with one labelled row per name, the first on top."""
         ax = (canvas := cls(ax, max(1.6, 0.95 + inches * len(names)))).ax
         ax.set_yticks(range(len(names)), shortened(names), **AS_TEXT)
         ax.set(ylim=(len(names) - 0.4, -0.6), axisbelow=True)
@@ -71,7 +71,10 @@ class Canvas:
         self.name(label, line)
 
     def finish(self, x: str, y: str = "", n_columns: int = 2) -> Axes:
-        """The legend and a long label are flush right, and grow toward the row names."""
+        """Label the axes, and draw the legend.
+
+        The legend and a long label are flush right, and grow toward the row names.
+        """
         side: Any = "right" if len(x) > 22 and not y else "center"
         self.ax.set_xlabel(x, fontsize=FONT, loc=side, **AS_TEXT)
         self.ax.set_ylabel(y, fontsize=FONT, **AS_TEXT)
@@ -83,12 +86,14 @@ class Canvas:
 
 
 def offset_in_row(position: int, n: int) -> float:
-    """Where several marks share a row."""
+    """Return a mark's offset, where several share a row."""
     return 0.75 * (position - (n - 1) / 2) / n
 
 
 def shortened(names: Iterable[object], most: int = 24) -> list[str]:
-    """Long names lose the ends they all share, then their middle.
+    """Shorten names to fit.
+
+    Long names lose the ends they all share, then their middle.
 
     Those that would still look alike are numbered.
     """

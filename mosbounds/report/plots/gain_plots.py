@@ -61,7 +61,10 @@ def gains(result: Comparison | Benchmark | Tuning, *, ax: Axes | None = None) ->
 
 
 def _zoom(ax: Axes, table: Any) -> None:
-    """A few hopeless predictors must not squeeze the rest. Their gains stand at the left edge."""
+    """Limit the axis to the gains near the baseline.
+
+    A few hopeless predictors must not squeeze the rest. Their gains stand at the left edge.
+    """
     ends = table[["gain_low", "gain_high"]]
     extent = _ZOOM * ends.abs().max(axis=1).median()
     near = ends[(table["gain"] >= 0) | (ends.abs().max(axis=1) <= extent)]

@@ -25,7 +25,7 @@ _NEARLY_THERE = 0.99
 
 
 def _chosen(result: Resolution, predictor: str | None) -> tuple[str, str]:
-    """The predictor, and the label of an axis of its differences."""
+    """Return the predictor, and the label of an axis of its differences."""
     require_result(result, Resolution, "resolution")
     require_choice("predictor", predictor := predictor or result.names[0], result.names)
     return predictor, f"Difference in {shortened([predictor], 30)[0]}"

@@ -29,7 +29,7 @@ VERDICTS = {
 
 
 def answers_in(table: Any) -> Any:
-    """The verdict on new sources or, where that is open, the one on these."""
+    """Pick the verdict on new sources or, where that is open, the one on these."""
     is_here = (table["verdict"] == "unresolved") & table["verdict_here"].isin(["better", "worse"])
     return table["verdict"].where(~is_here, table["verdict_here"] + " here")
 

@@ -75,7 +75,9 @@ def _columns(bench: Benchmark) -> list[_Column]:
 
 
 def _data(bench: Benchmark, columns: list[_Column]) -> pd.DataFrame:
-    """The table with each test's values and marks beside it, and the ceilings in a last row."""
+    """Return the table with each test's values and marks beside it, and the ceilings in
+    a last row.
+    """
     *own, overall = columns
     added: dict[str, list[object]] = {"mark": [*overall.marks, None]}
     for column in own:

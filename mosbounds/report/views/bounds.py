@@ -21,7 +21,7 @@ from mosbounds.votes.model_check import VoteModelCheck
 
 
 def notices(notes: Sequence[str]) -> list[str]:
-    """The notes that must be seen with the table."""
+    """Pick the notes that must be seen with the table."""
     simulated = [note for note in notes if Note(note).kind == "simulated"]
     return [
         *simulated[:1],
@@ -53,7 +53,10 @@ def ceiling_methods(bounds: NoiseBounds) -> str:
 
 
 def bounds_view(bounds: NoiseBounds, table: pd.DataFrame | None = None) -> View:
-    """``table`` shows several methods, or subsets, in place of this one result."""
+    """Build the view of a test's bounds.
+
+    ``table`` shows several methods, or subsets, in place of this one result.
+    """
     test = bounds.test
     if table is None:
         data, remarks = bounds.table, []
@@ -118,7 +121,10 @@ def planning_assumptions(
 
 
 def planning_view(n_votes: float, scale: Scale, vote_var: float | None, **assumed: float) -> View:
-    """``assumed`` may have a rho, and the mean and the variance of the MOS."""
+    """Build the view of bounds that follow from options alone.
+
+    ``assumed`` may have a rho, and the mean and the variance of the MOS.
+    """
     options: dict[str, Any] = {"n_votes": n_votes, "scale": scale, "vote_var": vote_var}
     options |= assumed
     pcc = pcc_bound(**options)

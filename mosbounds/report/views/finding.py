@@ -39,7 +39,10 @@ def finding(result: Ranking) -> str:
 
 
 def _with_tests(result: Ranking, names: pd.Index) -> list[str]:
-    """A predictor that met the baseline in only some of the tests says so."""
+    """Name the predictors for a sentence.
+
+    A predictor that met the baseline in only some of the tests says so.
+    """
     has = result._joint.positions([result.settings.baseline, *names]) >= 0
     counts = (has[:, :1] & has[:, 1:]).sum(axis=0)
     return [
@@ -60,7 +63,10 @@ def _others(names: list[str]) -> str:
 
 
 def _at_most(table: pd.DataFrame) -> str:
-    """The largest upper limit needs no adjustment: it must only cover the truly best one's gain."""
+    """Word the most that any rival could gain.
+
+    The largest upper limit needs no adjustment: it must only cover the truly best one's gain.
+    """
     most = table["gain_high"].max()
     if most <= 0:
         return ""

@@ -36,14 +36,14 @@ _BIAS_METHODS = (
 
 
 def _units(value: float, sign: str = "") -> str:
-    """Three figures, since metrics come in any unit."""
+    """Write a value to three figures, since metrics come in any unit."""
     if not np.isfinite(value) or value == 0:
         return number(value, ".0f")
     return number(value, f"{sign}.{max(2 - int(np.floor(np.log10(abs(value)))), 0)}f")
 
 
 def _percent(share: float) -> str:
-    """No sample shows that viewers always agree."""
+    """Write a share as a percentage below 100. No sample shows that viewers always agree."""
     return ">99%" if share >= 0.995 else f"{share:.0%}"
 
 

@@ -40,7 +40,10 @@ _WITHOUT_RATERS = (
 def systems_view(
     result: Systems | SystemsByScale, part: str = "systems", matrix: str | None = None
 ) -> View:
-    """``matrix`` names the verdicts of pairs to show as 1, 0 and -1."""
+    """Build the view of the systems' means, or of another of their tables.
+
+    ``matrix`` names the verdicts of pairs to show as 1, 0 and -1.
+    """
     parts = parts_of(result)
     settings = result.settings
     table = result.table

@@ -37,7 +37,7 @@ def finding(result: Systems, digits: int) -> str:
 
 
 def leaders(parts: Mapping[str, Systems]) -> str:
-    """A first sentence that speaks of all the scales, if there are several."""
+    """Write a first sentence that speaks of all the scales, if there are several."""
     scales = defaultdict(list)
     for name, part in parts.items():
         scales[part.table.index[0]].append(name)
@@ -59,7 +59,10 @@ def _against(result: Systems) -> str:
 
 
 def what_would_help(result: Systems) -> str:
-    """Nothing, where the design cannot tell the raters' share from the contents'."""
+    """Say what more raters or more contents would bring.
+
+    Say nothing where the design cannot separate the raters' share from the contents'.
+    """
     if (shares := error_shares(result)) is None:
         return ""
     raters, contents = gains_of_doubling(result, shares)

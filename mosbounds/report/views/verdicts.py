@@ -71,7 +71,10 @@ def judged_view(
     cells: dict[str, list[str]],
     key: str,
 ) -> View:
-    """``key`` explains the cells. The first figure is that of the gains."""
+    """Build the view that comparisons and tunings share.
+
+    ``key`` explains the cells. The first figure is that of the gains.
+    """
     settings = result.settings
     bound = STATISTICS[settings.statistic].correlation.bound_name
     over = f"Gains over {settings.get('baseline') or 'the defaults, held out'}"

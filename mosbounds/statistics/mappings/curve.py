@@ -62,7 +62,7 @@ class Curve:
         return self.intercept + self.height * values
 
     def refit(self, scores: Floats, mos: Floats, resamples: Weights) -> Floats:
-        """The PLCC of each resample after its own fit, in this curve's direction."""
+        """Return the PLCC of each resample after its own fit, in this curve's direction."""
         z, y = self._scaled(scores), mos - mos.mean()
         fits = self.family.search(z, y, resamples, self.parameters)[0]
         if self.family.search is not polynomial.search_line:
@@ -73,7 +73,7 @@ class Curve:
 
 
 def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) -> Curve:
-    """The least-squares monotone curve, never worse than a line. Flat if either side is.
+    """Fit the least-squares monotone curve, never worse than a line. Flat if either side is.
 
     An ``expected`` direction, 1 or -1, is kept. Scores that run against it get a flat curve.
     """
@@ -115,7 +115,7 @@ def fit_curve(mapping: str, scores: Floats, mos: Floats, expected: float = 0) ->
 def fit_subsets(
     mapping: str, scores: Floats, mos: Floats, subsets: Mask, expected: ArrayLike = 0
 ) -> Floats:
-    """Subset by item: all items' MOS, as predicted by a curve fitted to each row's items alone.
+    """Predict all items' MOS by a curve fitted to each subset's items alone, as subset by item.
 
     Where a row has an ``expected`` direction, scores that run against it get a flat curve.
     """

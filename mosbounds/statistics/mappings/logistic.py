@@ -20,14 +20,17 @@ LEAST_WIDTH = 0.1  # of the scores' interquartile range
 
 
 def steepest_slope(z: Floats) -> float:
-    """Where most scores are equal and that range is 0, the distinct scores' range stands in."""
+    """Return the greatest slope that is allowed, from the scores' interquartile range.
+
+    Where most scores are equal and that range is 0, the distinct scores' range stands in.
+    """
     quartiles = [0.25, 0.75]
     spread = np.ptp(np.quantile(z, quartiles)) or np.ptp(np.quantile(np.unique(z), quartiles))
     return 1 / (LEAST_WIDTH * max(spread, 1e-9))
 
 
 def grid(z: Floats, fine: bool = False) -> Floats:
-    """Slope by centre by (slope, offset)."""
+    """Lay out the starting points, as slope by centre by (slope, offset)."""
     slopes = np.geomspace(0.4, steepest_slope(z), 14 if fine else 10)[:, None]
     n_centres = int(np.clip(20_000 // len(z), 13, 100)) if fine else 13
     quantiles = np.quantile(z, (np.arange(n_centres) + 0.5) / n_centres)
@@ -37,7 +40,9 @@ def grid(z: Floats, fine: bool = False) -> Floats:
 
 
 def _side(parameters: Floats, middle: float) -> Floats:
-    """Mirrors the sigmoid so that most items lie where it nears 0 and keeps its digits."""
+    """Choose the mirror image of the sigmoid in which most items lie where it nears 0 and keeps its
+    digits.
+    """
     return np.where(parameters[:, 0] * middle + parameters[:, 1] > 0, -1.0, 1.0)
 
 
@@ -49,7 +54,7 @@ def _sigmoid(z: Floats, parameters: Floats) -> Floats:
 
 
 def sigmoids(z: Floats, parameters: Floats, middle: float) -> Floats:
-    """One rising curve per row of parameters, up to a constant."""
+    """Compute one rising curve per row of parameters, up to a constant."""
     side = _side(parameters, middle)[:, None]
     return side * _sigmoid(z, side * parameters)
 
@@ -59,7 +64,10 @@ def shape(z: Floats, parameters: Floats, middle: float) -> Floats:
 
 
 def search(z: Floats, y: Floats, resamples: Weights, hint: Floats | None) -> tuple[Floats, Floats]:
-    """Without a hint, refine the best start at every slope and return a row for each."""
+    """Find the best sigmoid for each resample.
+
+    Without a hint, refine the best start at every slope and return a row for each.
+    """
     starts = grid(z, fine=hint is None)
     points = starts.reshape(-1, 2)
     if hint is not None:
@@ -104,7 +112,9 @@ def _pivot(parameters: Floats) -> Floats:
 
 
 def _step(at: Floats, system: Floats, damping: Floats, steepest: float) -> tuple[Floats, Floats]:
-    """A step in log slope and in the logit at the pivot, and the gain in r^2 that it promises."""
+    """Compute a step in log slope and in the logit at the pivot, and the gain in r^2 that it
+    promises.
+    """
     gradient_slope, gradient_logit, h_slope, h_both, h_logit = system.T
     pivot, slope = _pivot(at), at[:, 0]
     logit = slope * pivot + at[:, 1]

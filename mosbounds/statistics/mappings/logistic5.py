@@ -11,7 +11,10 @@ _MOVES = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
 
 
 def shape(z: Floats, parameters: Floats, middle: float) -> Floats:
-    """0 in the middle: the two terms can all but cancel, and a constant would swamp the rest."""
+    """Evaluate the curve, shifted to 0 in the middle.
+
+    The two terms can all but cancel, and a constant would swamp the rest.
+    """
     sigmoid, at_middle = (
         logistic.shape(x, parameters[:2], middle) for x in (z, np.array([middle]))
     )
@@ -19,7 +22,7 @@ def shape(z: Floats, parameters: Floats, middle: float) -> Floats:
 
 
 def search(z: Floats, y: Floats, resamples: Weights, hint: Floats | None) -> tuple[Floats, Floats]:
-    """A compass search over the sigmoid, from the four-parameter fit or from better starts."""
+    """Run a compass search over the sigmoid, from the four-parameter fit or from better starts."""
     _, best = logistic.search(z, y, resamples, None if hint is None else hint[:2])
     if hint is None:
         best = np.vstack([best, logistic.grid(z)[::2, ::2].reshape(-1, 2)])

@@ -12,7 +12,7 @@ from mosbounds.statistics.rated import Rated
 
 
 def whole_tally(scores: Floats, mos: Floats, rated: Rated, threshold: Threshold) -> Tally:
-    """Candidate by one bin."""
+    """Count all the pairs of each kind for each candidate, in one bin."""
     order = np.argsort(mos)
     columns, mos, rated, n = (
         np.ascontiguousarray(scores[order].T),
@@ -37,7 +37,7 @@ def whole_tally(scores: Floats, mos: Floats, rated: Rated, threshold: Threshold)
 def ranked_ratio(
     x: Floats, mos: Floats, rated: Rated, threshold: Threshold, ratio: Ratio
 ) -> tuple[float, float]:
-    """With a bin for each distinct score difference.
+    """Compute the ratio's two terms exactly, with a bin for each distinct score difference.
 
     The differences are taken range by range. The ratio over those ranges as bins lacks only what
     the order within each adds to its numerator.
@@ -67,7 +67,7 @@ def ranked_ratio(
 
 
 def _near_range(x: Floats, low: float, high: float) -> Iterator[tuple[Ints, Ints]]:
-    """Pairs of the sorted ``x`` whose gap is in the range or, by rounding, may be."""
+    """Yield the pairs of the sorted ``x`` whose gap is in the range or, by rounding, may be."""
     slack = 4 * np.spacing(np.abs(x).max() + 1)
     items = np.arange(len(x))
     starts = np.maximum(np.searchsorted(x, x + low - slack), items + 1)

@@ -41,7 +41,10 @@ class Pairs:
 
     @classmethod
     def within(cls, source: Ints) -> "Pairs":
-        """Of items that share a source. If those are too many, all sources are thinned alike."""
+        """List the pairs of items that share a source.
+
+        If those are too many, all sources are thinned alike.
+        """
         order = np.argsort(source, kind="stable")
         sizes = np.bincount(source)
         share = min(MOST_LISTED / max((sizes * (sizes - 1) // 2).sum(), 1), 1)
@@ -64,7 +67,9 @@ class Pairs:
         return values[self.first] - values[self.second]
 
     def counts(self, cell: Ints, n_cells: int, weights: Weights) -> Floats:
-        """Row by cell. A pair counts as the product of its items' weights.
+        """Count the pairs in each cell, for each row of weights.
+
+        A pair counts as the product of its items' weights.
 
         Among many groups, that product is taken to first order in each weight.
         """
@@ -85,7 +90,7 @@ class Pairs:
         return np.maximum(scale * weights.weigh(table) - scale**2 * table.sum(axis=0) / 2, 0)
 
     def counts_within(self, cell: Ints, n_cells: int, weights: Weights) -> Floats:
-        """The same for pairs that lie within one group, and so count as often as it does."""
+        """Count likewise pairs that lie within one group, and so count as often as it does."""
         return weights.weigh(_table(weights.group[self.first], weights.n_groups, cell, n_cells))
 
 
@@ -95,6 +100,6 @@ def _table(row: Ints, n_rows: int, cell: Ints, n_cells: int) -> Floats:
 
 
 def quantile_edges(values: Floats, n_bins: int) -> Floats:
-    """The lower edges of all bins but the first. Equal values share a bin."""
+    """Return the lower edges of all bins but the first. Equal values share a bin."""
     some = np.sort(values[:: max(len(values) // 100_000, 1)])
     return np.unique(some[np.arange(1, n_bins) * len(some) // n_bins]) if len(some) else some

@@ -30,7 +30,10 @@ class _OverPairs:
     is_ranked: bool
 
     def __call__(self, sample: Sample) -> Floats:
-        """Resamples are of listed pairs in bins, moved so that the data itself is exact."""
+        """Compute the statistic in each row of the sample.
+
+        Resamples are of listed pairs in bins, moved so that the data itself is exact.
+        """
         exact = self._exact(sample)
         if sample.weights.is_whole:
             return exact[None]
@@ -45,7 +48,8 @@ class _OverPairs:
         return np.clip(np.column_stack(columns), 0, 1)
 
     def response(self, sample: Sample) -> Floats:
-        """Two tables of item by candidate: the slopes against its MOS, and against its log error.
+        """Return two tables of item by candidate: the slopes against its MOS, and against its log
+        error.
 
         A fresh panel moves both, and with them which pairs count as different.
         """
@@ -95,7 +99,7 @@ class _OverPairs:
         return self.threshold(sample.facts, pairs.first, pairs.second)
 
     def _bins(self, gaps: Floats) -> tuple[Ints, int]:
-        """Each pair's first cell, and the number of cells."""
+        """Return each pair's first cell, and the number of cells."""
         if not self.is_ranked:
             return np.zeros(len(gaps), dtype=np.intp), N_KINDS
         edges = quantile_edges(sizes := np.abs(gaps), N_BINS)

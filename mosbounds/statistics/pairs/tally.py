@@ -24,7 +24,9 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, counts: Floats) -> "Tally":
-        """From counts whose last axis is over bins and, within each, over the four kinds."""
+        """Build it from counts whose last axis is over bins and, within each, over the
+        four kinds.
+        """
         return cls(*np.moveaxis(counts.reshape(*counts.shape[:-1], -1, N_KINDS), -1, 0))
 
     @property
@@ -40,7 +42,7 @@ Threshold = Callable[[Rated, Any, Any], Floats]
 
 
 def kinds(by_votes: np.ndarray, score_gaps: Floats) -> Ints:
-    """Each pair's position in a Tally, from the sign that the votes give it, or 0."""
+    """Return each pair's position in a Tally, from the sign that the votes give it, or 0."""
     agreement = by_votes * np.sign(score_gaps).astype(np.int8)
     return np.where(by_votes == 0, 0, np.array([3, 1, 2], dtype=np.intp)[agreement])
 
@@ -50,11 +52,11 @@ def decided(mos_gaps: Floats, thresholds: Floats | float) -> np.ndarray:
 
 
 def mid_totals(counts: Floats) -> Floats:
-    """For each bin, the count below it and half of its own."""
+    """Return for each bin the count below it and half of its own."""
     return np.cumsum(counts, axis=-1) - counts / 2
 
 
 def z_test(rated: Rated, first: Any, second: Any) -> Floats:
-    """Krasula et al.'s: two MOS differ by more than their joint standard error allows at 95%."""
+    """Return the least gap at which two MOS differ by Krasula et al.'s z test, at 95%."""
     variance = (_KRASULA_Z * rated.stderr) ** 2
     return np.sqrt(variance[first] + variance[second]) * rated.unshared(first, second)

@@ -20,7 +20,7 @@ _DMOS_NAME = re.compile("(?<!pre)dmos|^diff|impairment|degradation|distortion|an
 def item_rows(
     table: Table, roles: Roles, taken: Sequence[str], values: Floats, are_votes: bool = False
 ) -> tuple[Table, list[str], pd.Series]:
-    """For a table of one row per item: that table without summary rows, its key, and the names."""
+    """Return a table of one row per item without its summary rows, with its key and the names."""
     table, key = keyed_rows(table, roles.item, taken, values, "item" in roles.confirmed, are_votes)
     return table, key, table.keys(key, "item")
 
@@ -48,7 +48,10 @@ def finish(
     layout: str,
     names: pd.Series | None = None,
 ) -> SubjectiveTest:
-    """``names`` gives each row's item, where an item has several rows."""
+    """Attach the table's other columns as attributes, and note how it was read.
+
+    ``names`` gives each row's item, where an item has several rows.
+    """
     names = test.items.index.to_series() if names is None else names
     skip = {*used, *saved_index(table), *(key if len(key) == 1 else ())}
     kept = [name for name in table.columns if name not in skip]

@@ -16,7 +16,7 @@ Family = dict[int, str]  # columns that differ only in a number, by that number
 
 
 def with_a_row_per_vote(table: Table, roles: Roles, fewest_votes: int) -> tuple[Table, Roles]:
-    """In columns such as ``Answer.q#``. Any other table stays as it is."""
+    """Give a row to each vote in columns such as ``Answer.q#``. Any other table stays as it is."""
     if roles.layout not in (None, "long") or roles.columns or roles.mos:
         return table, roles
     families = _numbered_columns(table)
@@ -59,7 +59,10 @@ def _names_clips(table: Table, column: str) -> bool:
 
 
 def _stacked(table: Table, families: dict[str, Family], needed: list[str]) -> Table:
-    """A question that has none of the ``needed`` cells was not asked in that task."""
+    """Stack the questions of each task, a row to each.
+
+    A question that has none of the ``needed`` cells was not asked in that task.
+    """
     shared = table.cells.drop(columns=[x for family in families.values() for x in family.values()])
     questions = [
         shared.assign(**{name: table.text(family[number]) for name, family in families.items()})

@@ -24,7 +24,8 @@ _PAGE_COLUMNS = re.compile(  # any other is the questionnaire's
 
 
 def webmushra_listeners(table: Table, key: list[str]) -> tuple[list[str], list[str]]:
-    """The columns that tell the listeners apart, if any do; and all those of the questionnaire.
+    """Return the columns that tell the listeners apart, if any do; and all those of the
+    questionnaire.
 
     Older versions identify a listener only by the answers. Many people share an age and a gender.
     """
@@ -43,7 +44,7 @@ def webmushra_listeners(table: Table, key: list[str]) -> tuple[list[str], list[s
 
 
 def _webmushra(table: Table, roles: Roles, stimulus: str, score: str) -> tuple[Table, Roles]:
-    """A trial is one content, and a stimulus one system."""
+    """Set the roles of a webMUSHRA export. A trial is one content, and a stimulus one system."""
     (trial,) = table.find(["trialid"])
     listeners, answers = ([], []) if roles.rater else webmushra_listeners(table, [trial, stimulus])
     cells = table.cells.assign(src=table.cells[trial], system=table.cells[stimulus])
@@ -66,7 +67,10 @@ def _likert_page(table: Table, roles: Roles) -> tuple[Table, Roles]:
 
 
 def _bs1116_page(table: Table, roles: Roles) -> tuple[Table, Roles]:
-    """BS.1116 analyses the difference grade: the stimulus's grade less its hidden reference's."""
+    """Set the roles of webMUSHRA's BS.1116 page.
+
+    BS.1116 analyses the difference grade: the stimulus's grade less its hidden reference's.
+    """
     grades = table.find(("ratingnonreferencescore", "ratingreferencescore"))
     (stimulus,) = table.find(["ratingnonreference"])
     if roles.vote is None:
@@ -84,7 +88,10 @@ def _bs1116_page(table: Table, roles: Roles) -> tuple[Table, Roles]:
 
 
 def _p808(table: Table, roles: Roles) -> tuple[Table, Roles]:
-    """The votes per clip, or per worker. Short names can clash, so the whole one is the item."""
+    """Set the roles of a P.808 export, of votes per clip or per worker.
+
+    Short names can clash, so the whole one is the item.
+    """
     return table, replace(roles, item=roles.item or table.find(("fileurl", "file"))[:1] or None)
 
 

@@ -12,7 +12,7 @@ _UNWANTED_STATUS = {"rejected", "returned", "timedout"}
 
 
 def refuse_flagged_rows(table: Table, filtered: Collection[str]) -> None:
-    """Asks about training or rejected rows, unless the user picked rows by that column."""
+    """Ask about training or rejected rows, unless the user picked rows by that column."""
     for column in (name for name in table.columns if name not in filtered):
         if not (unwanted := _unwanted_values(simplify(column))):
             continue

@@ -20,7 +20,7 @@ from mosbounds.votes.subjective_test import SubjectiveTest
 
 
 def _level_columns(table: Table, roles: Roles) -> tuple[str, list[str]]:
-    """A column for each level, numbered up from the scale's low end, and their prefix."""
+    """Find a column for each level, numbered up from the scale's low end, and their prefix."""
     if len(labelled := table.find(ACR_LABELS)) == roles.scale.levels == 5:
         return "labels", labelled
     levels = [roles.scale.low + step for step in range(min(int(roles.scale.levels), 10_000))]
@@ -62,7 +62,7 @@ def is_histogram(table: Table, roles: Roles) -> bool:
 
 
 def _lists_as_columns(table: Table, roles: Roles, column: str) -> Table:
-    """A column for each level, from a list of counts in one cell."""
+    """Make a column for each level, from a list of counts in one cell."""
     names = [f"count{point:g}" for point in roles.scale.points]
     counts = table.text(column).map(entries_of)
     if (is_odd := counts.map(len) != len(names)).any():

@@ -91,7 +91,10 @@ def read_lists(table: Table, roles: Roles) -> SubjectiveTest:
 
 
 def _refuse_counts(table: Table, roles: Roles, column: str, lengths: Ints, values: Floats) -> None:
-    """Lists with one whole number for each level may be histograms."""
+    """Ask about lists that may be counts.
+
+    Lists with one whole number for each level may be histograms.
+    """
     if np.any(lengths != roles.scale.levels) or not np.all(
         (values >= 0) & (values == values.round())
     ):

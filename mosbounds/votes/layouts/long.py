@@ -66,7 +66,10 @@ def _count_column(table: Table, roles: Roles) -> str | None:
 def _repeated_by_count(
     table: Table, roles: Roles, counter: str | None, key: list[str], others: list[str]
 ) -> tuple[Table, str | None]:
-    """A row stands for as many votes as its count says; None if that column is no such count."""
+    """Repeat each row as often as its count says.
+
+    The column is returned as None if it is no such count.
+    """
     if counter is None:
         return table, None
     counts = table.numbers(counter)
@@ -94,7 +97,7 @@ def _repeated_by_count(
 def _checked(
     table: Table, roles: Roles, votes: pd.DataFrame, key: list[str], raters: list[str]
 ) -> tuple[Table, pd.DataFrame, bool]:
-    """The table and the votes without summaries, and whether the raters are people."""
+    """Return the table and the votes without summaries, and whether the raters are people."""
     item, items = pd.factorize(votes["item"])
     require_items(table, len(items))
     rater, names = pd.factorize(votes["rater"].fillna(""))

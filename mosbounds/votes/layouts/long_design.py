@@ -37,7 +37,7 @@ _MOST_REPEATS = 4  # of one rater's vote on one item, on average
 def item_key(
     table: Table, roles: Roles, vote: str, raters: list[str], counter: str | None
 ) -> list[str]:
-    """The columns that name the item, once no other column turns out to split its votes."""
+    """Return the columns that name the item, once no other column turns out to split its votes."""
     taken = [vote, *raters, *saved_index(table), *filter(None, [counter])]
     if roles.item is None:
         key = _usual_key(table, taken, bool(raters), _votes(table, roles, vote))
@@ -114,7 +114,10 @@ def _usual_key(table: Table, taken: list[str], has_raters: bool, votes: Floats) 
 
 
 def _by_design(table: Table, key: list[str]) -> list[str]:
-    """Without a name of its own, an item is a condition together with a content."""
+    """Refine the key by the design.
+
+    Without a name of its own, an item is a condition together with a content.
+    """
     conditions, contents = table.find(CONDITION_NAMES), table.find(CONTENT_NAMES)
     if not (conditions and contents) or key[0] in table.find(ITEM_NAMES):
         return key
@@ -135,7 +138,7 @@ class _Design:
         self.cell = joint_codes(self.item, self.rater)
 
     def check(self, column: str, is_label: bool) -> None:
-        """Asks if the column varies within the items, as a rater or a condition would."""
+        """Ask if the column varies within the items, as a rater or a condition would."""
         codes = _codes(self.table, [column])
         split = joint_codes(self.item, codes)
         if n_distinct(split) == n_distinct(self.item) or n_distinct(codes) == len(codes):
@@ -170,7 +173,10 @@ class _Design:
         return bool(self.raters) and is_by_rater
 
     def _could_be_tallied_in(self, column: str) -> bool:
-        """With a row for each level that an item got, a column of numbers may say how often."""
+        """Tell whether a column could count the votes.
+
+        With a row for each level that an item got, a column of numbers may say how often.
+        """
         level = pd.factorize(self.votes, use_na_sentinel=False)[0]
         has_each_vote_once = n_distinct(joint_codes(self.item, level)) == len(self.item)
         has_levels = len(np.unique(self.votes)) <= _MOST_LEVELS < len(self.item)
@@ -189,7 +195,9 @@ class _Design:
         return [as_counts, *(self._as_raters(column, codes, split) if once_an_item else [])]
 
     def _could_be_raters(self, column: str, codes: Ints, split: Ints) -> bool:
-        """Crossed with the items: an item has several of its values, and a value several items."""
+        """Tell whether a column is crossed with the items: an item has several of its values, and a
+        value several items.
+        """
         if self.raters or self.roles.rater is not None or self._is_trait(column, codes):
             return False
         if _has_fractions(self.table, column) or TIME_WORDS.intersection(words(column)):
@@ -210,7 +218,10 @@ class _Design:
         return share_explained(self.votes, self.item, split) > least
 
     def _is_another_scale(self, column: str) -> bool:
-        """Votes on a second scale follow the first, but are no part of the design."""
+        """Tell whether a column could hold votes on another scale.
+
+        Votes on a second scale follow the first, but are no part of the design.
+        """
         if not self.raters or describes_items(column) or not self.table.is_numeric(column):
             return False
         try:
@@ -246,7 +257,10 @@ class _Design:
         return [*readings, Reading(f"{column} does not matter", {"item": self.key}, ("item",))]
 
     def _as_raters(self, column: str, codes: Ints, split: Ints) -> list[Reading]:
-        """Items differ more than raters do, as a rule."""
+        """List the readings of a column as the raters, the likeliest first.
+
+        Items differ more than raters do, as a rule.
+        """
         as_raters = Reading(f"{column} is the rater", {"rater": column})
         unnamed = Reading(
             f"{column} does not matter", {"rater": "none", "item": self.key}, ("item",)
@@ -279,8 +293,10 @@ def _is_the_vote_in_other_words(votes: Floats, codes: Ints) -> bool:
 
 
 def share_explained(votes: Floats, coarse: Ints, fine: Ints) -> float:
-    """Of the variance within the coarse groups, the share that the finer ones explain beyond
-    chance. It is 0 unless an F test finds it at the 0.1% level.
+    """Return the share of the variance within the coarse groups that the finer ones explain beyond
+    chance.
+
+    It is 0 unless an F test finds it at the 0.1% level.
     """
     given = np.isfinite(votes)
     by_coarse, by_fine = (pd.Series(votes[given]).groupby(x[given]) for x in (coarse, fine))

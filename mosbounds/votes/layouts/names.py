@@ -43,7 +43,10 @@ def claim(name: str) -> Claim:
 
 
 def is_qualified_mos(name: str) -> bool:
-    """Such as MOS_lab or human_score, but not a predicted MOS. NISQA_MOS might be one."""
+    """Tell whether a name is like MOS_lab or human_score, but not a predicted MOS.
+
+    NISQA_MOS might be one.
+    """
     if any(word.startswith(("pred", "est")) for word in words(name)):
         return False
     role = claim(name).role

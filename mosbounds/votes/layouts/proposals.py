@@ -22,7 +22,9 @@ _MOST_ROWS_FIT = 0.7  # the rest may be a table's footer
 
 
 def with_proposals(table: Table, roles: Roles, question: Question) -> Question:
-    """The ``question`` takes the table for one column per rater. Where its structure shows another
+    """Add to a question the readings that the table's structure suggests.
+
+    The ``question`` takes the table for one column per rater. Where its structure shows another
     layout, that comes first; where it rules that one out, the question changes.
     """
     table = table.keep(np.arange(len(table.cells)) < _MOST_ROWS)
@@ -55,7 +57,7 @@ def _numeric_columns(table: Table, roles: Roles) -> dict[str, Floats]:
 
 
 def _mos_within_interval(numbers: dict[str, Floats]) -> list[Reading]:
-    """The column that lies between an interval's two ends."""
+    """Propose the column that lies between an interval's two ends."""
     lows, highs = ([x for x in numbers if claim(x).role == end] for end in ("low", "high"))
     found = (
         name
@@ -67,7 +69,9 @@ def _mos_within_interval(numbers: dict[str, Floats]) -> list[Reading]:
 
 
 def _mos_of_whole_votes(table: Table, roles: Roles, numbers: dict[str, Floats]) -> list[Reading]:
-    """A column of fractions that a column of counts turns into whole sums; and its spread."""
+    """Propose a column of fractions that a column of counts turns into whole sums; and
+    its spread.
+    """
     fractional = [name for name, x in numbers.items() if np.mean(x % 1 > 0) > 0.5]
     counts = [
         name for name, x in numbers.items() if np.mean((x > 2) & (x % 1 == 0)) > _MOST_ROWS_FIT
@@ -93,7 +97,9 @@ def _mos_of_whole_votes(table: Table, roles: Roles, numbers: dict[str, Floats]) 
 
 
 def _spread_of(summary: Summary, columns: dict[str, Floats]) -> dict[str, str]:
-    """The option for a column that is the spread of whole votes with these means, if any is."""
+    """Return the option for a column that is the spread of whole votes with these
+    means, if any is.
+    """
     for name, values in columns.items():
         if kinds := summary.shown_kinds(Spread([name], "sd", values, rounding(values), False)):
             return {ROLE_OF[kinds[0]]: name}
@@ -113,7 +119,7 @@ def _raters_in_rows(table: Table, roles: Roles, numbers: dict[str, Floats]) -> l
 
 
 def _vote_columns(table: Table, numbers: dict[str, Floats]) -> list[str]:
-    """Where labels repeat: the columns that differ between the labels, and within them."""
+    """Find, where labels repeat, the columns that differ between the labels and within them."""
     texts = [name for name in table.columns[:_MOST_COLUMNS] if name not in numbers]
     texts = [name for name in texts if name not in saved_index(table)]
     labels = [table.codes([name]) for name in texts]

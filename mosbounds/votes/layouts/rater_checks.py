@@ -24,7 +24,7 @@ def row_means(votes: Floats) -> Floats:
 
 
 def _agreement(column: Floats, means: Floats) -> tuple[float, float, int]:
-    """The correlation, the spread of the difference, and the number of items behind them."""
+    """Return the correlation, the spread of the difference, and the number of items behind them."""
     both = np.isfinite(column) & np.isfinite(means)
     x, y = column[both], means[both]
     if len(x) < ENOUGH_ITEMS:
@@ -71,7 +71,10 @@ class Grid:
         return 2 * sum(map(self.factors.explain, self.votes.T[:9])) < len(self.votes.T[:9])
 
     def why_no_rater(self, column: Floats, others: Floats | None = None) -> str:
-        """For one of the columns, give the ``others``' means."""
+        """Say what speaks against a column's being a rater.
+
+        For one of the columns, give the ``others``' means.
+        """
         column = np.clip(column, -1e100, 1e100)
         given = column[np.isfinite(column)]
         correlation, _, n = _agreement(column, row_means(self.votes) if others is None else others)
@@ -89,7 +92,7 @@ class Grid:
         return "does not follow the others" if gap > _CLEAR and correlation < typical / 2 else ""
 
     def doubts(self) -> list[str]:
-        """For each column, what speaks against its being a rater."""
+        """Say for each column what speaks against its being a rater."""
         columns = zip(self.votes.T, self._others.T, self._sum_up, strict=True)
         summary = "sums up the others"
         return [
@@ -124,7 +127,7 @@ def _fractions(column: Floats) -> float:
 
 
 def are_positions(votes: Floats) -> bool:
-    """Whether each item's votes fill the columns from the left, or stand in sorted order."""
+    """Tell whether each item's votes fill the columns from the left, or stand in sorted order."""
     given = np.isfinite(votes)
     counts = given.sum(axis=1)
     steps = np.diff(np.clip(votes, -1e100, 1e100), axis=1)
@@ -138,7 +141,7 @@ def are_positions(votes: Floats) -> bool:
 
 
 def columns_differ_more(votes: Floats) -> bool:
-    """Whether the columns clearly differ, and by more than the rows do."""
+    """Tell whether the columns clearly differ, and by more than the rows do."""
     n_rows, n_columns = votes.shape
     if min(n_rows, n_columns) < 3 or np.isnan(votes).all(axis=1).any():
         return False

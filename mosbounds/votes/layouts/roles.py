@@ -46,7 +46,7 @@ class Roles:
     about_raters: tuple[str, ...] = ()  # columns that a known export fills from a questionnaire
 
     def column(self, table: Table, role: str) -> str | None:
-        """The rater, vote, mos or n_votes."""
+        """Find the column of a role: the rater, vote, mos or n_votes."""
         chosen = getattr(self, role)
         if table.means_no_column(chosen):
             return None
@@ -70,7 +70,7 @@ class Roles:
         return column
 
     def summary_columns(self, table: Table) -> list[str]:
-        """Those whose names or options make them a MOS, a count or a spread."""
+        """List the columns whose names or options make them a MOS, a count or a spread."""
         chosen = [self.mos, self.n_votes, self.sd, self.variance, self.stderr, self.ci]
         usual = table.find((*USUAL_NAMES["mos"], *USUAL_NAMES["n_votes"]))
         plain = {x for x in table.columns if claim(x).role and claim(x).about <= {"dmos"}}
@@ -86,7 +86,7 @@ class Roles:
         return table.is_numeric(column, self._as_points)
 
     def cells(self, table: Table, columns: Sequence[str]) -> Floats:
-        """Row by column, not yet checked against the scale."""
+        """Read these columns as numbers, not yet checked against the scale."""
         values = np.empty((len(table.cells), len(columns)))
         for position, name in enumerate(columns):
             values[:, position] = table.numbers(name, self.missing, self._as_points)
@@ -108,7 +108,10 @@ class Roles:
     def _off_scale(
         self, table: Table, column: str, value: float, row: int, everything: Floats
     ) -> Question:
-        """The values cannot show a scale's ends, so one is offered only if they nearly fill it."""
+        """Ask about a value that lies off the scale.
+
+        The values cannot show a scale's ends, so one is offered only if they nearly fill it.
+        """
         given = everything[~np.isnan(everything)]
         low = given.min()
         high = given.max()
@@ -139,7 +142,7 @@ class Roles:
 
 
 def only(table: Table, found: list[str], role: str, accepts_copies: bool = True) -> str | None:
-    """The one column for a role. Columns with the same cells are no rivals."""
+    """Return the one column for a role. Columns with the same cells are no rivals."""
     differ = any(not table.text(name).equals(table.text(found[0])) for name in found[1:])
     if len(found) > 1 and (differ or not accepts_copies):
         readings = [Reading("it is that one", {role: name}) for name in found]

@@ -70,12 +70,17 @@ class Summary:
         return not np.isnan(self.n_votes).any()
 
     def with_common_count(self) -> "Summary | None":
-        """Without counts, the MOS values may give away the number of whole votes behind them."""
+        """Fill in the vote counts, if they can be worked out.
+
+        Without counts, the MOS values may give away the number of whole votes behind them.
+        """
         count = None if self.is_counted else common_count(self.mos)
         return replace(self, n_votes=np.full(len(self.mos), float(count))) if count else None
 
     def variance(self, values: Floats, kind: str) -> Floats:
-        """Of a vote; but without counts, a standard error or an interval gives that of the MOS."""
+        """Convert a spread to a vote's variance; but without counts, a standard error or an
+        interval gives that of the MOS.
+        """
         n = self.n_votes if self.is_counted else np.ones(len(values))
         df = np.maximum(n - 1, 1)
         if kind.endswith("CI"):
@@ -86,7 +91,7 @@ class Summary:
         return values ** (1 + kind.startswith("sd")) * (n / df if kind.endswith("N") else 1)
 
     def shown_kinds(self, spread: Spread) -> list[str]:
-        """The readings under which the votes were whole numbers."""
+        """Return the readings under which the votes were whole numbers."""
         if not self.is_counted:
             return []
         found = []
@@ -105,7 +110,7 @@ class Summary:
         return np.sqrt(variance) > np.sqrt(most) + slack
 
     def share(self, values: Floats, kind: str) -> float:
-        """The votes' variance as a share of the most that it could be."""
+        """Return the votes' variance as a share of the most that it could be."""
         variance = self.variance(values, kind)
         room = self.scale.parabola(self.mos)
         known = np.isfinite(variance)
@@ -120,7 +125,9 @@ class Summary:
 def settle(
     summary: Summary, spreads: list[Spread], ci_type: str | None, ignore_impossible: bool
 ) -> tuple[Floats, str]:
-    """The first spread's variance and kind, once the data and the other spreads bear it out."""
+    """Return the first spread's variance and kind, once the data and the other spreads
+    bear it out.
+    """
     first, *others = spreads
     if first.role == "ci" and not summary.is_counted:
         kind, variance = _interval_without_counts(summary, first, ci_type)
@@ -155,7 +162,10 @@ def _one_kind(summary: Summary, spread: Spread, ci_type: str | None) -> str:
 
 
 def _which_interval(summary: Summary, spread: Spread, problem: str, types: list[str]) -> Question:
-    """Half-widths come first, unless they would make the votes noisier than any panel's."""
+    """Ask what kind of interval a column holds.
+
+    Half-widths come first, unless they would make the votes noisier than any panel's.
+    """
     if (
         summary.share(spread.values, INTERVALS["z"]) > _IMPLAUSIBLY_HIGH
         and summary.scale.is_bounded
@@ -168,7 +178,10 @@ def _which_interval(summary: Summary, spread: Spread, problem: str, types: list[
 def _interval_without_counts(
     summary: Summary, spread: Spread, ci_type: str | None
 ) -> tuple[str, Floats]:
-    """The kind, and the variance of each MOS. Unless whole votes show otherwise, it is z-based."""
+    """Return the kind, and the variance of each MOS.
+
+    Unless whole votes show otherwise, it is z-based.
+    """
     counted = summary.with_common_count()
     if counted and not ci_type:
         shown = [kind for kind in counted.shown_kinds(spread) if ROLE_OF[kind] == "ci"]
@@ -190,7 +203,10 @@ def _interval_without_counts(
 def _possible_variance(
     summary: Summary, spread: Spread, variance: Floats, ignore_impossible: bool
 ) -> Floats:
-    """A few impossible values may be left unknown. Many mean that the column is something else."""
+    """Check the variances against what the scale allows.
+
+    A few impossible values may be left unknown. Many mean that the column is something else.
+    """
     impossible = summary.impossible(variance)
     if not impossible.any():
         return variance
@@ -214,7 +230,7 @@ def _possible_variance(
 
 
 def _kinds(summary: Summary, spread: Spread, ci_type: str | None) -> list[str]:
-    """What the spread is, as far as its name and whole votes tell."""
+    """Say what the spread is, as far as its name and whole votes tell."""
     claimed = [INTERVALS[ci_type]] if spread.role == "ci" and ci_type else list(KINDS[spread.role])
     shown = summary.shown_kinds(spread)
     if confirmed := [kind for kind in claimed if kind in shown]:
@@ -233,12 +249,12 @@ def _kinds(summary: Summary, spread: Spread, ci_type: str | None) -> list[str]:
 
 
 def _as_role(spread: Spread, role: str) -> dict[str, object]:
-    """The options that give the column this role, in place of any that it was given."""
+    """Return the options that give the column this role, in place of any that it was given."""
     return ({spread.role: None} if spread.is_given else {}) | {role: spread.option_value}
 
 
 def _readings(summary: Summary, spread: Spread) -> list[Reading]:
-    """The roles in which the column would be plausible; or no spread at all."""
+    """Return the roles in which the column would be plausible; or no spread at all."""
     readings = []
     for role in ("stderr", "sd", "variance", "ci"):
         kind = KINDS[role][0]
@@ -283,7 +299,10 @@ def _require_agreement(
 def _interval_beside_sd(
     summary: Summary, ci: Spread, sd: Spread, ci_type: str | None
 ) -> tuple[str, Floats]:
-    """Their ratio implies the counts, and with them whether the interval is z- or t-based."""
+    """Work out an interval's kind from the sd beside it.
+
+    Their ratio implies the counts, and with them whether the interval is z- or t-based.
+    """
     counts = np.arange(2.0, 5 * _MOST_VOTES)
     rows = (ci.values > 0) & (sd.values > 0)
     quantiles = dict(

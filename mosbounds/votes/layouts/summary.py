@@ -19,7 +19,7 @@ from mosbounds.votes.subjective_test import SubjectiveTest
 
 
 def read_counts(table: Table, roles: Roles, column: str | None) -> tuple[Floats, list[str]]:
-    """Votes per item, NaN if unknown, and the column they came from."""
+    """Read the votes per item, NaN if unknown, and the column they came from."""
     n_rows = len(table.cells)
     given = None if isinstance(roles.n_votes, str | None) else vote_counts(roles.n_votes)
     if given is not None and given.shape not in ((), (n_rows,)):
@@ -80,7 +80,9 @@ def read_summary(table: Table, roles: Roles) -> SubjectiveTest:
 
 
 def _is_elsewhere(values: Floats, roles: Roles) -> bool:
-    """Off the scale, and not through a marker for no vote, which stands alone at one end."""
+    """Tell whether values are off the scale, and not through a marker for no vote, which stands
+    alone at one end.
+    """
     levels = np.unique(values[np.isfinite(values)])
     if len(levels) < 3 or roles.scale.excludes(levels).mean() <= 0.25:
         return False
@@ -90,7 +92,9 @@ def _is_elsewhere(values: Floats, roles: Roles) -> bool:
 
 
 def _is_bare(table: Table, roles: Roles, mos: str) -> bool:
-    """Whether it is surely a MOS, with nothing to tell its noise: then no number needs a scale."""
+    """Tell whether it is surely a MOS, with nothing to tell its noise: then no number needs a
+    scale.
+    """
     if roles.mos is None and "mos" not in simplify(mos):  # "mean" may as well be a pooled metric
         return False
     counts = roles.n_votes is not None or roles.column(table, "n_votes")
@@ -108,7 +112,10 @@ def _could_count(values: Floats, mos: Floats) -> bool:
 
 
 def _rows_with_a_mos(table: Table, roles: Roles, column: str) -> Table:
-    """An item without one is left out only if ``missing=`` says how that is written."""
+    """Keep the rows that have a MOS.
+
+    An item without one is left out only if ``missing=`` says how that is written.
+    """
     absent = np.isnan(roles.cells(table, [column])[:, 0])
     if not absent.any():
         return table
@@ -125,7 +132,7 @@ def _rows_with_a_mos(table: Table, roles: Roles, column: str) -> Table:
 
 
 def _has_rival(table: Table, mos: str) -> bool:
-    """Whether another MOS column has the better right to a plain name such as ``ci``."""
+    """Tell whether another MOS column has the better right to a plain name such as ``ci``."""
     return bool(claim(mos).about) and any(
         name != mos and claim(name) == ("mos", frozenset()) and table.is_numeric(name)
         for name in table.columns
@@ -137,7 +144,9 @@ def _is_copy(table: Table, first: str, second: str) -> bool:
 
 
 def _own_columns(table: Table, roles: Roles, mos: str) -> dict[str, str]:
-    """By role, the columns whose names tie them to this MOS, as ``std_web`` is to ``mean_web``."""
+    """Find by role the columns whose names tie them to this MOS, as ``std_web`` is to
+    ``mean_web``.
+    """
     about, found = claim(mos).about, {}
     claims = {name: claim(name) for name in table.columns if name != mos and table.is_numeric(name)}
     siblings = [name for name in claims if is_qualified_mos(name) and claims[name].about]
@@ -168,7 +177,10 @@ def _own_columns(table: Table, roles: Roles, mos: str) -> dict[str, str]:
 
 
 def _spreads(summary: Summary, roles: Roles, own: dict[str, str]) -> list[Spread]:
-    """The one to use comes first. Without counts, only that of the MOS itself tells its noise."""
+    """List the columns of spreads.
+
+    The one to use comes first. Without counts, only that of the MOS itself tells its noise.
+    """
     table = summary.table
     if table.means_no_column(roles.sd):
         return []

@@ -28,7 +28,7 @@ _FEWEST_SLIDERS = 6  # fewer columns of fractions, without names to go by, may b
 
 
 def numbered_families(table: Table) -> dict[str, list[tuple[int, str]]]:
-    """Columns such as ``user1``, ``user2``, ... with their numbers, by prefix."""
+    """Find columns such as ``user1``, ``user2``, ... with their numbers, by prefix."""
     families = defaultdict(list)
     for name in table.columns:
         found = re.fullmatch(r"(\D*)([0-9]{1,9})", simplify(name))
@@ -51,7 +51,7 @@ def numbered_raters(table: Table) -> list[str]:
 
 
 def free_columns(table: Table, roles: Roles) -> list[str]:
-    """The columns of numbers to which no option or name gives a role."""
+    """Return the columns of numbers to which no option or name gives a role."""
     taken = {*roles.summary_columns(table), *named_columns(table, roles.item or [])}
     free = (x for x in table.columns if x not in {*taken, *saved_index(table)})
     return [name for name in free if not describes_items(name) and roles.holds_votes(table, name)]
@@ -73,7 +73,7 @@ def factors_of(table: Table, roles: Roles, names: pd.Series) -> Factors:
 
 
 def checked_columns(table: Table, roles: Roles, columns: list[str], factors: Factors) -> list[str]:
-    """The raters among the proposed columns. One more, or one fewer, is asked about."""
+    """Return the raters among the proposed columns. One more, or one fewer, is asked about."""
     found = find_summaries(roles.cells(table, columns).T, columns, are_votes=True)
     summaries = [name for name, is_one in zip(columns, found.proven, strict=True) if is_one]
     if roles.columns is not None:
@@ -101,7 +101,10 @@ def checked_columns(table: Table, roles: Roles, columns: list[str], factors: Fac
 def doubts_about(
     table: Table, roles: Roles, columns: list[str], factors: Factors
 ) -> dict[str, str]:
-    """Where no name says that the columns are raters, each must behave like one."""
+    """Say which columns may not be raters, and why.
+
+    Where no name says that the columns are raters, each must behave like one.
+    """
     doubts = {x: "is named like a metric" for x in columns if higher_is_better(x) is not None}
     while len(rest := [name for name in columns if name not in doubts]) > 1:
         grid = Grid(roles.cells(table, rest), roles.scale, factors)
@@ -118,7 +121,9 @@ def doubts_about(
 def _left_out(
     table: Table, roles: Roles, sure: list[str], seen: set[str], factors: Factors
 ) -> dict[str, str]:
-    """Other columns that nothing tells from the raters, or that are named like them, as P17b is."""
+    """Find other columns that nothing tells from the raters, or that are named like them, as P17b
+    is.
+    """
     grid = Grid(roles.cells(table, sure), roles.scale, factors)
     prefixes = set(map(prefix, sure))
     known = table.find((*SOURCE_NAMES, *CONDITION_NAMES, *USUAL_NAMES["mos"]))
@@ -137,7 +142,10 @@ def _left_out(
 
 
 def _ask(table: Table, sure: list[str], doubts: dict[str, str]) -> Question:
-    """Columns that behave like the raters, or are named like them, more likely are raters."""
+    """Ask whether the doubtful columns are raters.
+
+    Columns that behave like the raters, or are named like them, more likely are raters.
+    """
     reasons = listing(f"{name} ({why})" if why else name for name, why in doubts.items())
     likely = [name for name, why in doubts.items() if not why or why.endswith("like them")]
     readings = []

@@ -10,7 +10,7 @@ _CONCLUSIVE = 1e-4  # the chance of so many near misses
 
 
 def rounding(values: Floats) -> float:
-    """How far the printing of a column may have moved its values."""
+    """Return how far the printing of a column may have moved its values."""
     return float(half_unit(values[np.isfinite(values)][:2000]).min(initial=0.5))
 
 
@@ -22,7 +22,7 @@ def _is_conclusive(misses: Floats, tolerances: Floats, period: float) -> bool:
 
 
 def common_count(mos: Floats) -> int | None:
-    """The fewest whole votes that could give every MOS, if the values show one."""
+    """Return the fewest whole votes that could give every MOS, if the values show one."""
     mos = np.unique(mos[np.isfinite(mos) & (mos % 1 > 0)])[:500]
     for count in range(2, _MOST_VOTES):
         misses = np.abs(mos * count - np.round(mos * count))
@@ -33,7 +33,10 @@ def common_count(mos: Floats) -> int | None:
 
 
 def fits_whole_votes(variance: Floats, error: Floats, mos: Floats, n_votes: Floats) -> bool:
-    """Their squares have a whole sum, which is odd or even as their own sum is."""
+    """Tell whether whole votes could have these variances.
+
+    Their squares have a whole sum, which is odd or even as their own sum is.
+    """
     total = np.round(mos * n_votes)
     slack = n_votes * rounding(mos)
     rows = np.abs(mos * n_votes - total) <= slack

@@ -58,7 +58,10 @@ def _melt(values: Floats, items: np.ndarray, raters: np.ndarray) -> pd.DataFrame
 
 
 def _refuse_transposed(table: Table, roles: Roles, columns: list[str], key: list[str]) -> None:
-    """Columns whose names say "rater" are raters, however much they differ."""
+    """Ask if the rows, and not the columns, may be the raters.
+
+    Columns whose names say "rater" are raters, however much they differ.
+    """
     values = roles.cells(table, columns)
     values = values[:, ~roles.scale.excludes(values).any(axis=0)]
     if not set(map(prefix, columns)) <= set(RATER_WORDS) and columns_differ_more(values):
@@ -73,7 +76,10 @@ def _refuse_transposed(table: Table, roles: Roles, columns: list[str], key: list
 
 
 def _require_raters_in_rows(table: Table, roles: Roles, rater: str, columns: list[str]) -> None:
-    """In the literature on reliability, a subject is what is rated, and the columns are judges."""
+    """Ask whether a column of subjects names raters or items.
+
+    In the literature on reliability, a subject is what is rated, and the columns are judges.
+    """
     if (
         roles.rater
         or simplify(rater) not in RATED_OR_RATER_NAMES
@@ -138,7 +144,10 @@ def _read_transposed(table: Table, roles: Roles, rater: str) -> SubjectiveTest:
 
 
 def _item_columns(table: Table, roles: Roles, rater: str) -> list[str]:
-    """Items are named alike as a rule, so a column that is named otherwise is asked about."""
+    """Find the columns that are items.
+
+    Items are named alike as a rule, so a column that is named otherwise is asked about.
+    """
     free = free_columns(table, roles)
     numeric = [name for name in table.columns if name != rater and roles.holds_votes(table, name)]
     columns = [name for name in numeric if name in free or _is_coded(name)]

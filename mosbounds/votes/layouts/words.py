@@ -22,7 +22,7 @@ _DESCRIPTION = re.compile(r"( +[-\N{EN DASH}\N{EM DASH}] +|: +| +\()\D*$")
 
 
 def as_points(cell: str, scale: Scale) -> str:
-    """The number that a labelled vote stands for. Any other cell is returned as it is."""
+    """Return the number that a labelled vote stands for. Any other cell is returned as it is."""
     if found := _LABELLED.fullmatch(cell):
         return next(filter(None, found.groups()))
     label = _DESCRIPTION.sub("", cell)

@@ -49,7 +49,7 @@ def is_count(sides: Sides) -> bool:
 
 
 def side_named_by(column: str) -> int | None:
-    """0 for a name such as is_A_selected, and 1 for B_wins."""
+    """Return the side that a name speaks of: 0 for is_A_selected, and 1 for B_wins."""
     parts = set(words(column))
     named = [k for k in (0, 1) if parts & {pair[k] for pair in SIDE_WORDS}]
     return named[0] if len(named) == 1 and parts & OUTCOME_WORDS else None
@@ -64,7 +64,7 @@ def outcome_columns(table: Table) -> list[str]:
 
 
 def holds_pairs(table: Table) -> bool:
-    """Whether two columns name conditions, beside an outcome that is no graded vote."""
+    """Tell whether two columns name conditions, beside an outcome that is no graded vote."""
     if len(table.find(["winner", "loser"])) == 2 or len(table.find(WEBMUSHRA_COLUMNS)) == 4:
         return True
     found = paired_columns(table)
@@ -100,7 +100,10 @@ def sides_of(table: Table, first: Columns | None, second: Columns | None) -> lis
 
 
 def _settled(table: Table, found: list[Sides]) -> list[Sides]:
-    """Other columns by side, such as play counts, may or may not tell conditions apart."""
+    """Decide which columns name the conditions.
+
+    Other columns by side, such as play counts, may or may not tell conditions apart.
+    """
     sure = [x for x in found if set(words(x.stem)) <= CONDITION_WORDS] or found[:1]
 
     def n_conditions(sides: list[Sides]) -> int:

@@ -14,7 +14,7 @@ _MOST_CHOICES = 1000  # by one observer on one pair; a larger frequency is that 
 
 
 def counts_in(table: Table, column: str) -> Floats:
-    """A blank is none."""
+    """Read a column of counts, in which a blank is 0."""
     counts = np.nan_to_num(table.numbers(column), posinf=-1, neginf=-1)
     if (wrong := (counts < 0) | (counts * 2 % 1 > 0) | (counts > 1e12)).any():
         row = int(np.argmax(wrong))
@@ -23,7 +23,9 @@ def counts_in(table: Table, column: str) -> Floats:
 
 
 def stated_choices(table: Table, n_votes: float | str | None) -> tuple[Floats | None, list[str]]:
-    """By row, as ``n_votes`` states them, and its column. None where it states none."""
+    """Return each row's choices as ``n_votes`` states them, and its column; None where it states
+    none.
+    """
     if n_votes is None or is_none(n_votes):
         return None, []
     if isinstance(n_votes, str):
@@ -44,7 +46,9 @@ def total_column(table: Table) -> str | None:
 def count_column(
     table: Table, names: list[pd.Series], used: list[str], raters: list[str]
 ) -> str | None:
-    """The column that counts each row's choices. ``used`` has the outcome, and then the sides.
+    """Return the column that counts each row's choices.
+
+    ``used`` has the outcome, and then the sides.
 
     A tally has one row for each outcome of a pair. In any other table, the user is asked.
     """
@@ -79,7 +83,9 @@ def count_column(
 
 
 def _could_count(table: Table, column: str, rater: Ints, is_usual_name: bool) -> bool:
-    """Not if it is always 1, or counts up through the table or through each observer's rows."""
+    """Tell whether a column could be a count: not if it is always 1, or counts up through the table
+    or each observer's rows.
+    """
     try:
         values = table.numbers(column)
     except InputError:
@@ -97,7 +103,7 @@ def are_shares(values: Floats) -> bool:
 
 
 def as_wins(table: Table, shares: Floats, n: Floats | None, column: str | None) -> Floats:
-    """Whole numbers, wherever the rounding of the shares allows."""
+    """Convert shares to wins: whole numbers, wherever the rounding of the shares allows."""
     if n is None:
         count = common_count(shares)
         fewest = Reading(f"each pair had {count} choices, the fewest that fit", {"n_votes": count})

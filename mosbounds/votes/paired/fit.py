@@ -135,7 +135,7 @@ class Graph:
     def with_prior(
         self, wins: Floats, n: Floats, start: Floats, tolerance: float = 100 * _TOLERANCE
     ) -> tuple[Floats, Floats]:
-        """By set: the scores, and each pair's leverage, by which the prior is weighted."""
+        """Fit each set's scores, and each pair's leverage, by which the prior is weighted."""
         scores = np.tile(start, (len(n), 1))
         leverage = np.zeros(n.shape)
         for k in range(_MOST_STEPS):

@@ -13,7 +13,7 @@ _MOST_OTHER_COLUMNS = 3
 
 
 def matrix_labels(table: Table) -> str | None:
-    """The column that names the rows like the other columns, if there is one."""
+    """Return the column that names the rows like the other columns, if there is one."""
     header = {comparable(name): name for name in table.columns}
     for name in dict.fromkeys([*table.columns[:2], *table.columns[-1:]]):
         labels = table.keep(np.arange(len(table.cells)) < 2000).text(name)
@@ -27,14 +27,14 @@ def matrix_labels(table: Table) -> str | None:
 
 
 def _has_margins(counts: Floats, is_last: Mask) -> bool:
-    """Whether the last column and its rows sum up the others. No condition beats itself."""
+    """Tell whether the last column and its rows sum up the others. No condition beats itself."""
     sums_rows = np.array_equal(counts[:, -1], counts[:, :-1].sum(axis=1))
     sums_columns = np.array_equal(counts[is_last].sum(axis=0), counts[~is_last].sum(axis=0))
     return counts.shape[1] > 2 and sums_rows and sums_columns and bool(counts[is_last, -1].any())
 
 
 def rows_of_matrix(table: Table, label: str) -> Table:
-    """A row for each cell. The matrices of several sources may stand one below the other."""
+    """Make a row for each cell. The matrices of several sources may stand one below the other."""
     header = {comparable(name): name for name in table.columns}
     labels = table.text(label).map(lambda x: x if x in table.cells else header.get(comparable(x)))
     conditions = [name for name in table.columns if name in set(labels)]

@@ -12,7 +12,9 @@ _SURENESS = 0.8  # the others' scale is itself noisy, and foretells a choice les
 
 
 def observer_table(trials: pd.DataFrame, by_others: Floats) -> pd.DataFrame:
-    """``by_others`` is each trial's probability for the first, on the other observers' scale.
+    """Measure how far each observer agrees with the others.
+
+    ``by_others`` is each trial's probability for the first, on the other observers' scale.
 
     ``consistency`` is 1 for one who follows that scale as it predicts, 0 for one who guesses, and
     negative for one who answers the other way round.

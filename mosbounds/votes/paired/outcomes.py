@@ -40,7 +40,9 @@ class Answers(NamedTuple):
 def outcomes(
     table: Table, names: list[pd.Series], sides: list[Sides], given: Answers, raters: list[str]
 ) -> tuple[Floats, Floats, list[str]]:
-    """Each row's wins of the first, its number of choices, and the columns that tell them."""
+    """Return each row's wins of the first, its number of choices, and the columns that
+    tell them.
+    """
     found = [table.column(given.winner)] if given.winner else columns.outcome_columns(table)
     found = [sides[0].first] if simplify(sides[0].first) == "winner" else found
     counts = [x for x in columns.paired_columns(table) if columns.is_count(x)]
@@ -71,7 +73,10 @@ def outcomes(
 def _counted_by_side(
     table: Table, used: list[str], given: Answers
 ) -> tuple[Floats, Floats, list[str]]:
-    """From a column of wins for each side, and perhaps one of ties. They may be shares."""
+    """Read the outcomes from a column of wins for each side, and perhaps one of ties.
+
+    They may be shares.
+    """
     values = np.nan_to_num(
         np.column_stack([table.numbers(name) for name in used]), posinf=1e13, neginf=-1
     )
@@ -100,7 +105,10 @@ def _counted_by_side(
 def _numbers_of_wins(
     table: Table, column: str, n: Floats | None, totals: list[str], given: Answers
 ) -> Floats | None:
-    """Of the side that the column names, from counts or shares. None if the column is a flag."""
+    """Read the wins of the side that the column names, from counts or shares.
+
+    None if the column is a flag.
+    """
     values = table.numbers(column, given.missing)
     if is_percentage(column) or are_shares(values):
         values = as_wins(table, values / 100 if is_percentage(column) else values, n, column)
@@ -114,7 +122,10 @@ def _numbers_of_wins(
 
 
 def _is_flag(table: Table, column: str, values: Floats, totals: list[str], given: Answers) -> bool:
-    """Beside a count, a 1 may be one win, or say that this side won them all."""
+    """Tell whether a column of 0 and 1 is a flag.
+
+    Beside a count, a 1 may be one win, or say that this side won them all.
+    """
     if np.any(values > 1):
         return False
     has_row_for_each_side = table.cells.drop(columns=[column, *totals]).duplicated().any()
@@ -138,7 +149,9 @@ def _as_word(cell: object) -> str:
 
 
 def _first_shares(table: Table, column: str, names: Sequence[pd.Series], given: Answers) -> Floats:
-    """1, 0 or a half; NaN for a trial with no answer."""
+    """Read each answer as the first side's share: 1, 0 or a half; NaN for a trial with
+    no answer.
+    """
     cells = table.text(column).reset_index(drop=True)
     cells = cells.mask(cells.str.casefold() == as_text(given.missing).casefold(), "")
     is_blank = cells.str.casefold().isin(BLANKS - {"none"})
@@ -161,7 +174,7 @@ def _first_shares(table: Table, column: str, names: Sequence[pd.Series], given: 
 
 
 def _side_words(values: Sequence[str]) -> list[str]:
-    """The answers that are words for the first side and for the second, if both occur."""
+    """Find the answers that are words for the first side and for the second, if both occur."""
     spelled = {_as_word(value): value for value in values}
     found = ([spelled[a], spelled[b]] for a, b in SIDE_WORDS if a in spelled and b in spelled)
     return next(found, [])
@@ -170,7 +183,10 @@ def _side_words(values: Sequence[str]) -> list[str]:
 def _unknown_answers(
     table: Table, column: str, cells: pd.Series, is_odd: pd.Series, given: Answers
 ) -> Question:
-    """Only words for the sides show the answers' order. No other order is ever suggested."""
+    """Ask what the answers that are not understood mean.
+
+    Only words for the sides show the answers' order. No other order is ever suggested.
+    """
     values = sorted(set(cells) - {""})
     odd = list(cells[is_odd].unique())
     in_order = "List the answers in `choices=`, in the order FIRST,SECOND[,TIE]."
@@ -195,7 +211,10 @@ def _unknown_answers(
 def _readings(
     column: str, cells: pd.Series, names: Sequence[pd.Series], choices: Sequence[object] | None
 ) -> list[pd.Series]:
-    """Each is NaN where it fails. 0 and 1 have none, unless the column's name gives the side."""
+    """List the ways to read the answers as the first side's share.
+
+    Each is NaN where it fails. 0 and 1 have none, unless the column's name gives the side.
+    """
     said = cells.map({x: _as_word(x) for x in cells.unique()})
     ties = dict.fromkeys(TIE_WORDS, 0.5)
     winner, first, second = (

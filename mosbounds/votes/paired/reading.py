@@ -113,7 +113,7 @@ def read_pairs(
 
 
 def _outline(pairs: PairedComparisons) -> str:
-    """What a reading gives. The leader shows which way round the answers were taken."""
+    """Say what a reading gives. The leader shows which way round the answers were taken."""
     trials = pairs.trials
     sides = pd.concat([trials["first"], trials["second"]]).to_numpy()
     wins = (
@@ -128,7 +128,10 @@ def _outline(pairs: PairedComparisons) -> str:
 
 
 def _with_known_roles(table: Table, options: dict[str, Any]) -> dict[str, Any]:
-    """webMUSHRA's paired page asks which of two is the reference."""
+    """Set the roles of a known tool's export.
+
+    webMUSHRA's paired page asks which of two is the reference.
+    """
     found = table.find(WEBMUSHRA_COLUMNS)
     if len(found) < len(WEBMUSHRA_COLUMNS) or options["first"] or options["second"]:
         return options
@@ -147,7 +150,7 @@ def _with_known_roles(table: Table, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> PairedComparisons:
-    """One reading of the table, with all its checks."""
+    """Make one reading of the table, with all its checks."""
     table = table.where(options["where"])
     refuse_flagged_rows(table, list(map(table.column, options["where"] or {})))
     options = _with_known_roles(table, options)
@@ -207,7 +210,10 @@ def _read(table: Table, options: dict[str, Any], confirmed: frozenset[str]) -> P
 
 
 def _source_names(sources: pd.Series, conditions: list[pd.Series]) -> pd.Series:
-    """An item is called ``source|condition``, so bars in the sources must not make two alike."""
+    """Escape the sources' names where they would clash.
+
+    An item is called ``source|condition``, so bars in the sources must not make two alike.
+    """
     items = pd.DataFrame(
         {"src": pd.concat([sources] * 2), "condition": pd.concat(conditions).to_numpy()}
     )
@@ -232,7 +238,9 @@ def _as_table(source: TableSource | ArrayLike, sheet: str | None, encoding: str 
 
 
 def _conditions(table: Table, sides: list[Sides]) -> tuple[list[pd.Series], pd.DataFrame]:
-    """Each side's names, spelled alike on both; and by name, the parts that it was made from."""
+    """Return each side's names, spelled alike on both; and by name, the parts that it was made
+    from.
+    """
     both_sides = {}
     trial = np.tile(np.arange(len(table.cells)), 2)
     for pair in sides:

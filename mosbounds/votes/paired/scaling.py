@@ -178,7 +178,10 @@ def scale_pairs(
 
 
 def _references(sources: dict[str, pd.DataFrame], reference: str | None) -> dict[str, str]:
-    """A name matches a whole condition, or the first of the parts that it is made from."""
+    """Find each source's reference.
+
+    A name matches a whole condition, or the first of the parts that it is made from.
+    """
     if is_none(reference):
         return {}
     wanted = {str(reference)} if reference is not None else {*REFERENCE_NAMES, "original"}
@@ -237,7 +240,10 @@ def _items(table: pd.DataFrame, pairs: PairedComparisons) -> pd.DataFrame:
 
 
 def _joined_influence(items: pd.Index, scales: list[SourceScale]) -> Influence:
-    """An observer of several sources is one noise, which links their errors."""
+    """Join the sources' influences into one matrix.
+
+    An observer of several sources is one noise, which links their errors.
+    """
     blocks = sparse.block_diag([x.influence for x in scales], "csr")
     labels: list[str | None] = []
     for scale in scales:
