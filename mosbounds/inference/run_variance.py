@@ -87,7 +87,8 @@ def run_variance(
     is_of_factor = np.array([[label.startswith(factor) for label in labels] for factor in FACTORS])
     by_factor = is_of_factor @ on_these**2
     whole = Variance(by_factor.sum(axis=0), satterthwaite_df(by_factor, df_by_factor))
+    # Two predictors' deviations were shrunk by different shares, which can undo their pairing.
+    left = np.minimum((on_new**2).sum(axis=0), whole.value)
     # What is left after a subtraction is as uncertain as the whole was, in absolute terms.
-    left = (on_new**2).sum(axis=0)
     share_left = np.maximum(left / np.maximum(whole.value, 1e-200), _LEAST_SHARE)
     return RunVariance(Variance(left, whole.df * share_left**2), whole)
