@@ -81,6 +81,10 @@ def as_bare_mos(test):
     return as_summary(test, ["mos", "n_votes"])
 
 
+def as_published_dmos(test):
+    return mosbounds.read_votes(test.items[[*SUMMARY, "src"]].rename(columns={"mos": "dmos"}))
+
+
 def as_dmos(test, form=lambda test: test):
     is_reference = pd.Series(np.arange(len(test.items)) % 6 == 0, test.items.index)
     return mosbounds.dmos(form(test), is_reference, source="src")
@@ -201,6 +205,8 @@ TABLES = {
     "bounds, summary": lambda: bounds(as_summary).table,
     "bounds, bare MOS": lambda: bounds(as_bare_mos).table,
     "bounds, dmos": lambda: bounds(as_dmos).table,
+    "bounds, published dmos": lambda: bounds(as_published_dmos).table,
+    "bounds, single votes": lambda: bounds(votes={"n_votes": [1, 4] * 42, "n_raters": 9}).table,
     "bounds, system means": lambda: (
         mosbounds.noise_bounds(listening_test(0.5), system="system", groups="none").table
     ),

@@ -82,7 +82,7 @@ def _expected(qualities: TrueQualities, mixture: Mixture) -> _Expected:
     Each item's quality is an independent draw from its posterior, so no simulation is needed.
     """
     posterior = qualities.posterior(mixture)
-    (mos, _, n_items) = qualities.observed
+    mos, _, n_items = qualities.observed
     n = n_items.sum()
     # The expected table of items, by distinct MOS and by cell of true quality.
     distinct, first, row = np.unique(mos, return_index=True, return_inverse=True)

@@ -96,7 +96,7 @@ def _step(n_items: Floats) -> Floats:
     ceiling=_ceiling,
 )
 def choice_share(sample: Sample) -> Floats:
-    (choices, right) = _right(sample)
+    choices, right = _right(sample)
     weights = sample.weights
     both = weights.group[choices.first] * weights.n_groups + weights.group[choices.second]
     keys, key = np.unique(both, return_inverse=True)

@@ -29,6 +29,7 @@ def assert_is_bare(result):
     assert "no ceiling and no noise floor" in repr(result) and np.isnan(result.bounds.pcc)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mos", [MOS, Z[::-1], 30 * Z.to_numpy() - 500, list(Z), Z.to_numpy()[:, None]]
 )
@@ -40,6 +41,7 @@ def test_a_series_or_an_array_is_a_test(mos):
         assert_is_bare(mosbounds.compare(SCORES, mos, groups=list(SOURCES), n_resamples=200))
 
 
+@pytest.mark.slow
 def test_everything_that_needs_no_noise_works():
     result = mosbounds.evaluate(STUDY.frames, Z, pinned.RULES, groups=SOURCES, n_resamples=200)
     assert_is_bare(result)

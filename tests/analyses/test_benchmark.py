@@ -58,6 +58,7 @@ def test_a_shared_draw_gives_each_test_its_own_bootstrap():
     assert links[0] > 0.7 and abs(links[1]) < 0.03
 
 
+@pytest.mark.slow
 def test_the_error_is_the_spread_over_new_studies_when_half_is_shared():
     rng, effects = np.random.default_rng(0), []
     for _ in range(150):
@@ -186,6 +187,7 @@ def test_subsets_keep_the_cautions_on_direction(tests):
         assert repr(part).count("low votes were taken as best") == 1
 
 
+@pytest.mark.slow
 def test_subsets_share_their_raters_in_the_floor():
     """Each rater's taste for a source moves every subset's gain alike."""
     rng, gains, floors = np.random.default_rng(0), [], []

@@ -93,6 +93,7 @@ def require_one_story(result):
         assert set(marks.dropna().index) == set(best) and "best" in set(marks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_verdicts_finding_best_set_and_marks_agree(seed):
     require_one_story(random_result(seed))

@@ -59,6 +59,7 @@ def gain(frames, test, **options):
     return result.table.loc["worst_window", "gain"]
 
 
+@pytest.mark.slow
 def test_the_votes_settle_an_unknown_logs_direction(study):
     right, logs = gain(study.frames, study.test), as_logs(mirrored(study), "oddness")
     rising = as_logs({name: clip.values for name, clip in study.frames.items()}, "fitness")
@@ -217,6 +218,7 @@ def with_backward_maximum(study):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["vmaf", "fitness"])
 @pytest.mark.parametrize("statistic", ["plcc", "srcc"])
 def test_a_rule_that_ranks_against_its_metric_cannot_win(study, metric, statistic):

@@ -28,6 +28,7 @@ def test_worked_values(options, mse, pcc):
     assert (bounds.mse, bounds.pcc) == approx((mse, pcc), abs=6e-8)
 
 
+@pytest.mark.slow
 @real_data.needs_data
 def test_real_crowd_and_slider_tests():
     assert mosbounds.noise_bounds(

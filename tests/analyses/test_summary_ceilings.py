@@ -71,6 +71,7 @@ def test_an_unmapped_predictor_pays_for_the_biases_and_noise_floors_keep_them(vo
     assert default.table["noise_floor"].equals(paper.table["noise_floor"])
 
 
+@pytest.mark.slow
 def test_a_share_of_the_ceiling_is_as_unsure_as_the_ceiling():
     votes = mosbounds.simulate_test(n_items=1500, n_votes=3)
     noise = np.random.default_rng(1).normal(0, 1, 1500)

@@ -17,6 +17,7 @@ from tests import real_data
 SMALL = {"duration": 12, "fps": 4}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("truth", "chosen"),
     [("minkowski(p=-8)", "p=-8"), ("percentile(p=50)", "p=50"), ("kth_percentile(k=10)", "k=10")],
@@ -190,6 +191,7 @@ def test_systems_are_averaged_before_choosing_and_scoring():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

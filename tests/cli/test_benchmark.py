@@ -52,6 +52,7 @@ def study():
     return study
 
 
+@pytest.mark.slow
 def test_the_saved_example_equals_python(study):
     rules, results = ["perc5", "hysteresis", "worst_window"], {}
     for name, file in (("lab", "votes"), ("crowd", "crowd_votes")):
@@ -66,6 +67,7 @@ def test_the_saved_example_equals_python(study):
     assert "inputs" in run("benchmark s/study.toml --output s/study.toml", 2).stderr
 
 
+@pytest.mark.slow
 def test_logs_and_scores_in_one_study():
     Path("study.toml").write_text(MIXED, "utf-8-sig")
     table = csv("benchmark study.toml")
@@ -74,6 +76,7 @@ def test_logs_and_scores_in_one_study():
     assert len(csv("benchmark study.toml --show pairwise")) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

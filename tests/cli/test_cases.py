@@ -86,6 +86,7 @@ def test_bounds(line, asked, expected):
     assert {name: row[name] for name in expected} == approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -148,6 +149,7 @@ def test_how_many_rows(line, asked, n_rows):
     assert len(document(line, asked)["table"]) == n_rows
 
 
+@pytest.mark.slow
 def test_other_cases():
     assert column("score train_and_test.csv --folds split", "plcc")["net"] == approx(
         -0.331, abs=1e-3

@@ -36,6 +36,7 @@ def test_a_closed_pipe(line, status):
     assert finished.returncode == status and b"Error" not in finished.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no device that is always full")
 def test_a_full_disk():
     with open("/dev/full", "w") as full:
@@ -51,6 +52,7 @@ def test_a_console_without_greek():
     assert table.returncode == 0 and rb"\u0394" in table.stdout and "\nΔ,70" in csv.stdout.decode()
 
 
+@pytest.mark.slow
 def test_a_fault_of_ours_is_not_a_failed_gate():
     assert process("pool Δ.csv", code="import pooling; pooling.read_logs = None").returncode == 3
 

@@ -49,6 +49,7 @@ def test_ucda_beats_its_unadapted_self_under_a_planted_shift():
     assert table["verdict"]["UCDA"] == "better"
 
 
+@pytest.mark.slow
 def test_ucda_learns_distributions_about_as_well_as_votes_allow():
     features, tests = shifted_tests(8, shift=0)
     model = UCDA(**UNADAPTED).fit(features["lab"], tests["lab"])
@@ -166,6 +167,7 @@ def test_a_tests_own_scale_can_be_saved():
     assert UCDA.load("weights.json").scale == (1, 5)
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_predictions():
     given = DeepVQA(fps=25, n_steps=5), SMALL.clips, SMALL.test
     expected = mosbounds.cross_validate(*given)

@@ -104,6 +104,7 @@ def test_pooling_from_files_through_an_executor(kind):
     pd.testing.assert_frame_equal(scores, expected)
 
 
+@pytest.mark.slow
 def test_dask_never_returns_a_files_old_result():
     with _dask_executor() as client:
         executor, held = client.get_executor(), []

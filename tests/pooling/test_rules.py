@@ -94,6 +94,7 @@ def test_lies_between_the_extremes_and_keeps_a_constant(name, q):
     assert rule([q[0]] * len(q), **required(name)) == approx(q[0], abs=slack)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rule",
     [

@@ -20,6 +20,7 @@ def test_compare():
     assert "mse" in result.dataset["statistic"] and mosbounds.plan(result)["gain"].notna().all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", [pinned.ranking, pinned.tuned, pinned.separate_tests])
 def test_verdicts_are_those_of_rmse(table):
     squared, root = table(statistic="mse"), table(statistic="rmse")
@@ -34,6 +35,7 @@ def test_plots():
     assert mosbounds.plots.gains(result).get_xlabel() == "MSE gain over mean"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "column"), [("evaluate", "mse"), ("tune", "held_out_tuned")])
 def test_command_line(command, column):
     pinned.study(0).write("s")

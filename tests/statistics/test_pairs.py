@@ -130,6 +130,7 @@ def test_they_work_wherever_a_statistic_does(study, name):
         assert 0.5 < row["held_out_tuned"] <= 1 and 0.5 < row["train_tuned"] <= 1
 
 
+@pytest.mark.slow
 def test_any_set_of_statistics_in_one_table(study):
     study.write("s")
     line = (

@@ -74,6 +74,7 @@ def test_a_formula_without_a_value_is_not_a_missing_vote():
         read_table(workbook([["item", "r1", "r2"], ["a", "=2+2", 3], ["b", 1, 2]]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ["XFD1", "XFD7"])
 def test_a_stray_cell_does_not_widen_every_row(cell):
     rows = [["item", "mos"], *([f"i{i}", 3] for i in range(2000))]

@@ -255,6 +255,7 @@ def test_a_subject_may_be_what_is_rated():
     assert is_clean(read(panel().T.reset_index(names="subject")), panel())
 
 
+@pytest.mark.slow
 def test_no_check_refuses_plain_data():
     rng = np.random.default_rng(0)
     biased = np.clip(rng.normal(3, 0.5, (30, 8)) + np.linspace(-1.5, 1.5, 8), 1, 5).round()

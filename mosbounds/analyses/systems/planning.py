@@ -73,7 +73,7 @@ def gains_of_doubling(result: Systems, shares: Shares) -> list[float]:
 
     def half_width(factors: Floats) -> float:
         noise = shares.vote / factors.prod()
-        (raters, contents) = counts * factors - 1
+        raters, contents = counts * factors - 1
         by_rater, by_content = np.array(shares[:2]) / factors + noise
         variance = MostCautious.two_way(
             Variance(by_rater, raters),

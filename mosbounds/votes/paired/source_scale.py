@@ -46,7 +46,7 @@ def scale_source(
 ) -> SourceScale:
     """Fit one source's scale, and estimate its errors by resampling the observers if it can."""
     codes, conditions = pd.factorize(trials[["first", "second"]].to_numpy().ravel(), sort=True)
-    (one, other) = codes.reshape(-1, 2).T
+    one, other = codes.reshape(-1, 2).T
     conditions = pd.Index(conditions)
     n = trials["n"].to_numpy()
     is_turned = one > other
