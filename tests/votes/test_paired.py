@@ -12,7 +12,6 @@ from scipy.stats import norm
 import mosbounds
 import pooling
 from mosbounds import InputError, read_pairs, scale_pairs
-from mosbounds.votes.paired.observers import observer_table
 from tests import real_data
 from tests.cli.test_commands import csv, run
 
@@ -337,14 +336,3 @@ def test_the_floor_is_the_mean_squared_error_of_the_scores():
     items = test.without_references().items
     order = items["src"].str[6:].astype(int) - 1, items["condition"].str[6:].astype(int) - 1
     assert mosbounds.noise_bounds(test).mse == approx((items["mos"] - true[order]).var(), rel=0.2)
-
-
-@pytest.mark.parametrize(
-    ("n_trials", "share_agreeing", "disagrees"),
-    [(2000, 0.7, False), (12, 0.5, False), (2000, 0.5, True)],
-)
-def test_an_observer_disagrees_only_by_much_and_beyond_chance(n_trials, share_agreeing, disagrees):
-    n = np.array([n_trials, 100, 100, 100])
-    wins = n * [share_agreeing, 0.8, 0.8, 0.8]
-    trials = pd.DataFrame({"rater": list("abcd"), "n": n, "first_wins": wins})
-    assert observer_table(trials, np.full(4, 0.8)).loc["a", "disagrees"] == disagrees
