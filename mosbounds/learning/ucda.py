@@ -116,7 +116,7 @@ class UCDA(Model):
         layers = nets.new_layers(shapes, rng)
         with nets.threads(1):
             aligned = others if self.align_tests else None
-            self._train(layers, rated, masses, aligned, self.learning_rate, rng)
+            self._train(layers, rated, masses, aligned, rate=self.learning_rate, rng=rng)
             if self.align_uncertain:
                 self._train_on_confident(layers, others, rng)
         self.weights_ = nets.as_weights(layers) | known
@@ -168,7 +168,9 @@ class UCDA(Model):
         options = {"med_weight": self.med_weight, "confident_share": self.confident_share}
         is_sure = np.array(rating_confidence(masses, **options)["confident"])
         uncertain = None if is_sure.all() else x[~is_sure]
-        self._train(layers, x[is_sure], masses[is_sure], uncertain, self.second_learning_rate, rng)
+        self._train(
+            layers, x[is_sure], masses[is_sure], uncertain, rate=self.second_learning_rate, rng=rng
+        )
 
     def _train(
         self,
@@ -176,6 +178,7 @@ class UCDA(Model):
         x: Tensor,
         masses: Floats,
         others: Tensor | None,
+        *,
         rate: float,
         rng: np.random.Generator,
     ) -> None:

@@ -1,3 +1,4 @@
+import inspect
 import json
 
 import numpy as np
@@ -237,3 +238,20 @@ def test_a_codec_misnamed_in_the_votes_is_made_plain():
         mosbounds.read_votes(folder / "votes.csv", items=folder / "metadata.csv")
     with pytest.raises(InputError, match="say 'hevc' where the log says 'h264'"):
         mosbounds.evaluate(real_data.avt_frames(4), real_data.votes(folder / "votes.csv"))
+
+
+def test_the_default_scale_is_the_one_that_the_signature_shows():
+    default = inspect.signature(mosbounds.read_votes).parameters["scale"].default
+    z_scores = pd.DataFrame({"item": list("abcdef"), "mos": [-1.3, -0.6, -0.1, 0.2, 0.7, 1.1]})
+    for options in ({}, {"scale": default}):
+        assert not mosbounds.read_votes(z_scores, **options).scale.is_bounded
+    with pytest.raises(mosbounds.InputError):
+        mosbounds.read_votes(z_scores, scale=(1, 5))
+
+
+@pytest.mark.parametrize("spelling", ["none", "None", ["NONE"]])
+def test_none_is_read_in_any_letter_case(spelling):
+    votes = pd.DataFrame(
+        {"item": list("aabbcc"), "rater": list("xyxyxy"), "vote": [1, 2, 3, 3, 5, 4]}
+    )
+    assert not mosbounds.read_votes(votes, rater=spelling).has_raters

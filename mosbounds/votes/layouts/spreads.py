@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from mosbounds.base import Floats, Mask, Question, Reading, listing
+from mosbounds.base.variance import t_quantile
 from mosbounds.noise.scale import Scale
 from mosbounds.tables.table import Table
 from mosbounds.votes.layouts.whole_votes import common_count, fits_whole_votes
@@ -85,7 +86,7 @@ class Summary:
         df = np.maximum(n - 1, 1)
         if kind.endswith("CI"):
             half_width = values / 2 if kind.startswith("full") else values
-            return n * (half_width / (stdtrit(df, 0.975) if "t-based" in kind else _Z)) ** 2
+            return n * (half_width / (t_quantile(df, 0.95) if "t-based" in kind else _Z)) ** 2
         if kind == "standard error":
             return n * values**2
         return values ** (1 + kind.startswith("sd")) * (n / df if kind.endswith("N") else 1)
@@ -306,7 +307,7 @@ def _interval_beside_sd(
     counts = np.arange(2.0, 5 * _MOST_VOTES)
     rows = (ci.values > 0) & (sd.values > 0)
     quantiles = dict(
-        zip(KINDS["ci"], (np.full(len(counts), _Z), stdtrit(counts - 1, 0.975)), strict=True)
+        zip(KINDS["ci"], (np.full(len(counts), _Z), t_quantile(counts - 1, 0.95)), strict=True)
     )
     ratios = ci.values[rows] / sd.values[rows]
     common = common_count(summary.mos)
