@@ -4,6 +4,7 @@ from .analyses.benchmark import benchmark as benchmark
 from .analyses.compare.compare import compare as compare
 from .analyses.compare.result import Comparison as Comparison
 from .analyses.evaluate import evaluate as evaluate
+from .analyses.explain.result import Explanation as Explanation
 from .analyses.inputs.reading import read_scores as read_scores
 from .analyses.joined.result import Benchmark as Benchmark
 from .analyses.known_tests import known_tests as known_tests

@@ -1,4 +1,6 @@
 from .batch import pool as pool
+from .checks.check_logs import check_logs as check_logs
+from .checks.result import LogChecks as LogChecks
 from .clip import Clip as Clip
 from .containers import as_frames as as_frames
 from .errors import DomainError as DomainError

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mosbounds.base import DomainError, InputError, listing, require_choice, track
+from pooling.checks.check_logs import ByClip, screened
 from pooling.clip import Clip
 from pooling.containers import FramesLike, as_frames
 from pooling.extras import Series, with_extras
@@ -25,6 +26,8 @@ def pool(
     out_of_domain: str = "raise",
     items: pd.DataFrame | None = None,
     series: Series | None = None,
+    groups: ByClip | None = None,
+    exclude_suspect: bool = False,
 ) -> pd.DataFrame:
     """Pool every clip by every rule, into a DataFrame of item by rule.
 
@@ -47,12 +50,17 @@ def pool(
     series
         Further per-frame series by name, such as ``{"motion": frames}``. A rule of your own gets
         one, or an attribute of the item, through a parameter of that name.
+    groups
+        Each clip's source, for :func:`check_logs`. Without it each log is checked alone.
+    exclude_suspect
+        Leave out the stretches and clips that it suspects.
 
     Returns
     -------
     pandas.DataFrame
-        Item by rule. ``attrs["rules"]`` spells out each column's parameters, and
-        ``attrs["problems"]`` gives the reason for any NaN.
+        Item by rule. ``attrs["rules"]`` spells out each column's parameters,
+        ``attrs["problems"]`` gives the reason for any NaN, and ``attrs["notes"]`` names any
+        suspect logs.
 
     Examples
     --------
@@ -63,6 +71,7 @@ def pool(
     require_choice("out_of_domain", out_of_domain, ["raise", "mark"])
     chosen = specify_all(rules)
     clips = with_extras(as_frames(frames, fps, higher_is_better), items, series)
+    clips = screened({"": clips}, groups, exclude_suspect=exclude_suspect)[""]
     return pool_frames(clips, chosen, out_of_domain).to_frame()
 
 

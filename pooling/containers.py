@@ -55,6 +55,18 @@ def as_frames(
     return checked_frames(frames, fps, higher_is_better)
 
 
+def frames_by_metric(frames: Any) -> dict[str, FramesLike]:
+    """Return the frames by metric. A single one's name is empty, so its rules keep their own."""
+    kinds = Mapping, str, os.PathLike, pd.DataFrame
+    if not (
+        isinstance(frames, Mapping)
+        and frames
+        and all(isinstance(x, kinds) for x in frames.values())
+    ):
+        return {"": frames}
+    return {str(name) if len(frames) > 1 else "": own for name, own in frames.items()}
+
+
 def _from_data_array(array: Any) -> dict[str, np.ndarray]:
     """Take each clip's frames from a DataArray.
 

@@ -24,14 +24,14 @@ def with_extras(clips: Frames, items: pd.DataFrame | None, series: Series | None
             "`items=` takes a DataFrame by item, and `series=` a mapping of name to frames."
         )
     extras = {
-        name: _by_clip(
+        name: by_clip(
             clips, each if isinstance(each, Mapping) else as_frames(each), f"{name} series"
         )
         for name, each in (series or {}).items()
     }
     if items is not None and not items.index.is_unique:
         raise InputError("`items=` names an item twice.")
-    rows = {} if items is None else _by_clip(clips, items.to_dict("index"), "row of attributes")
+    rows = {} if items is None else by_clip(clips, items.to_dict("index"), "row of attributes")
     changed = {
         item: replace(
             clip,
@@ -46,7 +46,8 @@ def with_extras(clips: Frames, items: pd.DataFrame | None, series: Series | None
     return Frames(changed, clips.notes)
 
 
-def _by_clip(clips: Frames, given: Mapping[Any, Any], what: str) -> dict[str, Any]:
+def by_clip(clips: Frames, given: Mapping[Any, Any], what: str) -> dict[str, Any]:
+    """Return each clip's value from a mapping whose names may be spelled a little differently."""
     by_name = {str(name): value for name, value in given.items()}
     pairs = match_names(list(clips), list(by_name), what)
     if missing := [name for name in clips if name not in pairs]:

@@ -1,28 +1,24 @@
 """``evaluate``: pool the frames by each rule, and compare the rules."""
 
-import os
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import pandas as pd
+from dataclasses import replace
 
 from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.inputs.direction import Directions
 from mosbounds.analyses.inputs.frames import rated_frames, with_attributes, with_direction
 from mosbounds.analyses.inputs.inputs import Inputs
+from mosbounds.analyses.inputs.logs import Logs
 from mosbounds.base import InputError, require_choice
 from mosbounds.base.seeds import Seed
 from mosbounds.inference.options import Options
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.noise_methods import Borrowed
 from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
-from pooling.batch import pool_frames
-from pooling.containers import FramesLike, as_frames
+from pooling.containers import FramesLike, as_frames, frames_by_metric
 from pooling.extras import Series
 from pooling.frames import Frames, Rates
 from pooling.logs.direction import higher_is_better as direction_by_name
 from pooling.rules.specification import RulesLike, specify_all
-from pooling.scores import Scores
 
 
 def evaluate(
@@ -50,6 +46,7 @@ def evaluate(
     adjust: str = "holm",
     margin: float | None = None,
     drop_unmatched: bool = False,
+    exclude_suspect: bool = False,
 ) -> Comparison:
     """Pool the frames by each rule, then :func:`compare` the rules.
 
@@ -81,6 +78,9 @@ def evaluate(
         As in :func:`compare`.
     statistics, adjust, margin
         As in :func:`compare`.
+    exclude_suspect
+        Leave out the stretches and clips that :func:`~pooling.check_logs` suspects. By default
+        they stay, and the result says if they change its answer.
 
     Returns
     -------
@@ -97,7 +97,7 @@ def evaluate(
     """
     options = Options.among(locals())
     chosen = specify_all(rules)
-    by_metric = _by_metric(frames)
+    by_metric = frames_by_metric(frames)
     test = as_test(test)
     directions = _directions(higher_is_better, list(by_metric))
     named = [x for x in by_metric if x and baseline.startswith(f"{x}:")]
@@ -110,22 +110,26 @@ def evaluate(
             own, test, fps=fps, higher_is_better=directions.get(name), drop_unmatched=drop_unmatched
         )
     options.factors(test)  # any question comes before the long work
-    series, parts = {**{name: x for name, x in clips.items() if name}, **(series or {})}, {}
+    series = {**{name: x for name, x in clips.items() if name}, **(series or {})}
+    ready = {}
     for name, own in clips.items():
         own = Frames({item: own[item] for item in test.items.index}, own.notes)
         if any(spec.needs_direction for spec in chosen.values()):
             own = _metric_with_direction(name, own, test) if name else with_direction(own, test)
-        parts[name] = pool_frames(with_attributes(own, test, series), chosen, "mark")
-    scores = Scores.of_metrics(parts) if metric else parts[""]
+        ready[name] = with_attributes(own, test, series)
+    logs = Logs(ready, chosen, test, options.groups)
     baseline = f"{metric}:{rule}" if metric else rule
     inputs = Inputs.lined_up(
-        scores,
+        logs.scores(),
         test,
         options,
         baseline=baseline,
         predictors=predictors,
         lower_is_better=lower_is_better,
     )
+    inputs = replace(inputs, logs=logs)
+    if exclude_suspect and inputs.has_suspect_logs:
+        inputs = inputs.without_suspect_logs()
     return Comparison._of(inputs.with_lossless_first())
 
 
@@ -137,18 +141,6 @@ def _metric_with_direction(metric: str, clips: Frames, test: SubjectiveTest) -> 
         return with_direction(clips, test)
     except InputError as error:
         raise InputError(f"For {metric}: {error} In Python, that is a mapping by metric.") from None
-
-
-def _by_metric(frames: Any) -> dict[str, FramesLike]:
-    """Return the frames by metric. A single one's name is empty, so its rules keep their own."""
-    kinds = Mapping, str, os.PathLike, pd.DataFrame
-    if not (
-        isinstance(frames, Mapping)
-        and frames
-        and all(isinstance(x, kinds) for x in frames.values())
-    ):
-        return {"": frames}
-    return {str(name) if len(frames) > 1 else "": own for name, own in frames.items()}
 
 
 def _directions(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mosbounds.cli import benchmark, clips, judging, panels, resolution, scale, systems
+from mosbounds.cli import benchmark, clips, explain, judging, panels, resolution, scale, systems
 from mosbounds.cli.wiring import command, say, silence
 from mosbounds.version import __version__
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 for function in (
-    *(judging.demo, judging.evaluate, judging.compare, benchmark.benchmark),
+    *(judging.demo, judging.evaluate, judging.compare, explain.explain, benchmark.benchmark),
     *(judging.score, judging.tune, resolution.resolution, systems.systems),
     *(
         panels.bounds,
@@ -27,6 +27,7 @@ for function in (
         panels.reliability,
         panels.plan,
         clips.pool,
+        clips.check_logs,
         clips.rules,
     ),
 ):

@@ -215,6 +215,13 @@ class LogOptions:
 
 
 @dataclass
+class PoolingOptions(LogOptions):
+    exclude_suspect: Annotated[
+        bool, _logs("Leave out what check-logs suspects.", None, "--exclude-suspect")
+    ] = False
+
+
+@dataclass
 class ScoreOptions:
     predictor: Annotated[Texts, _scores("Take only these; repeat it.")] = None
     lower_is_better: Annotated[Texts, _scores("A distortion score; repeat it.")] = None

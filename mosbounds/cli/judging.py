@@ -8,7 +8,7 @@ import typer
 
 import mosbounds
 from mosbounds.base import InputError
-from mosbounds.cli.inputs import LogOptions, PredictionOptions, VoteOptions, log_files
+from mosbounds.cli.inputs import PoolingOptions, PredictionOptions, VoteOptions, log_files
 from mosbounds.cli.outputs import Output, OutputWithReport
 from mosbounds.cli.wiring import Text, Texts, flag, say
 
@@ -113,7 +113,7 @@ def demo(
 def evaluate(
     logs: Logs,
     votes: Votes,
-    log_options: LogOptions,
+    log_options: PoolingOptions,
     judging: ComparisonOptions,
     vote_options: VoteOptions,
     out: OutputWithReport,
@@ -128,12 +128,12 @@ def evaluated(
     logs: list[Path],
     votes: Path,
     rules: Texts,
-    how: LogOptions,
+    how: PoolingOptions,
     voting: VoteOptions,
     judging: ComparisonOptions,
 ) -> Any:
     test = voting.read(votes, judging.groups, judging.by)
-    options = judging.given(voting, fps=how.rate)
+    options = judging.given(voting, fps=how.rate, exclude_suspect=how.exclude_suspect)
     return mosbounds.evaluate(how.read_for(logs, test), test, rules or None, **options)
 
 
@@ -199,7 +199,7 @@ def score(
 def tune(
     logs: Logs,
     votes: Votes,
-    log_options: LogOptions,
+    log_options: PoolingOptions,
     judging: JudgingOptions,
     vote_options: VoteOptions,
     out: OutputWithReport,
@@ -218,7 +218,9 @@ def tune(
     for name, values in map(parse_call, grid or []):
         grids.setdefault(name, {}).update(values)
     test = vote_options.read(votes, judging.groups)
-    options = judging.given(vote_options, fps=log_options.rate)
+    options = judging.given(
+        vote_options, fps=log_options.rate, exclude_suspect=log_options.exclude_suspect
+    )
     options |= {"train_groups": train_group or None, "n_folds": n_folds, "n_repeats": n_repeats}
     if len(log_options.metric or []) > 1:
         raise InputError("Give one `metric=` to tune.")

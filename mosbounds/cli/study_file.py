@@ -13,7 +13,7 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 
 from mosbounds.base import InputError, as_list, listing
-from mosbounds.cli.inputs import LogOptions, PredictionOptions, VoteOptions
+from mosbounds.cli.inputs import PoolingOptions, PredictionOptions, VoteOptions
 from mosbounds.cli.judging import JudgingOptions
 from mosbounds.cli.wiring import Text, Texts, respelled
 from mosbounds.tables.files import as_utf8, read_bytes
@@ -66,7 +66,7 @@ def read_study(path: Path) -> tuple[Overall, dict[str, Entry]]:
         raise InputError(f"{path}: expected a section such as [tests.lab] for each test.")
     with in_study(path):
         shared = _checked(
-            document, Overall, Files, LogOptions, PredictionOptions, VoteOptions, JudgingOptions
+            document, Overall, Files, PoolingOptions, PredictionOptions, VoteOptions, JudgingOptions
         )
         overall = _made(Overall, shared, path.parent)
     entries = {}
@@ -80,7 +80,7 @@ def _entry(shared: dict[str, Any], options: dict[str, Any], folder: Path) -> Ent
     if ("logs" in options | shared) == ("scores" in options | shared):
         raise InputError("Give either logs and votes, or scores.")
     has_logs = "logs" in options | shared
-    reading = LogOptions if has_logs else PredictionOptions
+    reading = PoolingOptions if has_logs else PredictionOptions
     own = _checked(options, Files, reading, VoteOptions, JudgingOptions, also=["lower_is_better"])
     given = _for_reading(shared, has_logs, is_shared=True) | _for_reading(own, has_logs)
     if has_logs and "votes" not in given:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mosbounds.analyses.compare.result import Comparison
+from mosbounds.analyses.explain.result import Explanation
 from mosbounds.analyses.joined.result import Benchmark
 from mosbounds.analyses.noise_bounds import NoiseBounds
 from mosbounds.analyses.reliability.reliability import Reliability
@@ -16,6 +17,8 @@ from mosbounds.report.view import View
 from mosbounds.report.views.benchmark import benchmark_view
 from mosbounds.report.views.bounds import bounds_view, model_check_view
 from mosbounds.report.views.comparison import comparison_view
+from mosbounds.report.views.explanation import explanation_view
+from mosbounds.report.views.log_checks import log_checks_view
 from mosbounds.report.views.paired import scaled_view
 from mosbounds.report.views.raters import recovery_view
 from mosbounds.report.views.reliability import reliability_view
@@ -27,11 +30,14 @@ from mosbounds.tables.output import write_whole
 from mosbounds.votes.model_check import VoteModelCheck
 from mosbounds.votes.paired.scaling import ScaledPairs
 from mosbounds.votes.recovery import Recovery
+from pooling.checks.result import LogChecks
 
 _VIEWS: dict[type, Callable[[Any], View]] = {
     Comparison: comparison_view,
     Benchmark: benchmark_view,
     Tuning: tuning_view,
+    Explanation: explanation_view,
+    LogChecks: log_checks_view,
     NoiseBounds: bounds_view,
     VoteModelCheck: model_check_view,
     Recovery: recovery_view,

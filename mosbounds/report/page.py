@@ -46,7 +46,13 @@ def render_fragment(view: View) -> str:
     return template.render(_table_of(view))
 
 
+def _images(view: View) -> list[tuple[str, str]]:
+    return [(each.caption, _image(each)) for each in track(view.figures, "Drawing")]
+
+
 def render_page(view: View) -> str:
-    images = [(each.caption, _image(each)) for each in track(view.figures, "Drawing")]
+    sections = [{**_table_of(each), "images": _images(each)} for each in view.sections()]
     template = _templates().get_template("report.html")
-    return template.render(_table_of(view), images=images, version=__version__)
+    return template.render(
+        _table_of(view), images=_images(view), sections=sections, version=__version__
+    )

@@ -46,6 +46,7 @@ class View:
     methods: str = ""
     figures: list[Figure] = field(default_factory=list)
     main_figure: int = 0  # the one that ``plot`` draws
+    sections: Callable[[], Sequence["View"]] = tuple  # further views, for the page alone
     inputs: tuple[str, ...] = ()
 
     @property

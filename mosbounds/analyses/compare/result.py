@@ -11,6 +11,7 @@ import xarray as xr
 from mosbounds.analyses.compare import diagnostics
 from mosbounds.analyses.compare.classical import classical_tests
 from mosbounds.analyses.compare.share_of_ceiling import resampled_ceiling, share_of_ceiling
+from mosbounds.analyses.explain.result import Explanation
 from mosbounds.analyses.inputs.inputs import Inputs
 from mosbounds.analyses.inputs.preparation import Prepared, prepare
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark
@@ -27,6 +28,7 @@ from mosbounds.inference.judge import NOT_SCORED
 from mosbounds.statistics.statistic import REPORTED, STATISTICS
 from mosbounds.tables.table import as_text
 from mosbounds.votes.subjective_test import ByItem
+from pooling.checks.result import LogChecks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,6 +200,21 @@ class Comparison(Ranking):
         rest = self._subset(is_kept, self._inputs.options.statistics)
         return replace(rest, notes=[*rest.notes, Note(f"Left out: {source}.")])
 
+    @property
+    def log_checks(self) -> LogChecks | None:
+        """After ``evaluate``: what :func:`~pooling.check_logs` finds in the logs."""
+        return self._inputs.logs.checks if self._inputs.logs else None
+
+    @cached_property
+    def without_suspect_logs(self) -> "Comparison | None":
+        """As with ``exclude_suspect=True``. None if no log is suspect, or too little is left."""
+        if not self._inputs.has_suspect_logs:
+            return None
+        try:
+            return self._of(self._inputs.without_suspect_logs().with_lossless_first())
+        except InputError:
+            return None
+
     def against(self, baseline: str) -> "Comparison":
         """The same draws, judged against another baseline."""
         require_choice("baseline", baseline, self.names)
@@ -234,6 +251,21 @@ class Comparison(Ranking):
         return self._ranked(
             diagnostics.influence(self._draws, self._groups, self.settings.baseline)
         )
+
+    def explain(
+        self, predictor: str | None = None, by: str | Sequence[str] | None = None
+    ) -> Explanation:
+        """Where a predictor's error lies; after ``evaluate``, also what pooling could gain.
+
+        By default that is the baseline among pooling rules, and otherwise the best predictor.
+        ``by`` names attributes of the items, such as the codec, that may hold some of the error.
+        """
+        from mosbounds.analyses.explain.explain import explain  # SciPy's optimisers load slowly
+
+        best = self.names[self._ranking[0]]
+        predictor = predictor or (self.settings.baseline if self._inputs.logs else best)
+        require_choice("predictor", predictor, self.names)
+        return explain(self._inputs, self._prepared, predictor, as_list(by or ()), self.notes)
 
     def p1401(self) -> pd.DataFrame:
         """RMSE over N - d, epsilon-insensitive RMSE and outlier ratio; and MSE beside its floor."""

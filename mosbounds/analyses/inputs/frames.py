@@ -1,12 +1,16 @@
 """Per-frame scores, lined up with a test and ready to be pooled."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from mosbounds.analyses.inputs.direction import is_clear
 from mosbounds.base import InputError, Note, caution, listing
+from mosbounds.inference.groups import known_sources
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.matching import match_items
-from mosbounds.votes.subjective_test import STATISTICS, SubjectiveTest
+from mosbounds.votes.subjective_test import STATISTICS, ByItem, SubjectiveTest
+from pooling.checks.result import LogChecks
 from pooling.containers import FramesLike, as_frames
 from pooling.extras import Series, with_extras
 from pooling.frames import Frames, Rates, checked_frames
@@ -36,6 +40,14 @@ def rated_frames(
     if rates := sorted({clip.fps for clip in clips.values() if clip.fps}):
         clips.notes.append(Note(f"Frame rate: {listing(f'{x:g}' for x in rates)} a second."))
     return clips, test
+
+
+def checked_logs(
+    by_metric: Mapping[str, Frames], test: SubjectiveTest, groups: ByItem | None
+) -> LogChecks:
+    """Check the rated clips' logs, with the test's sources and votes as evidence."""
+    sources = known_sources(test, groups, None).set_axis(test.items.index)
+    return LogChecks._of(by_metric, sources.to_dict(), test.items["mos"])
 
 
 def with_direction(frames: Frames, test: SubjectiveTest) -> Frames:

@@ -10,6 +10,7 @@ from mosbounds.analyses.inputs.direction import Directions, Orientation, declare
 from mosbounds.analyses.inputs.fold_scales import aligned, require_one_scale
 from mosbounds.analyses.inputs.folds import separate_folds
 from mosbounds.analyses.inputs.held_out import HeldOut
+from mosbounds.analyses.inputs.logs import Logs
 from mosbounds.analyses.inputs.reading import ScoresLike, scores_and_test
 from mosbounds.base import InputError, Mask, as_list, caution, listing
 from mosbounds.inference.groups import named_factors
@@ -41,6 +42,10 @@ class Inputs:
         Of learned predictors: every prediction, with its fold and seed.
     orientations_of_whole
         In a subset of a test: how each predictor was oriented on all the items.
+    logs
+        Of pooled scores: the frames behind them, which may be of more items.
+    is_cleaned
+        Whether the scores were pooled without what is suspect in those logs.
     """
 
     scores: Scores
@@ -50,6 +55,8 @@ class Inputs:
     declared_signs: Mapping[str, int]
     held_out: HeldOut | None = None
     orientations_of_whole: Mapping[str, Orientation] = field(default_factory=dict)
+    logs: Logs | None = None
+    is_cleaned: bool = False
 
     @classmethod
     def read(
@@ -178,6 +185,23 @@ class Inputs:
             held_out=self.held_out and self.held_out.among(test.items.index),
             orientations_of_whole=orientations,
         )
+
+    @property
+    def has_suspect_logs(self) -> bool:
+        """Whether any of the scores rest on a suspect log."""
+        if self.logs is None or self.is_cleaned:
+            return False
+        return self.logs.has_suspects(self.test.items.index)
+
+    def without_suspect_logs(self) -> "Inputs":
+        """Pool again without the suspect stretches, and leave out the clips that go whole."""
+        assert self.logs is not None
+        cleaned, items = self.logs.cleaned_scores, self.test.items.index
+        is_kept = items.isin(cleaned.table.index)
+        rest = self if is_kept.all() else self.subset(is_kept, self.orientations_of_whole)
+        table = cleaned.table.loc[items[is_kept], self.scores.table.columns]
+        scores = replace(cleaned, table=table, rules=self.scores.rules)
+        return replace(rest, scores=scores, is_cleaned=True)
 
     def _noting(self, note: str) -> "Inputs":
         return replace(self, scores=replace(self.scores, notes=[*self.scores.notes, note]))

@@ -84,8 +84,18 @@ class KernelLearner:
         return partial(cnan, **choice.options)
 
 
+def weights_toward_first(x: Floats, y: Floats, penalty: float) -> Floats:
+    """Fit weights of 0 or more by ridge regression that spares the first; scale them to sum to 1.
+
+    The ``penalty`` multiplies the sum of the other weights' squares.
+    """
+    ridge = np.sqrt(penalty) * np.eye(x.shape[1])[1:]
+    weights = nnls(np.vstack([x, ridge]), np.pad(y, (0, len(ridge))), maxiter=10_000)[0]
+    return weights / weights.sum() if weights.any() else np.eye(x.shape[1])[0]
+
+
 class BlendLearner:
-    """Weights of 0 or more that sum to 1, by ridge regression that spares the first column."""
+    """A weighted mean of the default rules."""
 
     def __init__(self, frames: Frames, to_rows: sparse.csr_array) -> None:
         """Pool by the distinct default rules that are defined for every clip; ``mean``
@@ -104,11 +114,7 @@ class BlendLearner:
     def fit(self, train: Mask, mos: Floats) -> Choice:
         x, y = self._scores[train] - self._scores[train].mean(axis=0), mos - mos.mean()
         y *= -1 if x[:, 0] @ y < 0 else 1
-        ridge = np.sqrt(BLEND_PENALTY) * x[:, 0].std() * np.eye(x.shape[1])[1:]
-        weights = nnls(np.vstack([x, ridge]), np.pad(y, (0, len(ridge))), maxiter=10_000)[0]
-        if not weights.any():
-            return self.default
-        weights = (weights / weights.sum()).round(3)
+        weights = weights_toward_first(x, y, BLEND_PENALTY * x[:, 0].var()).round(3)
         used = {self._names[i]: weights[i] for i in np.argsort(-weights) if weights[i]}
         return Choice(used, self._scores @ weights)
 

@@ -22,6 +22,7 @@ class Tuning(Presentable):
     """``table`` has a row per rule; ``dataset`` the grids' curves; ``folds`` each fold's choice.
 
     ``rules`` has each tuned rule as a function, ready for ``pool``, ``evaluate`` or another test.
+    If some logs are suspect, ``without_suspect_logs`` is the tuning without them.
 
     Examples
     --------
@@ -39,6 +40,7 @@ class Tuning(Presentable):
     _grids: dict[str, GridSearch]
     _runs: dict[str, Run]
     _validation: Validation
+    without_suspect_logs: "Tuning | None" = None
 
     @property
     def bounds_by_test(self) -> dict[str, NoiseBounds]:

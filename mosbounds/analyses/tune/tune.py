@@ -1,13 +1,19 @@
 """``tune``: is a tuned rule better, or only overfitted?"""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mosbounds.analyses.inputs.direction import off_scale_notes
-from mosbounds.analyses.inputs.frames import rated_frames, with_attributes, with_direction
+from mosbounds.analyses.inputs.frames import (
+    checked_logs,
+    rated_frames,
+    with_attributes,
+    with_direction,
+)
 from mosbounds.analyses.joined.result import joint_settings, notes_by_test
 from mosbounds.analyses.joined.sources import SameSources
 from mosbounds.analyses.tune.across_tests import LeaveOneTestOut
@@ -23,11 +29,11 @@ from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import NO_MAPPING
 from mosbounds.votes.bare import TestLike, as_test
 from mosbounds.votes.noise_methods import Borrowed
-from mosbounds.votes.subjective_test import ByItem
+from mosbounds.votes.subjective_test import ByItem, SubjectiveTest
 from pooling.containers import FramesLike
 from pooling.extras import Series
 from pooling.frames import Frames, Rates
-from pooling.rules.specification import RulesLike, specify
+from pooling.rules.specification import RulesLike, Specification, specify
 
 
 def tune(
@@ -56,6 +62,7 @@ def tune(
     adjust: str = "holm",
     margin: float | None = None,
     drop_unmatched: bool = False,
+    exclude_suspect: bool = False,
 ) -> Tuning:
     """Tune each rule on training groups, and compare it with its default on held-out groups.
 
@@ -75,7 +82,7 @@ def tune(
         The groups to tune on; the rest are held out. By default each is left out in turn.
     n_folds, n_repeats
         Ask for k folds of the groups instead, so many times over.
-    fps, higher_is_better, series, drop_unmatched
+    fps, higher_is_better, series, drop_unmatched, exclude_suspect
         As in :func:`evaluate`. For several tests, ``series`` is by test, and ``fps`` may be.
     same_sources
         As in :func:`benchmark`. No fold trains on a source of the test that it leaves out.
@@ -113,35 +120,81 @@ def tune(
         )
         own = with_direction(own, tests[name]) if seeks_worst else own
         parts[name] = with_attributes(own, tests[name], more)
-    clips = Frames({labelled(k, item): x for k, own in parts.items() for item, x in own.items()})
-    means = np.array([clip.values.mean() for clip in clips.values()])
-    validation: Validation
-    if len(tests) == 1:
-        validation = CrossValidation(tests[""], options, train_groups, n_folds, n_repeats)
-    elif train_groups is None and n_folds is None and n_repeats == 1:
-        validation = LeaveOneTestOut(tests, means, options, same_sources)
-    else:
+    if len(tests) > 1 and (train_groups, n_folds, n_repeats) != (None, None, 1):
         raise InputError(
             "Several tests are left out in turn: set no `train_groups=` or `n_folds=`."
         )
-    notes = {name: list(map(Note, [*x.notes, *parts[name].notes])) for name, x in tests.items()}
-    if mapping == NO_MAPPING:
+    search = _Search(searched, learned, grids or {}, train_groups, n_folds, n_repeats, same_sources)
+    checks = {k: checked_logs({"": own}, tests[k], options.groups) for k, own in parts.items()}
+    as_logged = {
+        k: Frames(own, [*own.notes, *checks[k].notes, *checks[k]._cautions])
+        for k, own in parts.items()
+    }
+    if all(x.table.empty for x in checks.values()):
+        return search.on(as_logged, tests, options)
+    try:
+        cleaned = search.on(
+            {k: x._cleaned_by_metric[""] for k, x in checks.items()}, tests, options
+        )
+    except InputError:
+        if exclude_suspect:
+            raise
+        return search.on(as_logged, tests, options)
+    if exclude_suspect:
+        return cleaned
+    return replace(search.on(as_logged, tests, options), without_suspect_logs=cleaned)
+
+
+@dataclass(frozen=True)
+class _Search:
+    """What to tune, and how to hold groups out. The fields are as in :func:`tune`."""
+
+    searched: Mapping[str, Specification]
+    learned: list[str]
+    grids: Mapping[str, Mapping[str, Iterable[object]]]
+    train_groups: object
+    n_folds: int | None
+    n_repeats: int
+    same_sources: SameSources | None
+
+    def on(
+        self, parts: Mapping[str, Frames], tests: Mapping[str, SubjectiveTest], options: Options
+    ) -> Tuning:
+        """Tune on each test's clips. Items whose clips were excluded are left out."""
+        tests = dict(tests)
         for name, own in parts.items():
-            pooled = np.array([[clip.values.mean()] for clip in own.values()])
-            notes[name] += off_scale_notes(["mean"], pooled, tests[name].values("mos"))
-    is_lower = all(clip.higher_is_better is False for clip in clips.values())
-    learners, problems = make_learners(
-        clips,
-        validation.to_rows,
-        validation.tests,
-        searched=searched,
-        learned=learned,
-        grids=grids or {},
-    )
-    mean = validation.to_rows @ means
-    return _tuned(
-        validation, learners, problems, means=mean, notes=notes_by_test(notes), is_lower=is_lower
-    )
+            if not (is_kept := tests[name].items.index.isin(list(own))).all():
+                tests[name], options = tests[name].subset(is_kept), options.for_subset(is_kept)
+        clips = Frames({labelled(k, i): x for k, own in parts.items() for i, x in own.items()})
+        means = np.array([clip.values.mean() for clip in clips.values()])
+        validation: Validation
+        if len(tests) == 1:
+            validation = CrossValidation(
+                tests[""], options, self.train_groups, self.n_folds, self.n_repeats
+            )
+        else:
+            validation = LeaveOneTestOut(tests, means, options, self.same_sources)
+        notes = {k: list(map(Note, [*x.notes, *parts[k].notes])) for k, x in tests.items()}
+        if options.mapping == NO_MAPPING:
+            for name, own in parts.items():
+                pooled = np.array([[clip.values.mean()] for clip in own.values()])
+                notes[name] += off_scale_notes(["mean"], pooled, tests[name].values("mos"))
+        learners, problems = make_learners(
+            clips,
+            validation.to_rows,
+            validation.tests,
+            searched=self.searched,
+            learned=self.learned,
+            grids=self.grids,
+        )
+        return _tuned(
+            validation,
+            learners,
+            problems,
+            means=validation.to_rows @ means,
+            notes=notes_by_test(notes),
+            is_lower=all(clip.higher_is_better is False for clip in clips.values()),
+        )
 
 
 def _by_test(frames: Any, test: Any, fps: Any, series: Any) -> dict[str, tuple[Any, ...]]:

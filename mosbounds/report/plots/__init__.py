@@ -2,7 +2,9 @@
 
 from mosbounds.report.plots.clip import timeline
 from mosbounds.report.plots.comparison import pairwise, ranking, scatter
+from mosbounds.report.plots.explanation import error_shares, pooling_weights, residuals
 from mosbounds.report.plots.gain_plots import forest, gains
+from mosbounds.report.plots.log_checks import suspect_logs
 from mosbounds.report.plots.reliability import rater_agreement
 from mosbounds.report.plots.resolution import agreement_curve, condition_bias, decision_rates
 from mosbounds.report.plots.scales import known_ceilings, scores
@@ -17,16 +19,20 @@ __all__ = [
     "ceilings",
     "condition_bias",
     "decision_rates",
+    "error_shares",
     "forest",
     "gains",
     "known_ceilings",
     "overfitting",
     "pairwise",
+    "pooling_weights",
     "ranking",
     "rater_agreement",
     "raters",
+    "residuals",
     "scatter",
     "scores",
+    "suspect_logs",
     "systems",
     "timeline",
     "tuning_curve",

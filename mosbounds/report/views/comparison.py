@@ -1,8 +1,11 @@
 """Views of a comparison."""
 
+from contextlib import suppress
+from functools import partial
+
 from mosbounds.analyses.compare.diagnostics import MEDIAN
 from mosbounds.analyses.compare.result import Comparison
-from mosbounds.base import counted
+from mosbounds.base import InputError, counted
 from mosbounds.report.view import (
     View,
     marked,
@@ -11,8 +14,10 @@ from mosbounds.report.view import (
     with_interval,
 )
 from mosbounds.report.views.bounds import ceiling_methods
+from mosbounds.report.views.explanation import explanation_view
 from mosbounds.report.views.figures import figure
-from mosbounds.report.views.finding import finding, kind_of
+from mosbounds.report.views.finding import finding_of_logs, kind_of
+from mosbounds.report.views.log_checks import log_checks_view
 from mosbounds.report.views.verdicts import (
     gain_cells,
     interval_methods,
@@ -44,6 +49,16 @@ def _methods(result: Comparison) -> str:
     )
 
 
+def _gap_to_ceiling(result: Comparison) -> list[View]:
+    """Return the views of the explanation, where the test allows one, and of any suspect logs."""
+    views = []
+    with suppress(InputError):
+        views.append(explanation_view(result.explain()))
+    if (checks := result.log_checks) is not None and not checks.table.empty:
+        views.append(log_checks_view(checks))
+    return views
+
+
 def comparison_view(result: Comparison) -> View:
     table, settings = result.table, result.settings
     asked = result._inputs.options.asked[1:]
@@ -69,7 +84,7 @@ def comparison_view(result: Comparison) -> View:
     )
     title = f"{counted(len(table), kind)} against the MOS of"
     view = judged_view(result, {"": result.bounds}, title, cells | gain_cells(table), key)
-    view.finding, view.methods, shared = finding(result), _methods(result), view.details
+    view.finding, view.methods, shared = finding_of_logs(result), _methods(result), view.details
     view.remarks += parameter_remarks(result.rules)
     view.details = lambda: {
         **shared(),
@@ -85,6 +100,7 @@ def comparison_view(result: Comparison) -> View:
         view.context.insert(-1, f"A perfect predictor would also have: {', '.join(limits)}.")
     view.figures[1:1] = [figure("ranking", result), figure("scatter", result)]
     view.main_figure = 1
+    view.sections = partial(_gap_to_ceiling, result)
     if 2 < len(result.names) <= MOST_IN_MATRIX:
         view.figures.append(figure("pairwise", result))
     return view

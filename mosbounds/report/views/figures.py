@@ -14,6 +14,7 @@ _CAPTIONS = {
     "scatter": "MOS against the top predictor, with the mapping.",
     "pairwise": "Every pair: the row against the column, on new sources (filled) or only on these. "
     + TWO_FAMILIES,
+    "error_shares": "Where the squared error lies.",
     "overfitting": "Training beside held-out scores.",
     "ceiling_by_votes": "The PCC ceiling against the number of votes per item.",
     "ceilings": "The ceilings by each method that the data allow.",

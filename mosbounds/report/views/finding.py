@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from mosbounds.analyses.compare.result import Comparison
 from mosbounds.analyses.ranking import Ranking
 from mosbounds.inference.judge import NO_FLOOR
 from mosbounds.report.view import in_words, with_interval
@@ -20,7 +21,32 @@ def kind_of(result: Ranking) -> str:
     return "rule" if result.rules else "predictor"
 
 
-def finding(result: Ranking) -> str:
+def differ(table: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Tell whether two tables of the same predictors have another leader, or any other verdict."""
+    verdicts = table.filter(like="verdict")
+    is_same = verdicts == other.reindex(table.index)[verdicts.columns]
+    return table.index[0] != other.index[0] or not is_same.all(axis=None)
+
+
+def with_and_without(as_logged: str, cleaned: str) -> str:
+    return f"Suspect logs change the answer. Without them: {cleaned} With them: {as_logged}"
+
+
+def finding_of_logs(result: Comparison) -> str:
+    """Open with the answer without any suspect logs, where that is another."""
+    cleaned = result.without_suspect_logs
+    if cleaned is None or not differ(result.table, cleaned.table):
+        return finding(result)
+    baseline, statistic = result.settings.baseline, result.settings.statistic
+    without, as_logged = (
+        f"{baseline} has {statistic.upper()} {x.table.loc[baseline, statistic]:.3f}. "
+        f"{finding(x, without_dominant=False)}"
+        for x in (cleaned, result)
+    )
+    return with_and_without(as_logged, without)
+
+
+def finding(result: Ranking, without_dominant: bool = True) -> str:
     settings = result.settings
     if len(result.names) == 1:
         value = result.table.iloc[0][settings.statistic]
@@ -30,7 +56,9 @@ def finding(result: Ranking) -> str:
         )
     if not result.rivals:
         return f"No {kind_of(result)} differs from {settings.baseline} where both were scored."
-    parts = [_on_new_sources(result), _on_these(result), _without_dominant(result)]
+    parts = [_on_new_sources(result), _on_these(result)]
+    if without_dominant:
+        parts.append(_without_dominant(result))
     if result._has_one_run:
         parts.append(_ONE_RUN)
     if any(note.kind == "leak" for note in result.notes):

@@ -8,6 +8,7 @@ from mosbounds.analyses.tune.result import Tuning
 from mosbounds.report.view import View, in_words, number, with_interval
 from mosbounds.report.views.bounds import ceiling_methods
 from mosbounds.report.views.figures import figure
+from mosbounds.report.views.finding import differ, with_and_without
 from mosbounds.report.views.verdicts import (
     SEVERAL_METHOD,
     gain_cells,
@@ -65,6 +66,8 @@ def tuning_view(result: Tuning) -> View:
     title = f"{len(table)} rule(s) tuned ({settings.protocol}) and tested on"
     view = judged_view(result, by_test, title, cells, key)
     view.finding = _finding(table)
+    if (cleaned := result.without_suspect_logs) and differ(table, cleaned.table):
+        view.finding = with_and_without(view.finding, _finding(cleaned.table))
     view.not_in_terminal = tuple({"floor", "p adj."} & set(cells))
     joined = (
         SEVERAL_METHOD

@@ -1,0 +1,1 @@
+"""Where a predictor's error lies, and what pooling could gain."""
