@@ -13,7 +13,7 @@ needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is 
 FPS, SECONDS = 60, 20
 _FORMAT = f"s=160x96:r={FPS}"
 _WAVES = "128+60*sin(X/5+N/4)*cos(Y/7-N/9)+30*sin(X*Y/300)"
-# The thresholds were chosen on the first four sources, and not on the others.
+_SCENES = "boxblur=3:enable='gt(mod(t,6),3)',negate=enable='gt(mod(t,8),4)'"
 SOURCES = {
     "bars": f"testsrc2={_FORMAT}",
     "zoom": f"mandelbrot={_FORMAT}:end_pts=120:maxiter=120",
@@ -22,13 +22,18 @@ SOURCES = {
     "spin": f"rgbtestsrc={_FORMAT},drawgrid=w=16:h=16,rotate=t",
     "grain": f"testsrc2={_FORMAT},noise=alls=14:allf=t",
     "scroll": f"smptebars={_FORMAT},drawgrid=w=23:h=11,gblur=0.8,scroll=h=0.007:v=0.004",
-    "scenes": f"testsrc2={_FORMAT},boxblur=3:enable='gt(mod(t,6),3)',negate=enable='gt(mod(t,8),4)'",
+    "scenes": f"testsrc2={_FORMAT},{_SCENES}",
 }
 CRFS = (16, 23, 30, 37)
 
 
 def _retimed(rate):
     return f"settb=1/1000,setpts='round(N*1000/({rate}))'"
+
+
+def _repeating(frames):
+    """Show the last frame again in place of these."""
+    return f"select='not({frames})',fps={FPS},{_retimed(FPS)}"
 
 
 # Filters on an encode, before it meets its reference.
@@ -40,9 +45,9 @@ FAULTS = {
 }
 NO_FAULTS = {
     "nothing": "null",
-    "half the frame rate": f"fps=30,fps={FPS}",
-    "a quarter of the frame rate": f"fps=15,fps={FPS}",
-    "a stall of a second": f"select='not(between(n,500,560))',fps={FPS}",
+    "half the frame rate": _repeating("mod(n,2)"),
+    "a quarter of the frame rate": _repeating("mod(n,4)"),
+    "a stall of a second": _repeating("between(n,500,560)"),
 }
 
 

@@ -32,7 +32,7 @@ _LONGEST_GAP = 0.5  # seconds, between the dips of one stretch
 # A fall that never recovers
 _LEVEL_WINDOW = 0.5  # seconds, over which the level before and after a frame is a median
 _LEAST_FALL_OF_ALL = 0.5  # of the spread before it, which must itself fall by that much
-_SHARE_CLOSER = 0.25  # of the time after it
+_SHARE_SHOWING = 0.25  # of the time after a fall, in which it must show
 _LEAST_FALL_OF_ONE = 0.3  # of the spread
 _LEAST_FALL_WITH_LOST_FRAMES = 0.1
 _FALL_OVER_JITTER = 3  # times the median change from one frame to the next
@@ -44,6 +44,8 @@ _FOLLOWS = 0.6  # the correlation of a clip that moves with its siblings
 
 # Low and flat, or short
 _WORST_SHARE = 0.4  # of the frames; a wrong pairing does not show where the content stands still
+_LEAST_SAW_TOOTH = 0.5  # of the spread
+_SHARE_IN_SAW_TOOTH = 0.15  # of the frames; half are repeats, but they show only in motion
 _SHORT = 0.8  # of the siblings' length
 _SAME_LENGTH = 0.97
 
@@ -94,10 +96,21 @@ class Encodes:
 
     def level(self) -> Level:
         """Measure the level before any lasting fall, which is a finding of its own."""
-        best = self.best[: self.fall.start if self.fall else None]
-        worst = np.flatnonzero(best <= np.quantile(best, _WORST_SHARE))
-        means = self.scores[:, worst].mean(axis=1)
-        return Level(float(means.max()), float(np.ptp(means)), float(np.median(self.spread[worst])))
+        scores = self.scores[:, : self.fall.start if self.fall else None]
+        if self.has_saw_tooth:  # only the frames that are not repeats show the encodes' quality
+            scores = scores + _dips(scores)
+        best = scores.max(axis=0)
+        worst = scores[:, best <= np.quantile(best, _WORST_SHARE)]
+        means, spreads = worst.mean(axis=1), np.ptp(worst, axis=0)
+        return Level(float(means.max()), float(np.ptp(means)), float(np.median(spreads)))
+
+    @cached_property
+    def has_saw_tooth(self) -> bool:
+        """Whether even the best encode dips all the time, as under a reduced frame rate."""
+        (depth,) = _dips(self.ranked[:1])
+        peaks = self.scores + _dips(self.scores)
+        is_deep = depth > _LEAST_SAW_TOOTH * np.median(np.ptp(peaks, axis=0))
+        return bool(is_deep.mean() > _SHARE_IN_SAW_TOOTH)
 
     @property
     def move_together(self) -> bool:
@@ -106,7 +119,7 @@ class Encodes:
 
     @cached_property
     def collapses(self) -> list[Fault]:
-        return list(_collapses(self))
+        return [] if self.has_saw_tooth else list(_collapses(self))
 
     @cached_property
     def fall(self) -> Fault | None:
@@ -128,7 +141,7 @@ class Encodes:
             return False
         smooth = median_filter(self.spread[:start], window, mode="mirror")
         is_closer = self.spread[stop:] < (1 - _LEAST_FALL_OF_ALL) * smooth.min()
-        return bool(is_closer.mean() >= _SHARE_CLOSER)
+        return bool(is_closer.mean() >= _SHARE_SHOWING)
 
 
 def _window(rate: float) -> int:
@@ -200,16 +213,19 @@ class _Steps(NamedTuple):
             before, after, np.minimum(before - after, -jump), np.minimum(after - before, jump)
         )
 
+    def falls(self, least: Floats | float, rate: float) -> list[int]:
+        """List the falls of at least this size that have a level on either side."""
+        window, found = _window(rate), np.flatnonzero(self.fall >= least)
+        return found[(window // 2 < found) & (found <= len(self.fall) - window)].tolist()
+
     def lasting_falls(self, least: Floats | float, rate: float) -> Iterator[int]:
         """Yield the falls after which there is no abrupt recovery.
 
         A slow one does not count, since wrong pairs score well again where the content is still.
         """
-        window = _window(rate)
-        for sample in np.flatnonzero(self.fall >= least):
-            is_inside = window // 2 < sample <= len(self.fall) - window
-            if is_inside and self.rise[sample + 1 :].max(initial=0) < self.fall[sample] / 2:
-                yield int(sample)
+        for sample in self.falls(least, rate):
+            if self.rise[sample + 1 :].max(initial=0) < self.fall[sample] / 2:
+                yield sample
 
     def fault_at(self, sample: int) -> Fault:
         return Fault(sample, len(self.fall), float(self.before[sample]), float(self.after[sample]))
@@ -226,7 +242,7 @@ def _fall_of_all(encodes: Encodes) -> Fault | None:
         _LEAST_FALL_OF_ALL * spread.before, _FALL_OVER_JITTER * _jitter(encodes.best)
     )
     lasting = set(spread.lasting_falls(least, encodes.rate))
-    for sample in map(int, np.flatnonzero(spread.fall >= least)):
+    for sample in spread.falls(least, encodes.rate):
         settled = sample + round(_SETTLING * encodes.rate)
         if sample not in lasting and not encodes.are_closer_than_ever(sample, settled):
             continue
@@ -254,20 +270,30 @@ def fall_of_one(encodes: Encodes, clip: int, n_lost_frames: int) -> Fault | None
         return None
     own = _Steps.of(scores, rate)
     least = max(least, _FALL_OVER_JITTER * _jitter(scores))
-    for sample in own.lasting_falls(least, rate):
-        siblings = np.delete(encodes.scores, clip, axis=0)
-        theirs = np.median(siblings, axis=0)
-        of_siblings = _Steps.of(theirs, rate)
+    lasting = set(own.lasting_falls(least, rate))
+    falls = own.falls(least, rate) if has_lost_frames else sorted(lasting)
+    if not falls:
+        return None
+    siblings = np.delete(encodes.scores, clip, axis=0)
+    theirs = np.median(siblings, axis=0)
+    of_siblings = _Steps.of(theirs, rate)
+    for sample in falls:
         is_own = (of_siblings.before - of_siblings.after)[sample] < own.fall[sample] / 3
         if not is_own or _switches_to_a_sibling(scores[sample:], siblings[:, sample:]):
             continue
-        seconds = (len(scores) - sample) / rate
-        stops_following = (
-            _correlation(np.diff(scores[:sample]), np.diff(theirs[:sample])) >= _FOLLOWS
-            and _correlation(np.diff(scores[sample:]), np.diff(theirs[sample:])) < _FOLLOWS
+        if has_lost_frames:
+            lead = own.before - of_siblings.before
+            is_behind = lead[sample:] < lead[: sample + 1].min() - own.fall[sample] / 3
+            if sample in lasting or is_behind.mean() >= _SHARE_SHOWING:
+                return own.fault_at(sample)
+            continue
+        before, after = (
+            _correlation(np.diff(scores[part]), np.diff(theirs[part]))
+            for part in (slice(sample), slice(sample, None))
         )
-        is_long = seconds >= _LONGEST_KEY_INTERVAL / (2 if stops_following else 1)
-        if has_lost_frames or (is_long and sample >= _SETTLING * rate):
+        is_related = max(before, _correlation(scores[:sample], theirs[:sample])) >= _FOLLOWS
+        needed = _LONGEST_KEY_INTERVAL / (2 if before >= _FOLLOWS > after else 1)
+        if is_related and len(scores) - sample >= needed * rate and sample >= _SETTLING * rate:
             return own.fault_at(sample)
     return None
 
