@@ -89,12 +89,6 @@ class Factors:
         crossed = vectors[:, is_used].T @ (design.T @ columns - shared.T @ projected).toarray()
         return sums + (1 / eigenvalues[is_used]) @ crossed**2, rank + int(is_used.sum())
 
-    def mean_square_left(self, mos: Floats, name: str) -> float:
-        """Return the MOS's residual mean square, once the predictor is corrected for one factor."""
-        slopes = "each" if name == SOURCE and self.has_slopes else "common"
-        (explained,), rank = self.explained(sparse.csc_array(mos[:, None]), [name], slopes)
-        return max(mos @ mos - explained, 0) / (len(mos) - rank)
-
     @cached_property
     def has_slopes(self) -> bool:
         """Whether the sources have items enough to show slopes of their own."""

@@ -32,7 +32,7 @@ def shares_table(
     ends = np.quantile(list(_as_shares(draws).values()), [(1 - level) / 2, (1 + level) / 2], axis=1)
     table["share_low"] = np.clip(ends[0], 0, table["share"])
     table["share_high"] = np.clip(ends[1], table["share"], 1)
-    table["plcc_if_removed"] = _plcc_if_removed(table["share"], factors, target.mos, mse)
+    table["plcc_if_removed"] = _plcc_if_removed(table["share"], mse / target.mos.var())
     return table.rename_axis("part")
 
 
@@ -67,18 +67,11 @@ def _with_noise(shares: dict[str, Floats], noise: Floats, by_source: float) -> d
     return {VOTE_NOISE: np.sum(list(within.values()), axis=0), **left}
 
 
-def _plcc_if_removed(shares: pd.Series, factors: Factors, mos: Floats, mse: float) -> Floats:
-    """Compute the root of R squared with each part gone.
+def _plcc_if_removed(shares: pd.Series, unexplained: float) -> Floats:
+    """Compute the root of R squared with each part gone. Vote noise goes from the MOS as well.
 
-    A factor goes by correcting the predictor for it, with R squared adjusted for its levels. Vote
-    noise goes from the MOS's variance too.
+    ``unexplained`` is the squared error over the MOS's variance.
     """
-    unexplained = []
-    for name, share in shares.items():
-        if name in factors.levels:
-            left = factors.mean_square_left(mos, str(name)) / mos.var(ddof=1) if share else np.inf
-        else:
-            variance = mos.var() - (share * mse if name == VOTE_NOISE else 0)
-            left = (1 - share) * mse / max(variance, 1e-100)
-        unexplained.append(min(left, mse / mos.var()))
-    return np.sqrt(np.clip(1 - np.array(unexplained), 0, 1))
+    removed = shares.to_numpy() * unexplained
+    variance = np.where(shares.index == VOTE_NOISE, np.maximum(1 - removed, 1e-100), 1)
+    return np.sqrt(np.clip(1 - (unexplained - removed) / variance, 0, 1))

@@ -39,7 +39,7 @@ def _largest_part(why: Explanation) -> str:
         return f"{opening} belongs to {whose}.{noise}"
     errors = why.items.iloc[:, -1].groupby(why._labels[name]).sum()
     return (
-        f"{opening} goes with the {name}; correcting for that would lift PLCC from "
+        f"{opening} goes with the {name}; removing it would lift PLCC from "
         f"{why.settings.plcc:.3f} to {part['plcc_if_removed']:.3f}. The {name} with the most error "
         f"is {errors.idxmax()}, whose items hold {errors.max():.0%}."
     )
