@@ -46,6 +46,7 @@ RESULTS = {
     "Reliability": lambda: mosbounds.reliability(pinned.listening_test()),
     "Resolution": pinned.resolved,
     "ScaledPairs": pinned.scaled,
+    "Explanation": lambda: pinned.compared().explain(),
 }
 
 

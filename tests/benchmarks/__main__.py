@@ -25,6 +25,7 @@ BENCHMARKS = {
             rivals.scaling_pairs,
         ),
         *(scaling.many_items, scaling.tuning, scaling.sparse_raters, limits.largest_files),
+        scaling.explaining,
     )
 }
 

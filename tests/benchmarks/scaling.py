@@ -80,6 +80,32 @@ def tuning():
     return rows
 
 
+def explaining():
+    """From frames in memory, so that reading does not pad ``evaluate``'s time."""
+    frames, test = real_data.avt_frames(), real_data.avt_test()
+    evaluate, _ = timed(lambda: mosbounds.evaluate(frames, test).table, 5)
+    check, _ = timed(
+        lambda: pooling.check_logs(frames, test.items["src"], mos=test.items["mos"]), 5
+    )
+    result = mosbounds.evaluate(frames, test)
+    explain, _ = timed(lambda: result.explain(by=["video_codec", "video_height"]), 5)
+    more, ratio = check / (evaluate - check), explain / evaluate
+    return [
+        (
+            "The check of logs within `evaluate` on test 1",
+            f"{more:.0%} more ({check:.2g} s)",
+            "10%",
+            more < 0.1,
+        ),
+        (
+            "`explain` against `evaluate` on test 1",
+            f"{ratio:.1f}x the time ({explain:.2g} s)",
+            "3x",
+            ratio < 3,
+        ),
+    ]
+
+
 def benchmark():
     """From pooled scores, so that neither reading nor pooling pads the comparisons' time."""
     avt = [

@@ -8,6 +8,8 @@ from tests.calibration import (
     ceiling_intervals,
     ceilings,
     crossed,
+    explaining,
+    faulty_logs,
     few_observers,
     learned,
     misleading,
@@ -325,3 +327,18 @@ def test_a_test_planned_from_a_small_pilot_has_its_power(name):
 def test_the_planned_number_of_sources_has_its_power_over_many_pilots():
     row = plans.sources([(12, 1, 0.5, 1.1)], 50).iloc[0]
     assert row["found %"] == pytest.approx(0.8, abs=slack(0.8, 50))
+
+
+def test_planted_shares_are_recovered():
+    row = explaining.error_shares(["unbalanced"], 40).iloc[0]
+    assert row["largest bias %"] <= 0.05 and row["share of the noise factor %"] <= 0.03
+    assert row["lowest coverage %"] >= 0.9
+
+
+def test_room_for_pooling_is_found_only_where_it_is():
+    better = explaining.pooling_room([("mean", 6), ("worst_window", 12)], 6)["better %"]
+    assert list(better) == [0, 1]
+
+
+def test_sound_logs_are_not_flagged():
+    assert faulty_logs.simulated(n_studies=8)["sources flagged %"].mean() < 0.02

@@ -1,14 +1,24 @@
 """The plot of a source's logs, with what is suspect in them."""
 
+import pandas as pd
 from matplotlib.axes import Axes
 
 from mosbounds.base import InputError, require_result
-from mosbounds.report.plots.canvas import BLUE, ORANGE, VERMILION, Canvas, shortened
+from mosbounds.report.plots.canvas import BLUE, GREY, ORANGE, VERMILION, Canvas, shortened
 from pooling.checks.result import LogChecks
-from pooling.checks.suspects import LOW_AND_FLAT
+from pooling.checks.suspects import LOW_AND_FLAT, Suspect
 from pooling.rules.registry import sample_rate
 
 _NARROWEST_SPAN = 0.01  # of the clip, so that a single frame can be seen
+
+
+def _usual_best(checks: LogChecks, suspect: Suspect) -> float | None:
+    """Return the median, over the other sources, of the best encode's mean score."""
+    frames = checks._by_metric[suspect.metric]
+    means = pd.Series({name: clip.values.mean() for name, clip in frames.items()})
+    by_source = means.groupby(checks._sources)
+    best = by_source.max() if frames[suspect.clips[0]].higher_is_better else by_source.min()
+    return float(best.drop(suspect.source).median()) if len(best) > 1 else None
 
 
 def suspect_logs(checks: LogChecks, finding: int | None = None, *, ax: Axes | None = None) -> Axes:
@@ -56,5 +66,7 @@ def suspect_logs(checks: LogChecks, finding: int | None = None, *, ax: Axes | No
         margin = 0 if suspect.kind == LOW_AND_FLAT else _NARROWEST_SPAN / 2 * ax.get_xlim()[1]
         ends = suspect.start - margin, suspect.end + margin
         canvas.name(suspect.kind, ax.axvspan(*ends, color=ORANGE, alpha=0.25, linewidth=0))
+    if suspect and suspect.kind == LOW_AND_FLAT and (usual := _usual_best(checks, suspect)):
+        canvas.name("other sources' best", ax.axhline(usual, color=GREY, linestyle="--", lw=0.8))
     label = metric or next(iter(clips.values())).metric or "Score"
     return canvas.finish(f"Seconds of {shortened([source])[0]}", shortened([label])[0], 3)
