@@ -84,7 +84,7 @@ def screened(
     if exclude_suspect:
         by_metric = checks._cleaned_by_metric
     else:
-        notes += checks._cautions
+        notes += checks._cautions()
     return {name: Frames(clips, [*clips.notes, *notes]) for name, clips in by_metric.items()}
 
 

@@ -62,12 +62,13 @@ class Fault(NamedTuple):
 class Level(NamedTuple):
     """A source's best score and its spread, in the frames where the best score is lowest.
 
-    ``spread`` is between the encodes' means, and ``frame_spread`` the usual one within a frame.
+    ``spread`` is between the encodes' means, and ``lead`` is how far the best usually lies
+    above the second best within a frame.
     """
 
     best: float
     spread: float
-    frame_spread: float
+    lead: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +102,11 @@ class Encodes:
             scores = scores + _dips(scores)
         best = scores.max(axis=0)
         worst = scores[:, best <= np.quantile(best, _WORST_SHARE)]
-        means, spreads = worst.mean(axis=1), np.ptp(worst, axis=0)
-        return Level(float(means.max()), float(np.ptp(means)), float(np.median(spreads)))
+        means = worst.mean(axis=1)
+        second, first = worst[np.argsort(means)[-2:]]
+        return Level(
+            float(means.max()), float(np.ptp(means)), float(np.median(np.abs(first - second)))
+        )
 
     @cached_property
     def has_saw_tooth(self) -> bool:
@@ -171,7 +175,8 @@ def _collapses(encodes: Encodes) -> Iterator[Fault]:
     dipping = np.flatnonzero(is_dipping)
     gaps = np.flatnonzero(np.diff(dipping) > _LONGEST_GAP * encodes.rate)
     for stretch in np.split(dipping, gaps + 1):
-        if any(_is_collapse(good[:, i], depth[:, i], least[:, 0], enough) for i in stretch):
+        settled = stretch[stretch > LONGEST_DIP]  # encoders save bits just after their first frame
+        if any(_is_collapse(good[:, i], depth[:, i], least[:, 0], enough) for i in settled):
             start, stop = int(stretch[0]), int(stretch[-1]) + 1
             clip, sample = np.unravel_index(
                 depth[:, start:stop].argmax(), (len(good), stop - start)
@@ -277,7 +282,8 @@ def fall_of_one(encodes: Encodes, clip: int, n_lost_frames: int) -> Fault | None
     siblings = np.delete(encodes.scores, clip, axis=0)
     theirs = np.median(siblings, axis=0)
     of_siblings = _Steps.of(theirs, rate)
-    for sample in falls:
+    # Early on, a fall may only be the rate control settling, so any later one is likelier.
+    for sample in sorted(falls, key=lambda sample: sample < _SETTLING * rate):
         is_own = (of_siblings.before - of_siblings.after)[sample] < own.fall[sample] / 3
         if not is_own or _switches_to_a_sibling(scores[sample:], siblings[:, sample:]):
             continue

@@ -1,7 +1,7 @@
 """The result of ``check_logs``."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,8 @@ import pandas as pd
 from mosbounds.base import InputError, Mask, Note, caution, counted, listing
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.settings import Settings
-from pooling.checks.suspects import LOW_AND_FLAT, SHORT, Suspect, find_suspects, why_unchecked
+from pooling.checks.source_logs import LOW_AND_FLAT, SHORT, Suspect, why_unchecked
+from pooling.checks.suspects import find_suspects
 from pooling.clip import Clip
 from pooling.frames import Frames
 from pooling.rules.registry import sample_rate
@@ -57,7 +58,7 @@ class LogChecks(Presentable):
         notes = [Note(f"{counted(n, 'log')} not checked, as {why}.") for why, n in reasons.items()]
         n_sources = len(set(sources.values()))
         if n_checked and n_sources == len(clips):
-            alone = "No clips are known to share a source, so each was checked only for a fall."
+            alone = "No sources are known, so each log was checked only for a long fall."
             notes.append(Note(alone))
         settings = Settings(
             metrics=[name or next(iter(x.values())).metric for name, x in by_metric.items()],
@@ -129,32 +130,35 @@ class LogChecks(Presentable):
         }
 
     @property
-    def _summary(self) -> str:
-        """The suspect sources, each with its kinds of fault."""
-        kinds: dict[str, dict[str, None]] = defaultdict(dict)
-        for suspect in self._suspects:
-            kinds[suspect.source][suspect.kind] = None
-        return listing((f"{name} ({', '.join(own)})" for name, own in kinds.items()), 6)
-
-    @property
     def _exclusion(self) -> str:
-        n_cut = len(self._by_clip) - len(self._left_out)
+        whole, n_cut = (
+            counted(len(self._left_out), "whole clip"),
+            len(self._by_clip) - len(self._left_out),
+        )
         return (
-            f"suspect logs were excluded: {counted(len(self._left_out), 'clip')} whole, and "
-            f"stretches of {n_cut}. They are of {self._summary}."
+            f"suspect logs were excluded: {whole} and parts of {n_cut} more, from "
+            f"{_summary(self._suspects)}."
         )
 
-    @property
-    def _cautions(self) -> list[Note]:
-        """What an analysis of the logs, as they are, must say of them."""
-        if not self._suspects:
+    def _cautions(self, clips: Iterable[str] | None = None) -> list[Note]:
+        """Say what an analysis of these logs, or of all, must say if it takes them as they are."""
+        used = set(self._sources if clips is None else clips)
+        if not (suspects := [x for x in self._suspects if used.intersection(x.clips)]):
             return []
         return [
             caution(
-                f"frames may be paired wrongly in the logs of {self._summary}. They were used as "
-                "they are. check_logs (in the shell, check-logs) shows the evidence and the cure."
+                f"frames may be paired wrongly in the logs of {_summary(suspects)}. They were used "
+                "as they are. See why with check_logs (in the shell, check-logs)."
             )
         ]
+
+
+def _summary(suspects: list[Suspect]) -> str:
+    """List the sources, each with its kinds of fault."""
+    kinds: dict[str, dict[str, None]] = defaultdict(dict)
+    for suspect in suspects:
+        kinds[suspect.source][suspect.kind] = None
+    return listing((f"{name} ({', '.join(own)})" for name, own in kinds.items()), 6)
 
 
 def _is_sound(clip: Clip, suspects: list[Suspect]) -> Mask:

@@ -143,6 +143,18 @@ def test_bad_input(options, message):
         result.explain(**options)
 
 
+def test_a_series_as_an_attribute_and_a_predictor_that_ranks_backwards():
+    result, _ = planted()
+    items = result.bounds.test.items
+    assert result.explain(by=items["codec"]).table.equals(
+        result.explain(by=np.array(["codec"])).table
+    )
+    scores = -items[["mos"]].rename(columns={"mos": "vmaf"}) + np.sin(np.arange(216))[:, None]
+    backwards = mosbounds.compare(scores, result.bounds.test, mapping="none", n_resamples=100)
+    with pytest.raises(mosbounds.InputError, match="runs against the MOS"):
+        backwards.explain()
+
+
 def test_slices_share_a_score_that_straddles_them():
     assert slice_means(np.array([10.0, 20, 60]), 2) == pytest.approx([40 / 3, 140 / 3])
     assert slice_means(np.array([10.0, 20]), 4) == pytest.approx([10, 10, 20, 20])
@@ -171,7 +183,7 @@ def test_the_weights_show_the_worst_moments_or_the_last():
     worst, last = pooled()[1], pooled("last_frames_mean")[1]
     by_rank = worst.weights.loc["rank"]
     assert by_rank["weight"].iloc[:2].min() > 2 and by_rank["weight_high"].iloc[-2:].max() < 1
-    assert last.weights.loc[("time", 90, 100), "weight_low"] > 1
+    assert last.weights.loc["time", "weight"].iloc[-3:].sum() > 8  # of 10, in the last quarter
     assert last.weights.loc["time", "weight"].mean() == pytest.approx(1)
     assert {x.pooling.loc["best_weights", "verdict"] for x in (worst, last)} == {"better"}
 

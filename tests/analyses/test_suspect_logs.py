@@ -55,7 +55,9 @@ def test_logs_that_change_nothing_get_only_a_caution():
     result = evaluate(mispaired(SOUND, "s2", [150, 153]), rules="mean")
     assert "s2 (collapse)" in repr(result) and "Suspect logs" not in finding(result)
     assert evaluate(SOUND).without_suspect_logs is None
-    assert as_logged().without("s1").without("s2").without_suspect_logs is None
+    part = as_logged().without("s1")
+    assert "logs of s2 (collapse)." in " ".join(part.notes)
+    assert part.without("s2").without_suspect_logs is None
 
 
 def test_a_result_with_a_lambda_and_suspect_logs_can_be_pickled():

@@ -9,6 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import mosbounds
+import pooling
 from mosbounds import InputError
 from tests import pinned, real_data
 from tests.calibration import crossed
@@ -141,8 +142,11 @@ def test_the_finding_names_a_source_that_dominates():
 
 @real_data.needs_data
 def test_the_finding_of_test_1():
-    said = finding(mosbounds.evaluate(real_data.avt_frames(), real_data.avt_test()))
-    assert "water_netflix carries" in said and "median is better, by 0.016" in said
+    frames, test = real_data.avt_frames(), real_data.avt_test()
+    said = finding(mosbounds.evaluate(frames, test))
+    assert said.startswith("Suspect logs change the answer. Without them: mean has PLCC 0.942.")
+    assert "median is better, by 0.016" in said.partition("With them")[2]
+    assert "water_netflix carries" in finding(mosbounds.compare(pooling.pool(frames), test))
 
 
 def test_no_interval_prints_with_equal_ends():

@@ -68,7 +68,10 @@ def planted_study(design, seed):
     test.items["src"], test.items["codec"] = source, codec
     test.items["noise"] = rng.permutation(n) % N_NOISE_LEVELS
     result = mosbounds.compare(pd.DataFrame({"metric": score}, names), test, n_resamples=100)
-    parts = pd.Series([VOTE_VARIANCE / N_VOTES, design.source, design.codec, 0, design.rest])
+    planted = np.array([design.source, design.codec, 0, design.rest])
+    if design.is_in_predictor:  # the mapping shrinks a predictor's own errors
+        planted *= common.var() / (common.var() + planted.sum())
+    parts = pd.Series([VOTE_VARIANCE / N_VOTES, *planted])
     return result, (parts / parts.sum()).set_axis(
         ["vote_noise", "source", "codec", "noise", "rest"]
     )

@@ -40,6 +40,21 @@ def test_each_fault_is_found_where_it_is_in_any_units_and_direction(kind):
     assert found(distortion, higher_is_better=False) == found(frames)
 
 
+@pytest.mark.parametrize("kind", FAULTS)
+def test_ssim_and_mse_are_checked_in_decibels(kind):
+    frames = FAULTS[kind][0]
+    mse = {name: 10 ** (-x / 30) for name, x in frames.items()}
+    as_mse = {
+        k: pooling.Clip(1000 * x, metric="mse_y", higher_is_better=False) for k, x in mse.items()
+    }
+    as_ssim = {k: pooling.Clip(1 - x, metric="float_ssim") for k, x in mse.items()}
+    assert found(as_mse) == found(as_ssim) == found(frames)
+
+
+def test_without_sources_there_is_no_all_clear():
+    assert "Name the sources" in repr(pooling.check_logs(SOUND, fps=FPS)).replace("\n", " ")
+
+
 def test_a_dropped_frame_in_one_encode():
     frames = with_clip("s1_1", mispaired(SOUND, "s1_1", slice(175, None))["s1_1"][:-1])
     assert found(frames) == [("s1_1", "s1", "lasting fall", 7, 9.96)]

@@ -11,7 +11,7 @@ import xarray as xr
 from mosbounds.analyses.compare import diagnostics
 from mosbounds.analyses.compare.classical import classical_tests
 from mosbounds.analyses.compare.share_of_ceiling import resampled_ceiling, share_of_ceiling
-from mosbounds.analyses.explain.result import Explanation
+from mosbounds.analyses.explain.result import Attribute, Explanation
 from mosbounds.analyses.inputs.inputs import Inputs
 from mosbounds.analyses.inputs.preparation import Prepared, prepare
 from mosbounds.analyses.joined.result import MAX_TESTS, Benchmark
@@ -253,19 +253,21 @@ class Comparison(Ranking):
         )
 
     def explain(
-        self, predictor: str | None = None, by: str | Sequence[str] | None = None
+        self, predictor: str | None = None, by: Attribute | Sequence[Attribute] | None = None
     ) -> Explanation:
         """Where a predictor's error lies; after ``evaluate``, also what pooling could gain.
 
         By default that is the baseline among pooling rules, and otherwise the best predictor.
-        ``by`` names attributes of the items, such as the codec, that may hold some of the error.
+        ``by`` names attributes of the items, such as the codec, that may hold some of the error;
+        a Series by item will do too.
         """
         from mosbounds.analyses.explain.explain import explain  # SciPy's optimisers load slowly
 
         best = self.names[self._ranking[0]]
         predictor = predictor or (self.settings.baseline if self._inputs.logs else best)
         require_choice("predictor", predictor, self.names)
-        return explain(self._inputs, self._prepared, predictor, as_list(by or ()), self.notes)
+        attributes = [by] if isinstance(by, pd.Series) else as_list(() if by is None else by)
+        return explain(self._inputs, self._prepared, predictor, attributes, self.notes)
 
     def p1401(self) -> pd.DataFrame:
         """RMSE over N - d, epsilon-insensitive RMSE and outlier ratio; and MSE beside its floor."""

@@ -207,6 +207,6 @@ def _require_separable(factors: Factors, df: Floats) -> None:
             raise InputError(f"{name} cannot be told apart from {others}. Leave one out of `by=`.")
     if df[-1] < _FEWEST_SPARE:
         raise InputError(
-            f"{listing(factors.levels)}: with so many levels, too few items are left to tell their "
-            "errors from chance. Take coarser attributes in `by=`."
+            f"{listing(factors.attributes)}: with so many levels, too few items are left to tell "
+            "their errors from chance. Take coarser attributes in `by=`."
         )

@@ -7,13 +7,14 @@ import pandas as pd
 
 from mosbounds.analyses.explain.components import REST, SOURCE, Factors
 from mosbounds.analyses.explain.pooling_room import PoolingRoom, pooling_room
-from mosbounds.analyses.explain.result import Explanation
+from mosbounds.analyses.explain.result import Attribute, Explanation
 from mosbounds.analyses.explain.shares import VOTE_NOISE, shares_table
 from mosbounds.analyses.inputs.frames import with_direction
 from mosbounds.analyses.inputs.inputs import Inputs
 from mosbounds.analyses.inputs.preparation import Prepared
-from mosbounds.base import Floats, InputError, Note, listing
+from mosbounds.base import Floats, InputError, Note, caution
 from mosbounds.base.settings import Settings
+from mosbounds.inference.groups import CALIBRATED_FROM
 from mosbounds.statistics.mappings.curve import fit_curve
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.tables.spellings import spellings_of
@@ -27,7 +28,7 @@ _FEWEST_SPARE = 5  # items beyond one for each source
 
 
 def explain(
-    inputs: Inputs, prepared: Prepared, predictor: str, by: Sequence[str], notes: list[Note]
+    inputs: Inputs, prepared: Prepared, predictor: str, by: Sequence[Attribute], notes: list[Note]
 ) -> Explanation:
     options, target, notes = inputs.options, prepared.target, list(notes)
     predicted = _predicted(prepared, predictor, notes)
@@ -66,15 +67,22 @@ def _predicted(prepared: Prepared, predictor: str, notes: list[Note]) -> Floats:
     if candidates.runs.sizes[position] > 1:
         notes.append(Note(f"Of {predictor}'s seeds and splits, the first is explained."))
     if candidates.is_unmapped:
-        notes.append(Note("A straight line was fitted first, since PLCC ignores offset and scale."))
+        notes.append(
+            caution("a line was fitted first, so errors of offset and scale are left out.")
+        )
         predicted = fit_curve("linear", predicted, mos, expected=1)(predicted)
+    if np.ptp(predicted) == 0:
+        raise InputError(
+            f"{predictor} runs against the MOS in the direction that it was taken to have, so it "
+            "predicts nothing. If that direction is wrong, set it and compare again."
+        )
     if np.abs(mos - predicted).max() <= 1e-9 * np.ptp(mos):
         raise InputError(f"{predictor} predicts every MOS exactly, so there is nothing to explain.")
     return predicted
 
 
 def _labels(
-    inputs: Inputs, prepared: Prepared, by: Sequence[str], notes: list[Note]
+    inputs: Inputs, prepared: Prepared, by: Sequence[Attribute], notes: list[Note]
 ) -> dict[str, pd.Series]:
     """Label each item or system with its source, any crossed factor, and the named attributes."""
     sources, *crossed = prepared.factors
@@ -82,20 +90,29 @@ def _labels(
         sources = inputs.options.sources(inputs.test)
     has_sources = 1 < sources.nunique() <= len(sources) - _FEWEST_SPARE
     labels = {SOURCE: sources} if has_sources else {}
+    if not has_sources and sources.duplicated().any():
+        notes.append(
+            caution("the sources have too few items to be a part, so the rest holds them.")
+        )
+    elif has_sources and sources.nunique() < CALIBRATED_FROM:
+        notes.append(
+            caution(f"with under {CALIBRATED_FROM} sources, the intervals are only rough.")
+        )
     labels |= {str(each.name): each for each in crossed if has_sources}
-    for name in by:
+    for given in by:
+        name = given.name if isinstance(given, pd.Series) else given
         if not isinstance(name, str):
-            raise InputError("`by=` takes the names of the items' columns.")
-        values = inputs.test.attribute(name, "attribute")
+            raise InputError("`by=` takes names of the items' columns, or Series with a name.")
+        values = inputs.test.attribute(given, f"attribute {name}")
         if values.name in STATISTICS:
             raise InputError(f"{name} comes from the votes. `by=` takes the items' attributes.")
         if has_sources and values.name == sources.name:
             continue
-        if values.name in (SOURCE, REST, VOTE_NOISE):
-            raise InputError(f"{name} is also the name of a part. Rename that column.")
+        if values.name in (SOURCE, REST, VOTE_NOISE, "predicted", "residual", "share"):
+            raise InputError(f"{name} is also a name in the result. Rename that column.")
         labels[str(values.name)] = _levels(_by_row(values, inputs), notes)
     if sum(x.nunique() for name, x in labels.items() if name != SOURCE) > MAX_LEVELS:
-        raise InputError(f"{listing(by)}: the attributes pass the limit of {MAX_LEVELS} levels.")
+        raise InputError(f"The attributes of `by=` pass the limit of {MAX_LEVELS} levels.")
     return {name: x.set_axis(prepared.target.names) for name, x in labels.items()}
 
 

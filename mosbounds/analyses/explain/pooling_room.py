@@ -18,13 +18,14 @@ from mosbounds.analyses.tune.search import Choice
 from mosbounds.base import Floats, Mask
 from mosbounds.base.variance import t_quantile
 from mosbounds.inference.averaging import estimates
-from mosbounds.inference.gains import GAIN_COLUMNS, judge_gains
+from mosbounds.inference.gains import judge_gains
 from mosbounds.inference.options import Options
 from mosbounds.statistics.mappings.curve import NO_MAPPING, Curve, fit_curve
 from mosbounds.statistics.statistic import agreement_of
 from mosbounds.votes.subjective_test import SubjectiveTest
 from pooling.frames import Frames
 
+_JUDGED = ["gain", "gain_low", "gain_high", "p_value", "verdict"]
 _MOST_FOLDS = 12
 _N_RESAMPLES = 300
 # Neighbouring slices by rank are too alike to be weighed one by one, so they are reported in spans.
@@ -165,7 +166,7 @@ def pooling_room(frames: Frames, test: SubjectiveTest, options: Options) -> Pool
         {
             "in_sample": agreement_of(np.transpose(fitted), mos, options.statistic, rated),
             "held_out": estimates(joint, names)[0],
-            **judge_gains(joint, names, [names[0]] * 2, useful=useful)[GAIN_COLUMNS],
+            **judge_gains(joint, names, [names[0]] * 2, useful=useful)[_JUDGED],
         }
     ).set_axis(pd.Index(["mean", "best_weights"], name="pooling"))
     of_all = fit(validation.final, mos).options["weights"]

@@ -1,6 +1,7 @@
 """The result of ``explain``."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from mosbounds.base import Note
 from mosbounds.base.presentable import Presentable
 from mosbounds.base.settings import Settings
 
+Attribute: TypeAlias = str | pd.Series  # a column of the items, or a named Series by item
 N_BY_RANK, N_BY_TIME = 20, 10  # slices of a clip's frames
 
 

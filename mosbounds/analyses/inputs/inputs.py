@@ -177,9 +177,15 @@ class Inputs:
     def subset(self, items: Mask, orientations: Mapping[str, Orientation]) -> "Inputs":
         """Keep only these items. A part is too small to orient the predictors anew."""
         test = self.test.subset(items)
+        notes = self.scores.notes
+        if self.logs and self.has_suspect_logs:
+            of_whole, of_part = (
+                self.logs.checks._cautions(x.items.index) for x in (self.test, test)
+            )
+            notes = [*(note for note in notes if note not in of_whole), *of_part]
         return replace(
             self,
-            scores=replace(self.scores, table=self.scores.table[items]),
+            scores=replace(self.scores, table=self.scores.table[items], notes=notes),
             test=test,
             options=self.options.for_subset(items),
             held_out=self.held_out and self.held_out.among(test.items.index),

@@ -34,7 +34,7 @@ class Logs:
 
     def scores(self) -> Scores:
         """Pool the logs as they are."""
-        return self._pooled(self.by_metric, [*self.checks.notes, *self.checks._cautions])
+        return self._pooled(self.by_metric, [*self.checks.notes, *self.checks._cautions()])
 
     @cached_property
     def cleaned_scores(self) -> Scores:

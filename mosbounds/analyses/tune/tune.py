@@ -127,7 +127,7 @@ def tune(
     search = _Search(searched, learned, grids or {}, train_groups, n_folds, n_repeats, same_sources)
     checks = {k: checked_logs({"": own}, tests[k], options.groups) for k, own in parts.items()}
     as_logged = {
-        k: Frames(own, [*own.notes, *checks[k].notes, *checks[k]._cautions])
+        k: Frames(own, [*own.notes, *checks[k].notes, *checks[k]._cautions()])
         for k, own in parts.items()
     }
     if all(x.table.empty for x in checks.values()):

@@ -74,7 +74,7 @@ def residuals(why: Explanation, by: str | None = None, *, ax: Axes | None = None
     12
     """
     require_result(why, Explanation, "explain")
-    predicted, residual = (why.items.iloc[:, i] for i in (-3, -2))
+    predicted, residual = why.items["predicted"], why.items["residual"]
     if by is None and not why._labels:
         (canvas := Canvas(ax)).ax.axhline(0, color=GREY, linewidth=0.6)
         canvas.name("item", canvas.ax.scatter(predicted, residual, 4, BLUE, rasterized=True))

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from mosbounds.base import InputError, require_result
 from mosbounds.report.plots.canvas import BLUE, GREY, ORANGE, VERMILION, Canvas, shortened
 from pooling.checks.result import LogChecks
-from pooling.checks.suspects import LOW_AND_FLAT, Suspect
+from pooling.checks.source_logs import LOW_AND_FLAT, Suspect
 from pooling.rules.registry import sample_rate
 
 _NARROWEST_SPAN = 0.01  # of the clip, so that a single frame can be seen

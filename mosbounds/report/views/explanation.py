@@ -37,11 +37,11 @@ def _largest_part(why: Explanation) -> str:
             "" if VOTE_NOISE in table.index else " That includes the vote noise, which is unknown."
         )
         return f"{opening} belongs to {whose}.{noise}"
-    errors = why.items.iloc[:, -1].groupby(why._labels[name]).sum()
+    errors = why.items["share"].groupby(why._labels[name]).sum()
     return (
         f"{opening} goes with the {name}; removing it would lift PLCC from "
         f"{why.settings.plcc:.3f} to {part['plcc_if_removed']:.3f}. The {name} with the most error "
-        f"is {errors.idxmax()}, whose items hold {errors.max():.0%}."
+        f"is {errors.idxmax()}, whose items have {errors.max():.0%} of all of it."
     )
 
 
@@ -50,21 +50,23 @@ def _room(why: Explanation) -> str:
         return ""
     mean, best = (why.pooling.iloc[i] for i in (0, 1))
     gain = with_interval(why.pooling.iloc[1:], "gain", 3, sign="+")[0]
+    unseen = "sources" if SOURCE in why._labels else "items"
     return (
-        f" The best weighting of the frames has {why.settings.statistic.upper()} "
-        f"{best['in_sample']:.3f} on these clips, and their mean {mean['in_sample']:.3f}. On "
-        f"held-out sources it gains {gain}: {best['verdict']}."
+        f" On these clips, the best weighting of the frames lifts {why.settings.statistic.upper()} "
+        f"from the plain mean's {mean['in_sample']:.3f} to {best['in_sample']:.3f}. On held-out "
+        f"{unseen} it goes from {mean['held_out']:.3f} to {best['held_out']:.3f}, a gain of "
+        f"{gain}: {best['verdict']}."
     )
 
 
 def _worst_items(why: Explanation) -> list[str]:
-    worst = why.items.iloc[:N_WORST, -4:]
-    lines = [f"  {name}: {x['mos']:.3g}, {x['predicted']:.3g}" for name, x in worst.iterrows()]
-    held = f"{worst['share'].sum():.0%}"
-    return [
-        f"The {len(worst)} worst items hold {held} of it. Their MOS, and its prediction:",
-        *lines,
-    ]
+    worst = why.items.iloc[:N_WORST]
+    lines = (
+        f"  {name}: MOS {x['mos']:.3g}, predicted {x['predicted']:.3g}"
+        for name, x in worst.iterrows()
+    )
+    held = worst["share"].sum()
+    return [f"The {len(worst)} worst items have {held:.0%} of the squared error:", *lines]
 
 
 def explanation_view(why: Explanation) -> View:
@@ -76,9 +78,11 @@ def explanation_view(why: Explanation) -> View:
         "PLCC if removed": list(map(number, table["plcc_if_removed"])),
     }
     ceiling = f", of a possible {why.bounds.pcc:.3f}" if why.bounds.has_noise else ""
+    if why.bounds.has_noise and settings.plcc > why.bounds.pcc:
+        ceiling += " (which one sample can pass by chance)"
     key = f"Brackets: {settings.confidence_level * 100:g}% intervals"
     if SOURCE in why._labels:
-        key += ", for new sources. source: its own offset and slope"
+        key += ", for new sources. source: errors that the clips of one source have in common"
     figures = [
         figure("error_shares", why),
         *(figure("residuals", why, x, caption=f"Residuals by {x}.") for x in why._labels),
