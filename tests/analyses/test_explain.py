@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import null_space
 from scipy.optimize import minimize
 
 import mosbounds
@@ -52,23 +53,23 @@ def test_sums_of_squares_and_their_expectations_are_those_of_dense_projections()
         return design @ np.linalg.pinv(design)
 
     z_source, z_codec = np.eye(5)[source], np.eye(3)[codec]
-    both = projection(z_source, z_codec)
-    forms = [
-        both - projection(z_codec),
-        both - projection(z_source),
-        projection(z_source, z_codec, z_source * x[:, None]) - projection(z_source, z_codec, x),
-    ]
-    forms.append(np.eye(70) - both - forms[-1])
+    centred = z_source * (x - pd.Series(x).groupby(source).transform("mean").to_numpy())[:, None]
+    z_slopes = centred @ null_space((centred**2).sum(axis=0)[None])  # with no common slope
+    blocks = [z_source, z_codec, z_slopes]
+    forms = [projection(*blocks) - projection(*blocks[:i], *blocks[i + 1 :]) for i in range(3)]
+    forms.append(np.eye(70) - projection(*blocks))
     assert found.sums == pytest.approx([(y - x) @ form @ (y - x) for form in forms])
-    traces = [[np.trace(z.T @ form @ z) for z in (z_source, z_codec, np.eye(70))] for form in forms]
-    assert found.expectations[:, [0, 1, 3]] == pytest.approx(np.array(traces), abs=1e-9)
+    traces = [[np.trace(z.T @ form @ z) for z in (*blocks, np.eye(70))] for form in forms]
+    assert found.expectations == pytest.approx(np.array(traces), abs=1e-9)
 
 
 def test_planted_shares_in_any_order():
     result, truth = planted()
     table = result.explain(by=["codec", "noise"]).table
     assert list(table.index) == list(truth.index) and table["share"].sum() == pytest.approx(1)
-    assert table["share"].to_numpy() == pytest.approx(truth.to_numpy(), abs=0.08)
+    studies = (planted_study(Planted(is_balanced=False), seed)[0] for seed in range(6))
+    shares = [x.explain(by=["codec", "noise"]).table["share"] for x in studies]
+    assert np.mean(shares, axis=0) == pytest.approx(truth.to_numpy(), abs=0.05)
     assert (table["share_low"] <= truth).all() and (truth <= table["share_high"]).all()
     other_order = result.explain(by=["noise", "src", "codec"]).table.loc[table.index]
     assert other_order["share"].to_numpy() == pytest.approx(table["share"].to_numpy())

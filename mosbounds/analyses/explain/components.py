@@ -17,6 +17,7 @@ from mosbounds.base import Floats, InputError, Ints, listing
 SOURCE, REST = "source", "rest"
 _FEWEST_SPARE = 3  # degrees of freedom, for the rest
 _SMALLEST_EIGENVALUE = 1e-9
+_MOST_OVERLAP = 3  # where the factors explain next to nothing, the ratio is mere noise
 
 
 def _indicators(codes: Ints, values: Floats | None = None) -> sparse.csc_array:
@@ -63,49 +64,59 @@ class Factors:
         return sparse.csc_array((self.slopes @ sizes / np.linalg.norm(sizes))[:, None])
 
     def explained(
-        self, columns: sparse.csc_array, names: Sequence[str], slopes: str = "none"
+        self, columns: sparse.csc_array, names: Sequence[str], with_slopes: bool = False
     ) -> tuple[Floats, int]:
         """Return each column's sum of squares that a linear model explains, and the model's rank.
 
-        The model has an intercept, the named factors, and as ``slopes`` on the predicted MOS
-        ``none``, one in ``common``, or one for ``each`` source. Sources can be many, so their
-        orthogonal columns are absorbed first.
+        The model has an intercept, the named factors and, if asked, how the sources' slopes differ
+        from a common one. Sources can be many, so their orthogonal columns are absorbed first.
         """
         n = len(self.predicted)
         absorbed = [_indicators(self.levels[SOURCE] if SOURCE in names else np.zeros(n, int))]
-        absorbed += [self.slopes] if slopes == "each" else []
+        if with_slopes:
+            absorbed += [self.slopes, sparse.csc_array(self.slopes.sum(axis=1)[:, None])]
         basis = _unit_columns(sparse.hstack(absorbed, format="csc"))
+        signs = np.ones(basis.shape[1])
+        signs[-1] = -1 if with_slopes else 1  # the common slope is taken out of the projection
         projected = basis.T @ columns
-        sums, rank = (projected * projected).sum(axis=0), basis.shape[1]
-        others = [_indicators(self.levels[name]) for name in names if name != SOURCE]
-        if slopes == "common":
-            others.append(sparse.csc_array((self.predicted - self.predicted.mean())[:, None]))
-        if not others:
+        sums, rank = signs @ (projected * projected), int(signs.sum())
+        if not (others := [_indicators(self.levels[name]) for name in names if name != SOURCE]):
             return sums, rank
         design = _unit_columns(sparse.hstack(others, format="csc"))
-        shared = basis.T @ design
-        eigenvalues, vectors = np.linalg.eigh((design.T @ design - shared.T @ shared).toarray())
+        shared = design.T @ basis @ sparse.diags_array(signs)
+        gram = design.T @ design - shared @ (basis.T @ design)
+        eigenvalues, vectors = np.linalg.eigh(gram.toarray())
         is_used = eigenvalues > _SMALLEST_EIGENVALUE
-        crossed = vectors[:, is_used].T @ (design.T @ columns - shared.T @ projected).toarray()
+        crossed = vectors[:, is_used].T @ (design.T @ columns - shared @ projected).toarray()
         return sums + (1 / eigenvalues[is_used]) @ crossed**2, rank + int(is_used.sum())
 
     @cached_property
     def has_slopes(self) -> bool:
         """Whether the sources have items enough to show slopes of their own."""
-        if self.sources is None:
+        if self.sources is None or abs(self.slopes).max() <= 1e-9 * np.ptp(self.predicted):
             return False
         nothing = sparse.csc_array((len(self.predicted), 1))
-        common, each = (self.explained(nothing, [*self.levels], x)[1] for x in ("common", "each"))
-        return common < each <= len(self.predicted) - max(_FEWEST_SPARE, each - common)
+        without, rank = (self.explained(nothing, [*self.levels], x)[1] for x in (False, True))
+        return without < rank <= len(self.predicted) - max(_FEWEST_SPARE, rank - without)
 
-    def common_slope(self, mos: Floats) -> float:
-        """Return the slope of the MOS on its prediction, within the levels of all the factors."""
-        x, y = self.predicted - self.predicted.mean(), mos - mos.mean()
-        columns = np.column_stack([x + y, x - y, x])
-        explained = self.explained(sparse.csc_array(columns), [*self.levels])[0]
-        of_sum, of_difference, of_x = (columns**2).sum(axis=0) - explained
-        is_determined = of_x > _SMALLEST_EIGENVALUE * (x @ x)
-        return (of_sum - of_difference) / 4 / of_x if is_determined else 1.0
+    def refitted(self, mos: Floats) -> Floats:
+        """Predict the MOS by a cubic of its prediction, fitted within the factors' levels.
+
+        Errors by source or attribute flatten and bend the mapping, which would look like a further
+        error. A fit that is flatter still has let the factors replace the predictor, so it is not
+        taken.
+        """
+        x = (self.predicted - self.predicted.mean()) / (self.predicted.std() or 1)
+        columns = np.column_stack([x, x**2, x**3, mos - mos.mean()])
+        sums = (columns[:, :, None] + columns[:, None, :]).reshape(len(x), -1)
+        explained = self.explained(sparse.csc_array(sums), [*self.levels], self.has_slopes)[0]
+        left = ((sums**2).sum(axis=0) - explained).reshape(4, 4)
+        # Each product of two columns follows from the square of their sum.
+        products = left / 2 - (np.diag(left)[:, None] + np.diag(left)) / 8
+        is_determined = products[0, 0] > _SMALLEST_EIGENVALUE * len(x)
+        if not is_determined or products[0, 3] <= products[0, 0] * self.predicted.std():
+            return self.predicted
+        return columns[:, :3] @ np.linalg.lstsq(products[:3, :3], products[:3, 3], rcond=1e-9)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +124,7 @@ class Components:
     """A row for each component: each factor, the sources' slopes, and last the rest.
 
     ``owners`` names the part that each belongs to. ``expectations`` turns the components' variances
-    into the expected ``sums`` of squares, and ``weights`` turns them into parts of the total.
+    into the expected ``sums`` of squares, and ``weights`` turns them into shares of the error.
     """
 
     owners: list[str]
@@ -124,8 +135,7 @@ class Components:
 
     @classmethod
     def of(cls, mos: Floats, factors: Factors) -> "Components":
-        # Errors by source or attribute flatten the mapping, which would look like a further error.
-        errors = mos - max(factors.common_slope(mos), 1) * factors.predicted
+        errors = mos - factors.refitted(mos)
         errors -= errors.mean()
         names, n = list(factors.levels), len(mos)
         blocks = [sparse.csc_array(errors[:, None]), *map(_indicators, factors.levels.values())]
@@ -140,23 +150,23 @@ class Components:
                 sums = np.append(sums[:-2], sums[-2] - sums[-1])
             return np.append(sums, rank)
 
-        def explained(model: Sequence[str], slopes: str = "none") -> Floats:
-            return by_component(*factors.explained(columns, model, slopes))
+        def explained(model: Sequence[str], with_slopes: bool = factors.has_slopes) -> Floats:
+            return by_component(*factors.explained(columns, model, with_slopes))
 
         rows = []
         for name, codes in factors.levels.items():
             # A finer factor would leave nothing, so its part is taken out by the equations.
             others = [x for x in names if not _is_finer(factors.levels[x], codes)]
             rows.append(explained([*others, name]) - explained(others))
+        if factors.has_slopes:
+            rows.append(explained(names) - explained(names, with_slopes=False))
         total = by_component((columns * columns).sum(axis=0), n)
         rest = total - explained(names)
-        if factors.has_slopes:
-            rows.append(explained(names, "each") - explained(names, "common"))
-            rest -= rows[-1]
         table = np.array([*rows, rest])
         _require_separable(factors, table[:, -1])
         owners = [*names, *([SOURCE] if factors.has_slopes else []), REST]
-        weights = (total - explained([], "none"))[1:]
+        weights = (total - explained([], with_slopes=False))[1:]
+        weights /= n * np.var(mos - factors.predicted)
         return cls(owners, np.maximum(table[:, 0], 0), table[:, -1], table[:, 1:], weights)
 
     @cached_property
@@ -167,7 +177,7 @@ class Components:
         return np.linalg.solve(self.expectations, sums).astype(float)
 
     def parts(self) -> dict[str, Floats]:
-        """Estimate each part of the squared error, as a share of their sum; it may be negative."""
+        """Estimate each part of the squared error, as a share of it, which may be negative."""
         return self._as_parts(self._estimates)
 
     def drawn_parts(self, n_draws: int, rng: np.random.Generator) -> dict[str, Floats]:
@@ -189,9 +199,19 @@ class Components:
                 variances[row] = effect / self.expectations[row, row]
         return self._as_parts(variances)
 
+    @cached_property
+    def _overlap(self) -> float:
+        """The factor on all parts but the rest, by which they make up what it leaves.
+
+        Factors that go together explain more, or less, than the sum of what each does alone.
+        """
+        *of_factors, rest = self.weights * self._estimates[:, 0]
+        together = (1 - rest) / np.sum(of_factors) if np.sum(of_factors) > 0 else 1
+        return float(np.clip(together, 1 / _MOST_OVERLAP, _MOST_OVERLAP))
+
     def _as_parts(self, variances: Floats) -> dict[str, Floats]:
-        total = float(self.weights @ self._estimates[:, 0])
-        parts = variances * self.weights[:, None] / max(total, 1e-300)
+        parts = variances * self.weights[:, None]
+        parts[:-1] *= self._overlap
         return {name: parts[np.equal(self.owners, name)].sum(axis=0) for name in self.owners}
 
 
