@@ -35,6 +35,8 @@ def pool(
     from pooling.overview import overview
 
     out.protect(*log_files(logs))
+    if require and log_options.exclude_suspect:
+        raise InputError("A gate must see every frame. Leave out `exclude_suspect=` or `require=`.")
     required = [Requirement.parse(text) for text in require or []]
     by_metric = log_options.read_all(logs, log_options.rate)
     by_metric = screened(

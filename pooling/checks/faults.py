@@ -143,9 +143,18 @@ class Encodes:
         window = _window(self.rate)
         if start < window or stop > len(self.best) - window:
             return False
-        smooth = median_filter(self.spread[:start], window, mode="mirror")
-        is_closer = self.spread[stop:] < (1 - _LEAST_FALL_OF_ALL) * smooth.min()
-        return bool(is_closer.mean() >= _SHARE_SHOWING)
+        limit = (1 - _LEAST_FALL_OF_ALL) * self._least_spread_so_far[start - window // 2 - 1]
+        if np.searchsorted(self._sorted_spread, limit) < _SHARE_SHOWING * (len(self.best) - stop):
+            return False  # a quick answer, since a film has thousands of cuts
+        return bool((self.spread[stop:] < limit).mean() >= _SHARE_SHOWING)
+
+    @cached_property
+    def _least_spread_so_far(self) -> Floats:
+        return np.minimum.accumulate(median_filter(self.spread, _window(self.rate), mode="mirror"))
+
+    @cached_property
+    def _sorted_spread(self) -> Floats:
+        return np.sort(self.spread)
 
 
 def _window(rate: float) -> int:
@@ -228,8 +237,9 @@ class _Steps(NamedTuple):
 
         A slow one does not count, since wrong pairs score well again where the content is still.
         """
+        greatest_rise_from = np.maximum.accumulate(np.maximum(self.rise, 0)[::-1])[::-1]
         for sample in self.falls(least, rate):
-            if self.rise[sample + 1 :].max(initial=0) < self.fall[sample] / 2:
+            if greatest_rise_from[sample + 1] < self.fall[sample] / 2:
                 yield sample
 
     def fault_at(self, sample: int) -> Fault:
@@ -247,11 +257,11 @@ def _fall_of_all(encodes: Encodes) -> Fault | None:
         _LEAST_FALL_OF_ALL * spread.before, _FALL_OVER_JITTER * _jitter(encodes.best)
     )
     lasting = set(spread.lasting_falls(least, encodes.rate))
+    best, second = (_Steps.of(scores, encodes.rate) for scores in encodes.ranked[:2])
     for sample in spread.falls(least, encodes.rate):
         settled = sample + round(_SETTLING * encodes.rate)
         if sample not in lasting and not encodes.are_closer_than_ever(sample, settled):
             continue
-        best, second = (_Steps.of(scores, encodes.rate) for scores in encodes.ranked[:2])
         has_fallen = best.fall[sample] >= spread.fall[sample] / 2
         is_shared = second.fall[sample] >= best.fall[sample] / 4
         if has_fallen and is_shared and encodes.move_together:
@@ -284,7 +294,7 @@ def fall_of_one(encodes: Encodes, clip: int, n_lost_frames: int) -> Fault | None
     of_siblings = _Steps.of(theirs, rate)
     # Early on, a fall may only be the rate control settling, so any later one is likelier.
     for sample in sorted(falls, key=lambda sample: sample < _SETTLING * rate):
-        is_own = (of_siblings.before - of_siblings.after)[sample] < own.fall[sample] / 3
+        is_own = of_siblings.before[sample] - of_siblings.after[sample] < own.fall[sample] / 3
         if not is_own or _switches_to_a_sibling(scores[sample:], siblings[:, sample:]):
             continue
         if has_lost_frames:

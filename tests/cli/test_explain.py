@@ -43,6 +43,7 @@ def test_exclude_suspect():
     pool = "pool frames.csv --fps 25 --source-pattern ^s."
     assert "s1 (low and flat)" in run(pool).stderr
     assert (len(csv(pool)), len(csv(f"{pool} --exclude-suspect"))) == (36, 30)
+    assert "every frame" in run(f'{pool} --exclude-suspect --require "mean>=1"', status=2).stderr
     for command in ("evaluate", "tune"):
         line = f"{command} frames.csv mos.csv --fps 25 --rule percentile {QUICK} --exclude-suspect"
         assert "30 items in 5 groups" in run(line).stdout
