@@ -79,6 +79,6 @@ def test_tune():
 
 @pytest.mark.slow
 def test_the_report_has_a_section_on_the_error_and_the_logs():
-    top, _, section = as_logged().to_html().partition('<h2 id="gap">')
+    top, _, section = as_logged().to_html().partition("<h2>Where the error lies")
     assert "goes with the source" in top and "low and flat" in section
     assert "How much the frames count" in section and "Finding 2, s2" in section

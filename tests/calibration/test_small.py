@@ -267,7 +267,7 @@ def test_stated_agreement_holds_on_a_new_source():
 
 @real_data.needs_data
 def test_jods_and_their_ceiling_on_the_light_field_design():
-    row = paired.simulated(["with tastes"], 6).iloc[0]
+    row = paired.simulated(["with interactions"], 6).iloc[0]
     assert row["JOD covered %"] >= 0.92 and row.filter(like="error").abs().max() <= 0.01
     assert abs(np.subtract(*paired.halves(8).iloc[0])) <= 0.025
 

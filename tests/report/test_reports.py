@@ -17,6 +17,7 @@ import mosbounds
 import pooling
 from mosbounds import plots
 from mosbounds.tables.output import write_whole
+from tests import faulty_study
 from tests.cli.test_commands import run
 
 HOSTILE = [
@@ -55,7 +56,13 @@ def drawings(study, hostile):
     listening = mosbounds.simulate_systems(dict(zip(HOSTILE, [2, 3, 3.1, 4], strict=True)))
     systems = [mosbounds.compare_systems(x) for x in (listening, dict.fromkeys(HOSTILE, listening))]
     meaning = mosbounds.resolution(long.iloc[:, :3], study.test, by=HOSTILE * 15)
+    why = mosbounds.evaluate(study.frames, study.test, "mean", n_resamples=50).explain()
+    sound, sources = faulty_study.sound()
+    faulty = faulty_study.mispaired(sound, "s1", slice(None))
     return {
+        **{x: [why, hostile.explain()] for x in ("error_shares", "residuals")},
+        "pooling_weights": [why],
+        "suspect_logs": [pooling.check_logs(x, sources, fps=25) for x in (sound, faulty)],
         **{name: [*results, hostile] for name in ("ranking", "scatter")},
         "pairwise": [*results, hostile, systems[0]],
         "systems": systems,
@@ -152,7 +159,7 @@ def test_report_in_a_browser(hostile):
     ]
     command = ["chromium", *flags, "--dump-dom", Path("probe.html").absolute().as_uri()]
     assert (
-        "[0,5,true,true]"
+        "[0,7,true,true]"
         in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
     )
 
