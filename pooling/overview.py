@@ -42,7 +42,7 @@ def overview(
     if required and len(by_metric) > 1:
         raise InputError("`require=` checks one metric. Run it once for each.")
     parts = {metric: _scores(frames, rules, required) for metric, frames in by_metric.items()}
-    scores = Scores.of_metrics(parts) if len(parts) > 1 else next(iter(parts.values()))
+    scores = Scores.of_metrics(parts)
     return scores, [
         f"FAILED {item}: {each.rule} {reason}."
         for each in required

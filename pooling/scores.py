@@ -25,7 +25,12 @@ class Scores:
 
     @classmethod
     def of_metrics(cls, parts: Mapping[str, "Scores"]) -> "Scores":
-        """Put the metrics' scores side by side, in columns such as ``vmaf:mean``."""
+        """Put the metrics' scores side by side, in columns such as ``vmaf:mean``.
+
+        A single metric's columns keep their names.
+        """
+        if len(parts) == 1:
+            return next(iter(parts.values()))
         table = pd.concat([x.table.add_prefix(f"{name}:") for name, x in parts.items()], axis=1)
         rules, problems, inherited = (
             {

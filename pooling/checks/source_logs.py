@@ -200,8 +200,9 @@ class SourceLogs:
         start = zero + fault.start / rate
         # Siblings are compared up to the end of the shortest, and the others may go on.
         ends_within = fault.stop < len(self.scores[names[-1]]) - faults.LONGEST_DIP
-        end = zero + (fault.stop / rate if ends_within else self.seconds[names[0]])
-        end = end if kind == COLLAPSE else zero + self.seconds[names[0]]
+        end = zero + (
+            fault.stop / rate if kind == COLLAPSE and ends_within else self.seconds[names[0]]
+        )
         scores = map(self.as_logged, (fault.before, fault.within))
         evidence = f"{self.label} {what.format(*scores)}."
         return Suspect(self.name, names, kind, start, end, self.metric, evidence)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from mosbounds.base import Floats, InputError, Ints, listing
+from mosbounds.tables.table import joint_codes, n_distinct
 
 SOURCE, REST = "source", "rest"
 _FEWEST_SPARE = 3  # degrees of freedom, for the rest
@@ -28,7 +29,7 @@ def _indicators(codes: Ints, values: Floats | None = None) -> sparse.csc_array:
 
 def _is_finer(codes: Ints, other: Ints) -> bool:
     """Tell whether each level of one factor lies within one level of the other."""
-    return len(np.unique(codes * (other.max() + 1) + other)) == codes.max() + 1
+    return n_distinct(joint_codes(codes, other)) == n_distinct(codes)
 
 
 def _unit_columns(matrix: sparse.csc_array) -> sparse.csc_array:
@@ -158,10 +159,11 @@ class Components:
             # A finer factor would leave nothing, so its part is taken out by the equations.
             others = [x for x in names if not _is_finer(factors.levels[x], codes)]
             rows.append(explained([*others, name]) - explained(others))
+        by_all = explained(names)
         if factors.has_slopes:
-            rows.append(explained(names) - explained(names, with_slopes=False))
+            rows.append(by_all - explained(names, with_slopes=False))
         total = by_component((columns * columns).sum(axis=0), n)
-        rest = total - explained(names)
+        rest = total - by_all
         table = np.array([*rows, rest])
         _require_separable(factors, table[:, -1])
         owners = [*names, *([SOURCE] if factors.has_slopes else []), REST]

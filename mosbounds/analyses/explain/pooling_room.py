@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.linalg import orth
 from scipy.special import ndtr
 
 from mosbounds.analyses.explain.result import N_BY_RANK, N_BY_TIME
-from mosbounds.analyses.tune.held_out import CrossValidation
+from mosbounds.analyses.tune.held_out import CrossValidation, useful_candidates
 from mosbounds.analyses.tune.learned import weights_toward_first
 from mosbounds.analyses.tune.search import Choice
 from mosbounds.base import Floats, Mask
@@ -148,7 +148,8 @@ def pooling_room(frames: Frames, test: SubjectiveTest, options: Options) -> Pool
     """
     mapping = "linear" if options.mapping == NO_MAPPING else options.mapping
     options = replace(options, mapping=mapping, statistics=None, margin=None)
-    n_folds = _MOST_FOLDS if options.sources(test).nunique() > _MOST_FOLDS else None
+    sources = options.sources(test)
+    n_folds = _MOST_FOLDS if sources.nunique() > _MOST_FOLDS else None
     validation = CrossValidation(test, options, None, n_folds, n_repeats=1)
     oriented = (x.values if x.higher_is_better else -x.values for x in frames.values())
     summaries = validation.to_rows @ np.array(list(map(_summaries, oriented)))
@@ -158,8 +159,7 @@ def pooling_room(frames: Frames, test: SubjectiveTest, options: Options) -> Pool
 
     joint = validation.joint(runs)
     names = joint.tests[0].candidates.names
-    # Holding sources out makes a useless predictor correlate negatively; beating that is no gain.
-    useful = list(compress(names, estimates(joint.judged_by("srcc"), names)[1] > 0))
+    useful = useful_candidates(joint)
     fitted = [fit_curve(mapping, x, mos)(x) for x in (mean.scores, best)]
     rated = validation.bounds[""].rated
     table = pd.DataFrame(
@@ -170,7 +170,7 @@ def pooling_room(frames: Frames, test: SubjectiveTest, options: Options) -> Pool
         }
     ).set_axis(pd.Index(["mean", "best_weights"], name="pooling"))
     of_all = fit(validation.final, mos).options["weights"]
-    weights = _weights_table(of_all, summaries, mos, options.sources(test), options)
+    weights = _weights_table(of_all, summaries, mos, sources, options)
     return PoolingRoom(table, weights, validation.protocol)
 
 

@@ -49,7 +49,7 @@ class Logs:
             name: pool_frames(Frames(clips, [*clips.notes, *notes]), self._rules, "mark")
             for name, clips in by_metric.items()
         }
-        return Scores.of_metrics(parts) if len(parts) > 1 else parts[""]
+        return Scores.of_metrics(parts)
 
     def __getstate__(self) -> dict[str, Any]:
         """Finish pooling first, since a user's rule may be a lambda, which cannot be pickled."""

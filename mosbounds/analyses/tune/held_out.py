@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from mosbounds.analyses.noise_bounds import NoiseBounds, bounds_under
 from mosbounds.analyses.tune.folds import make_folds, require_training_items
 from mosbounds.analyses.tune.search import Choice
 from mosbounds.base import Floats, Ints, Mask, Note
+from mosbounds.inference.averaging import estimates
 from mosbounds.inference.draws import draw
 from mosbounds.inference.groups import group_notes, resolve_factors
 from mosbounds.inference.joint import Joint
@@ -144,6 +146,15 @@ class CrossValidation:
         """Pick each item's value in the fold that held it out, as repeat by item."""
         unseen = np.where(self.training, 0, by_fold).reshape(self.n_repeats, -1, len(self.mos))
         return unseen.sum(axis=1)[:, self.tested]
+
+
+def useful_candidates(joint: Joint) -> list[str]:
+    """List those whose held-out SRCC is surely above 0, which alone can win.
+
+    Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
+    """
+    names = joint.tests[0].candidates.names
+    return list(compress(names, estimates(joint.judged_by("srcc"), names)[1] > 0))
 
 
 def _as_candidates(runs: list[Run], scale: Scale, mapping: str) -> Candidates:

@@ -1,12 +1,11 @@
 """A row per tuned rule: what was chosen, and how it did on held-out groups."""
 
 from collections import Counter
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from mosbounds.analyses.tune.held_out import Run
+from mosbounds.analyses.tune.held_out import Run, useful_candidates
 from mosbounds.analyses.tune.search import Choice, GridSearch
 from mosbounds.inference.averaging import estimates
 from mosbounds.inference.gains import GAIN_COLUMNS, judge_gains
@@ -30,8 +29,7 @@ def tuning_table(
     n = len(chosen)
     names = draws.candidates.names
     picks = list(chosen.values())
-    # Holding groups out makes a useless rule correlate negatively, and beating that is no gain.
-    useful = list(compress(names, estimates(joint.judged_by("srcc"), names)[1] > 0))
+    useful = useful_candidates(joint)
     over_default = judge_gains(joint, names[:n], names[n:-1], useful=useful)
     over_mean = judge_gains(joint, names[:n], names[-1:] * n, useful=useful)
     held_out = estimates(joint, names)[0]
